@@ -1,0 +1,33 @@
+"""Turn a drawing of a molecule into its InChI: `molxlate.read("caffeine.png").inchi`."""
+
+from typing import TYPE_CHECKING
+
+from molxlate.lazy import lazy_exports
+
+__version__ = "0.1.0"
+__all__ = ["ImageError", "Reading", "evaluate", "predict", "read", "read_many", "submit"]
+
+if TYPE_CHECKING:
+    from molxlate.batch.evaluation import evaluate
+    from molxlate.batch.prediction import predict
+    from molxlate.batch.reading import read, read_many
+    from molxlate.batch.submission import submit
+    from molxlate.images.picture import ImageError
+    from molxlate.result import Reading
+else:
+    __getattr__ = lazy_exports(
+        __name__,
+        {
+            "ImageError": "molxlate.images.picture",
+            "Reading": "molxlate.result",
+            "evaluate": "molxlate.batch.evaluation",
+            "predict": "molxlate.batch.prediction",
+            "read": "molxlate.batch.reading",
+            "read_many": "molxlate.batch.reading",
+            "submit": "molxlate.batch.submission",
+        },
+    )
+
+
+def __dir__() -> list[str]:
+    return [*globals(), *__all__]

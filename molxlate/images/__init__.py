@@ -1,0 +1,1 @@
+"""Any picture to an ink map."""

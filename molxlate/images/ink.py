@@ -1,0 +1,98 @@
+"""Tell ink from paper, whatever their colours."""
+
+from functools import reduce
+from typing import TypeAlias
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from molxlate.images.picture import ImageError
+
+Pixels: TypeAlias = NDArray[np.uint8]
+
+_MIN_CONTRAST = 24  # of 255; the grain of an empty scan or JPEG stays below it
+_PALE = 150  # RDKit's pink highlight reaches 128, and its palest element, cyan F, 204
+_WIDER_THAN_A_FAINT_STROKE = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (5, 5))
+_WIDER_THAN_ANY_STROKE = np.ones((21, 21), np.uint8)
+
+
+def to_ink(pixels: Pixels) -> Pixels:
+    """Turn grey, RGB or RGBA pixels into a map of the same size: 0 is paper, 255 is full ink."""
+    planes = _planes(pixels)
+    papers = [_paper_level(plane) for plane in planes]
+    darker = sum(paper - int(plane.min()) for plane, paper in zip(planes, papers, strict=True))
+    lighter = sum(int(plane.max()) - paper for plane, paper in zip(planes, papers, strict=True))
+    direction = 1 if darker >= lighter else -1
+
+    # The channel furthest from the paper counts: by brightness alone, yellow would barely show.
+    ink = reduce(
+        np.maximum,
+        (
+            _map_levels(plane, direction * (paper - np.arange(256.0)))
+            for plane, paper in zip(planes, papers, strict=True)
+        ),
+    )
+    contrast = int(ink.max())
+    if contrast < _MIN_CONTRAST:
+        raise ImageError("image is blank")
+    if contrast < 255:
+        ink = _map_levels(ink, np.arange(256.0) * 255 / contrast)
+    return _without_highlights(ink) if len(planes) > 1 else ink
+
+
+def _planes(pixels: Pixels) -> list[Pixels]:
+    """The opaque red, green and blue planes, or only one where all three are the same."""
+    if pixels.ndim == 2:
+        return [pixels]
+    planes = [np.asarray(plane, np.uint8) for plane in cv2.split(pixels)]
+    if len(planes) == 4:
+        alpha = planes.pop()
+        if alpha.min() < 255:
+            planes = _flatten(planes, alpha)
+    red, green, blue = planes
+    return [red] if np.array_equal(red, green) and np.array_equal(red, blue) else planes
+
+
+def _flatten(planes: list[Pixels], alpha: Pixels) -> list[Pixels]:
+    """Lay a picture with transparent parts on the paper that it was meant for."""
+    visible = alpha > alpha.max() // 2
+    if not visible.any():
+        raise ImageError("image is blank")
+    colours = np.stack([plane[visible] for plane in planes])  # (3, visible pixels)
+    solid = cv2.erode(visible.view(np.uint8), _WIDER_THAN_ANY_STROKE)
+    if np.count_nonzero(solid) > colours.shape[1] / 2:
+        backdrop = np.median(colours, axis=1)  # it brings its own paper, within a clear margin
+    else:
+        has_dark_strokes = np.mean(colours.max(axis=0) < 128) > 0.05
+        is_light = np.median(colours.min(axis=0)) > 128
+        backdrop = np.full(3, 0 if is_light and not has_dark_strokes else 255)
+    return [
+        np.asarray(
+            cv2.add(
+                cv2.multiply(plane, alpha, scale=1 / 255),
+                _map_levels(alpha, level * (1 - np.arange(256.0) / 255)),
+            ),
+            np.uint8,
+        )
+        for plane, level in zip(planes, backdrop, strict=True)
+    ]
+
+
+def _paper_level(plane: Pixels) -> int:
+    """The median of a few thousand evenly spread pixels: most of any drawing is paper."""
+    height, width = plane.shape
+    sample = plane[:: 1 + height // 64, :: 1 + width // 64]
+    return int(np.searchsorted(np.bincount(sample.ravel()).cumsum(), sample.size / 2))
+
+
+def _without_highlights(ink: Pixels) -> Pixels:
+    """Treat broad pale patches as paper. The pale edges of strokes are narrow, and stay."""
+    patches = cv2.morphologyEx(ink, cv2.MORPH_OPEN, _WIDER_THAN_A_FAINT_STROKE)
+    patches[patches > _PALE] = 0
+    return np.asarray(cv2.divide(cv2.subtract(ink, patches), ~patches, scale=255), np.uint8)
+
+
+def _map_levels(plane: Pixels, levels: NDArray[np.floating]) -> Pixels:
+    """Replace each value `v` by `levels[v]`, held within 0..255."""
+    return np.asarray(cv2.LUT(plane, levels.clip(0, 255).round().astype(np.uint8)), np.uint8)

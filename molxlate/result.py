@@ -1,0 +1,37 @@
+"""What a model makes of one drawing."""
+
+from dataclasses import dataclass, field
+from pathlib import PurePath
+
+from molxlate.chem.sketch import Atom, Bond
+
+
+@dataclass(frozen=True)
+class Reading:
+    """A molecule read from a drawing, or the reason why there is none.
+
+    `inchi` is empty exactly when `error` is not. A drawing with an R group has no InChI, but
+    keeps its `smiles` and `molfile`.
+    """
+
+    inchi: str = ""
+    smiles: str = ""
+    molfile: str = field(default="", repr=False)
+    confidence: float = 0.0
+    atoms: tuple[Atom, ...] = field(default=(), repr=False)  # in the picture's own pixels
+    bonds: tuple[Bond, ...] = field(default=(), repr=False)
+    error: str = ""
+    warning: str = ""
+    path: str = ""  # empty for a picture that was given in memory
+    frame: int = 1  # the page of a file that has several, counted from 1
+    unreadable: bool = field(default=False, repr=False)  # the picture never reached the model
+
+    @property
+    def image_id(self) -> str:
+        """The file's name without its extension."""
+        return PurePath(self.path).stem
+
+    def _repr_html_(self) -> str:
+        from molxlate.display import reading_html  # RDKit's drawing code is slow to import
+
+        return reading_html(self)
