@@ -90,7 +90,7 @@ def _without_highlights(ink: Pixels) -> Pixels:
     """Treat broad pale patches as paper. The pale edges of strokes are narrow, and stay."""
     patches = cv2.morphologyEx(ink, cv2.MORPH_OPEN, _WIDER_THAN_A_FAINT_STROKE)
     patches[patches > _PALE] = 0
-    return np.asarray(cv2.divide(cv2.subtract(ink, patches), ~patches, scale=255), np.uint8)
+    return np.asarray(cv2.divide(cv2.subtract(ink, patches), 255 - patches, scale=255), np.uint8)
 
 
 def _map_levels(plane: Pixels, levels: NDArray[np.floating]) -> Pixels:

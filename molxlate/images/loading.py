@@ -19,23 +19,31 @@ _TOO_LARGE = f"image is too large: the limit is {MAX_PIXELS:,} pixels"
 
 def load_ink(picture: Picture) -> Pixels:
     """The ink map of a picture that has one frame: 0 for paper, 255 for full ink."""
+    return to_ink(load_pixels(picture))
+
+
+def load_pixels(picture: Picture) -> Pixels:
+    """The grey, RGB or RGBA pixels of a picture that has one frame."""
     if isinstance(picture, np.ndarray):
-        return to_ink(_array_pixels(picture))
+        return _array_pixels(picture)
     if isinstance(picture, Image.Image):
-        return to_ink(_image_pixels(picture))
+        return _image_pixels(picture)
     with _open(picture) as image:
         if (frames := _count_frames(image)) > 1:
             raise ImageError(
                 f"file has {frames} frames: read them with `predict`, "
                 "or with `read_many(..., every_frame=True)`"
             )
-        return to_ink(_image_pixels(image))
+        return _image_pixels(image)
 
 
-def load_frames(picture: Picture) -> Iterator[Pixels | ImageError]:
-    """The ink map of each frame in turn, or the error in its place, so one spoils no other."""
+def load_frames(picture: Picture, *, several: bool = True) -> Iterator[Pixels | ImageError]:
+    """The ink map of each frame in turn, or the error in its place, so one spoils no other.
+
+    Without `several`, a file that has more than one frame gives a single error.
+    """
     try:
-        if isinstance(picture, np.ndarray | Image.Image):
+        if not several or isinstance(picture, np.ndarray | Image.Image):
             yield load_ink(picture)
             return
         with _open(picture) as image:
@@ -110,10 +118,8 @@ def _image_pixels(image: Image.Image) -> Pixels:
             image = ImageOps.exif_transpose(image)
         if image.mode.startswith(("I", "F")):  # Pillow would clip these to 8 bits, not scale them
             return _to_bytes(np.asarray(image))
-        if image.has_transparency_data:
-            mode = "RGBA"
-        else:
-            mode = "L" if image.mode in ("1", "L") else "RGB"
+        opaque_mode = "L" if image.mode in ("1", "L") else "RGB"
+        mode = "RGBA" if image.has_transparency_data else opaque_mode
         return np.asarray(image if image.mode == mode else image.convert(mode))
 
 

@@ -1,0 +1,1 @@
+"""Many images: workers, tables in and result files out."""

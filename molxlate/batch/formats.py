@@ -1,0 +1,84 @@
+"""Readings as CSV, SDF and JSON Lines. Every format keeps the rows that failed."""
+
+import csv
+import json
+from collections.abc import Callable, Iterable
+from pathlib import Path
+from typing import TextIO, TypeAlias
+
+from molxlate.batch.tables import escape_formula
+from molxlate.result import Reading
+
+Writer: TypeAlias = Callable[[Iterable[Reading], TextIO], None]
+
+_EMPTY_MOLFILE = "\n  molxlate\n\n  0  0  0  0  0  0  0  0  0  0999 V2000\nM  END\n"
+
+
+def write_csv(readings: Iterable[Reading], file: TextIO, delimiter: str = ",") -> None:
+    """Write a header and a row for each reading, safe to open in a spreadsheet."""
+    writer = csv.writer(file, delimiter=delimiter, lineterminator="\n")
+    for number, reading in enumerate(readings):
+        columns = _columns(reading)
+        if number == 0:  # not before, so that a model that fails to load prints nothing
+            writer.writerow(columns)
+        writer.writerow(escape_formula(_one_line(value)) for value in columns.values())
+
+
+def write_tsv(readings: Iterable[Reading], file: TextIO) -> None:
+    """Write the same table with tabs, which leaves InChIs unquoted and easy to copy."""
+    write_csv(readings, file, delimiter="\t")
+
+
+def write_jsonl(readings: Iterable[Reading], file: TextIO) -> None:
+    """Write an object a line, with the table's columns and the molfile."""
+    for reading in readings:
+        print(json.dumps(_columns(reading) | {"molfile": reading.molfile}), file=file)
+
+
+def write_sdf(readings: Iterable[Reading], file: TextIO) -> None:
+    """Write a record for each reading, with no atoms where no molecule was read."""
+    for reading in readings:
+        _title, _, molecule = (reading.molfile or _EMPTY_MOLFILE).partition("\n")
+        file.write(f"{_sdf_line(reading.image_id)}\n{molecule.rstrip()}\n")
+        for name, value in _columns(reading).items():
+            line = _sdf_line(value)
+            file.write(f">  <{name}>\n{line}\n\n" if line else f">  <{name}>\n\n")
+        file.write("$$$$\n")
+
+
+_WRITERS: dict[str, Writer] = {
+    ".csv": write_csv,
+    ".tsv": write_tsv,
+    ".sdf": write_sdf,
+    ".jsonl": write_jsonl,
+}
+
+
+def writer_for(path: Path) -> Writer:
+    """The writer that a file's extension asks for."""
+    if path.suffix.lower() not in _WRITERS:
+        raise ValueError(f"{path}: the output's name must end in one of {', '.join(_WRITERS)}")
+    return _WRITERS[path.suffix.lower()]
+
+
+def _columns(reading: Reading) -> dict[str, str | float]:
+    return {
+        "image_id": reading.image_id,
+        "InChI": reading.inchi,
+        "SMILES": reading.smiles,
+        "confidence": round(float(reading.confidence), 4),
+        "error": reading.error,
+        "warning": reading.warning,
+        "path": reading.path,
+        "frame": reading.frame,
+    }
+
+
+def _one_line(value: str | float) -> str:
+    return " ".join(str(value).splitlines())  # even a file's name may hold a line break
+
+
+def _sdf_line(value: str | float) -> str:
+    """A line that cannot pass for the end of a record."""
+    line = _one_line(value)
+    return f" {line}" if line.startswith("$$$$") else line

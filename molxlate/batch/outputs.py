@@ -1,0 +1,30 @@
+"""Output files that appear whole or not at all."""
+
+import os
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TextIO
+
+from molxlate.images.picture import StrPath
+
+
+@contextmanager
+def whole_file(path: Path, *, inputs: Iterable[StrPath]) -> Iterator[TextIO]:
+    """Write a text file that takes its name only once it is complete, and is none of `inputs`."""
+    if path.is_dir():
+        raise ValueError(f"{path} is a folder: give the name of a file to write")
+    if path.exists() and any(os.path.exists(other) and path.samefile(other) for other in inputs):
+        raise ValueError(f"{path} is an input: choose another name for the output")
+    path.parent.mkdir(parents=True, exist_ok=True)
+    # Beside the output, because a rename is atomic only within one file system.
+    draft = path.with_name(f".{path.name}.{os.getpid()}.part")
+    try:
+        # A file's name need not be valid Unicode.
+        with draft.open("w", encoding="utf-8", errors="backslashreplace", newline="") as file:
+            yield file
+            file.flush()
+            os.fsync(file.fileno())
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)

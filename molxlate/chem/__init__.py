@@ -1,0 +1,1 @@
+"""Graphs to molecules to InChI, and scoring. Knows no pixels and no Keras."""

@@ -1,0 +1,142 @@
+"""Compare predicted InChIs with true ones."""
+
+import re
+from collections import Counter
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass
+
+import Levenshtein
+import numpy as np
+from rdkit import Chem, rdBase
+
+_STEREO_LAYERS = re.compile(r"/[btms][^/]*")
+_LAYER_NAMES = {
+    "c": "connections",
+    "h": "hydrogens",
+    "q": "charge",
+    "p": "charge",
+    "b": "double-bond stereo",
+    "t": "tetrahedral stereo",
+    "m": "tetrahedral stereo",
+    "s": "tetrahedral stereo",
+    "i": "isotopes",
+}
+_LAYERS = ("prefix", "formula", *dict.fromkeys(_LAYER_NAMES.values()), "other")
+_RESAMPLES = 2000
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """A mean, with its 95% bootstrap interval."""
+
+    value: float
+    low: float
+    high: float
+
+    def __format__(self, spec: str) -> str:
+        return f"{self.value:{spec}} ({self.low:{spec}} to {self.high:{spec}})"
+
+
+@dataclass(frozen=True)
+class Scores:
+    """How well a set of predictions matches its labels. Shares run from 0 to 1."""
+
+    count: int
+    mean_distance: Estimate
+    exact: Estimate
+    exact_without_stereo: Estimate
+    valid: Estimate
+    errors: dict[str, int]  # each wrong answer once: "no prediction", or its first wrong layer
+
+    def __str__(self) -> str:
+        lines = {
+            "images": f"{self.count:,}",
+            "mean Levenshtein distance": f"{self.mean_distance:.2f}",
+            "exact": f"{self.exact:.1%}",
+            "exact without stereo": f"{self.exact_without_stereo:.1%}",
+            "valid": f"{self.valid:.1%}",
+        }
+        lines |= {f"errors: {layer}": f"{count:,}" for layer, count in self.errors.items()}
+        table = "\n".join(f"{name:<28}{value}" for name, value in lines.items())
+        return f"{table}\nRanges are 95% bootstrap intervals."
+
+
+def is_valid(inchi: str) -> bool:
+    """Whether RDKit can build a molecule from an InChI."""
+    with rdBase.BlockLogs():
+        return inchi.startswith("InChI=") and Chem.MolFromInchi(inchi) is not None
+
+
+def without_stereo(inchi: str) -> str:
+    """An InChI less its double-bond and tetrahedral layers."""
+    return _STEREO_LAYERS.sub("", inchi)
+
+
+def first_wrong_layer(predicted: str, true: str) -> str:
+    """The first layer in which two different InChIs part; later layers depend on it."""
+    ours, theirs = _layers(predicted), _layers(true)
+    return next((name for name in _LAYERS if ours.get(name) != theirs.get(name)), "other")
+
+
+def score(
+    pairs: Iterable[tuple[str, str]],
+    *,
+    mapper: Callable[[Callable[[str], bool], list[str]], Iterable[bool]] = map,
+) -> Scores:
+    """Score (predicted, true) pairs. A missing prediction is the empty string.
+
+    Checking that wrong answers are valid takes most of the time: `mapper` may do it in parallel.
+    """
+    distances: Counter[int] = Counter()
+    errors: Counter[str] = Counter()
+    wrong: Counter[str] = Counter()
+    only_stereo_wrong = 0
+    for predicted, true in pairs:
+        if not predicted:
+            distances[len(true)] += 1
+            errors["no prediction"] += 1
+        elif predicted == true:
+            distances[0] += 1
+        else:
+            distances[Levenshtein.distance(predicted, true)] += 1
+            errors[first_wrong_layer(predicted, true)] += 1
+            wrong[predicted] += 1
+            only_stereo_wrong += without_stereo(predicted) == without_stereo(true)
+    count, exact = distances.total(), distances[0]
+    if count == 0:
+        raise ValueError("there is nothing to score")
+    validity = zip(wrong.values(), mapper(is_valid, list(wrong)), strict=True)
+    wrong_but_valid = sum(times for times, valid in validity if valid)
+
+    def share(hits: int) -> Estimate:
+        return _bootstrap_mean({0: count - hits, 1: hits})
+
+    return Scores(
+        count=count,
+        mean_distance=_bootstrap_mean(distances),
+        exact=share(exact),
+        exact_without_stereo=share(exact + only_stereo_wrong),
+        valid=share(exact + wrong_but_valid),
+        errors={name: errors[name] for name in ("no prediction", *_LAYERS) if errors[name]},
+    )
+
+
+def _layers(inchi: str) -> dict[str, str]:
+    main, has_isotopes, isotopes = inchi.partition(
+        "/i"
+    )  # isotopes have an /h and a /t of their own
+    prefix, *parts = main.split("/")
+    layers = {"prefix": prefix, "isotopes": has_isotopes + isotopes}
+    for place, part in enumerate(parts):
+        name = _LAYER_NAMES.get(part[:1], "formula" if place == 0 else "other")
+        layers[name] = f"{layers.get(name, '')}/{part}"
+    return layers
+
+
+def _bootstrap_mean(tally: Mapping[int, int]) -> Estimate:
+    """Resample each value's count: the same as resampling rows, and as quick for millions."""
+    values, counts = np.array(sorted(tally.items())).T
+    total = counts.sum()
+    resampled = np.random.default_rng(0).multinomial(total, counts / total, size=_RESAMPLES)
+    low, high = np.quantile(resampled @ values / total, [0.025, 0.975])
+    return Estimate(float(counts @ values / total), float(low), float(high))

@@ -1,0 +1,33 @@
+"""The `molxlate` command."""
+
+from typing import Annotated
+
+import typer
+
+from molxlate import __version__
+from molxlate.cli import reading
+
+app = typer.Typer(
+    add_completion=False,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+app.command()(reading.predict)
+app.command()(reading.submit)
+app.command()(reading.evaluate)
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        typer.echo(f"molxlate {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def main(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Show the version and exit.")
+    ] = False,
+) -> None:
+    """Turn drawings of molecules into InChIs."""

@@ -1,0 +1,26 @@
+"""Exit statuses, and errors as one line instead of a traceback."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import typer
+
+from molxlate.batch.pool import WorkerError
+
+SOME_FAILED = 1
+COULD_NOT_RUN = 2  # as for a mistake in the arguments
+
+
+@contextmanager
+def reported_errors() -> Iterator[None]:
+    """Report bad input or a failing system, and exit. Also works as a command's decorator."""
+    try:
+        yield
+    except BrokenPipeError:
+        raise  # as in `molxlate predict . | head`; Typer leaves quietly
+    except (ValueError, OSError, WorkerError) as error:
+        if isinstance(error, OSError) and error.filename:
+            typer.echo(f"error: {error.filename}: {error.strerror}", err=True)
+        else:
+            typer.echo(f"error: {error}", err=True)
+        raise typer.Exit(COULD_NOT_RUN) from error

@@ -1,0 +1,98 @@
+"""The commands that read drawings and score the results."""
+
+import io
+import json
+import os
+import sys
+from dataclasses import asdict
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+import molxlate
+from molxlate.cli.errors import SOME_FAILED, reported_errors
+from molxlate.cores import ONE_THREAD_ENVIRONMENT
+
+ModelOption = Annotated[
+    Path | None,
+    typer.Option(metavar="RUN", help="A training run's folder. Default: the shipped model."),
+]
+WorkersOption = Annotated[
+    int | None,
+    typer.Option(min=1, help="The most processes to use. Default: one for each usable core."),
+]
+ProgressOption = Annotated[
+    bool | None,
+    typer.Option("--progress/--no-progress", help="Show a progress bar. Default: in a terminal."),
+]
+
+
+@reported_errors()
+def predict(
+    paths: Annotated[
+        list[Path],
+        # An unreadable file gets a row, like any other bad file.
+        typer.Argument(readable=False, help="Image files, or folders to search recursively."),
+    ],
+    output: Annotated[
+        Path | None,
+        typer.Option("--output", "-o", help="A .csv, .tsv, .sdf or .jsonl file. Default: print."),
+    ] = None,
+    model: ModelOption = None,
+    workers: WorkersOption = None,
+    progress: ProgressOption = None,
+) -> None:
+    """Read drawings of molecules. The exit status is 1 if any row has an error."""
+    os.environ.update(ONE_THREAD_ENVIRONMENT)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # for names that the locale cannot spell
+    if progress is None:
+        rows_scroll_past = output is None and sys.stdout.isatty()
+        progress = sys.stderr.isatty() and not rows_scroll_past
+    summary = molxlate.predict(paths, output, model=model, workers=workers, progress=progress)
+    if output or summary.rows > 1:
+        typer.echo(summary, err=True)
+    if summary.failed:
+        raise typer.Exit(SOME_FAILED)
+
+
+@reported_errors()
+def submit(
+    data: Annotated[Path, typer.Argument(help="The folder with test/ and sample_submission.csv.")],
+    output: Annotated[Path, typer.Option("--output", "-o", help="The file to write.")] = Path(
+        "submission.csv"
+    ),
+    model: ModelOption = None,
+    allow_missing: Annotated[
+        bool,
+        typer.Option(
+            "--allow-missing", help="Go on even if over 1% of the images are missing or unreadable."
+        ),
+    ] = False,
+    workers: WorkersOption = None,
+    progress: ProgressOption = None,
+) -> None:
+    """Write a submission for the competition: an InChI for every test image."""
+    os.environ.update(ONE_THREAD_ENVIRONMENT)
+    summary = molxlate.submit(
+        data,
+        output,
+        model=model,
+        workers=workers,
+        allow_missing=allow_missing,
+        progress=sys.stderr.isatty() if progress is None else progress,
+    )
+    typer.echo(summary, err=True)
+
+
+@reported_errors()
+def evaluate(
+    predictions: Annotated[Path, typer.Argument(help="A table with image_id and InChI.")],
+    labels: Annotated[Path, typer.Argument(help="The true InChIs, in the same columns.")],
+    as_json: Annotated[bool, typer.Option("--json", help="Print the scores as JSON.")] = False,
+    workers: WorkersOption = None,
+) -> None:
+    """Score predictions against labels. A missing prediction counts as wrong."""
+    evaluation = molxlate.evaluate(predictions, labels, workers=workers)
+    typer.echo(json.dumps(asdict(evaluation), indent=2) if as_json else evaluation)

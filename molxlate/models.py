@@ -1,0 +1,30 @@
+"""The one interface behind which every model stands."""
+
+from functools import lru_cache
+from pathlib import Path
+from typing import TYPE_CHECKING, Protocol
+
+from molxlate.result import Reading
+
+if TYPE_CHECKING:
+    from molxlate.images.ink import Pixels
+
+
+class Model(Protocol):
+    """Reads ink maps. To decline one, it returns a `Reading` with an `error`."""
+
+    def read(self, ink: "Pixels", *, competition: bool = False) -> Reading: ...
+
+
+def load_model(folder: Path | None) -> Model:
+    """The model of a run folder, or the shipped one. A process loads it only once."""
+    # A notebook may train and export again between two reads of the same folder.
+    exported = [file.stat().st_mtime_ns for file in folder.glob("*.onnx")] if folder else []
+    return _load(folder, max(exported, default=0))
+
+
+@lru_cache(maxsize=2)
+def _load(folder: Path | None, _exported: int) -> Model:
+    from molxlate.reader.reader import Reader
+
+    return Reader(folder)

@@ -1,0 +1,92 @@
+import numpy as np
+import pytest
+
+from molxlate.images.ink import to_ink
+from molxlate.images.picture import ImageError
+
+STROKE = np.s_[30:32, 10:90]
+OTHER_STROKE = np.s_[60:62, 10:90]
+EXPECTED = np.zeros((100, 100), np.uint8)
+EXPECTED[STROKE] = 255
+
+
+def sheet(paper, ink):
+    pixels = np.full((100, 100, len(paper)), paper, np.uint8)
+    pixels[STROKE] = ink
+    return pixels
+
+
+@pytest.mark.parametrize(
+    ("paper", "ink"),
+    [
+        ((255, 255, 255), (0, 0, 0)),
+        ((0, 0, 0), (255, 255, 255)),
+        ((255, 255, 255), (170, 170, 170)),
+        ((30, 34, 40), (220, 220, 220)),
+        ((0, 40, 160), (255, 255, 255)),
+        ((250, 235, 200), (20, 40, 150)),
+        ((110, 110, 110), (10, 10, 10)),
+        ((0, 0, 0, 0), (0, 0, 0, 255)),
+        ((255, 255, 255, 0), (255, 255, 255, 255)),
+        ((0, 0, 0, 0), (255, 0, 0, 100)),
+    ],
+)
+def test_any_ink_on_any_paper(paper, ink):
+    np.testing.assert_array_equal(to_ink(sheet(paper, ink)), EXPECTED)
+
+
+@pytest.mark.parametrize("paper", [(255, 255, 255), (255, 248, 225)])
+@pytest.mark.parametrize("colour", [(255, 255, 0), (204, 204, 0), (51, 204, 204), (0, 204, 0)])
+def test_coloured_elements_are_strong_ink_beside_black(paper, colour):
+    pixels = sheet(paper, 0)
+    pixels[OTHER_STROKE] = pixels[70:85, 20:35] = colour  # a letter's stroke, and a wedge
+    ink = to_ink(pixels)
+    assert ink[OTHER_STROKE].min() >= 200
+    assert ink[72:83, 22:33].min() >= 200
+
+
+@pytest.mark.parametrize("colour", [(255, 127, 127), (255, 255, 160), (200, 220, 255)])
+def test_pale_highlights_are_paper(colour):
+    pixels = sheet((255, 255, 255), 0)
+    pixels[24:38] = colour
+    pixels[STROKE] = 0
+    np.testing.assert_array_equal(to_ink(pixels), EXPECTED)
+
+
+def test_greys_and_specks_are_kept():
+    grey = 255 - EXPECTED
+    grey[32, 10:90] = np.arange(80) * 3
+    grey[80, 80] = 0
+    np.testing.assert_array_equal(to_ink(grey), 255 - grey)
+
+
+def test_the_soft_edge_of_a_coloured_stroke_is_kept():
+    pixels = sheet((255, 255, 255), (255, 0, 0))
+    pixels[32, 10:90] = (255, 155, 155)
+    assert to_ink(pixels)[32, 50] == 100
+
+
+@pytest.mark.parametrize(("paper", "ink"), [(255, 0), (30, 230)])
+def test_a_transparent_margin_takes_the_colour_of_the_paper(paper, ink):
+    pixels = sheet((paper, paper, paper, 255), (ink, ink, ink, 255))
+    pixels[:8] = pixels[-8:] = 0
+    np.testing.assert_array_equal(to_ink(pixels), EXPECTED)
+
+
+def test_white_boxes_behind_labels_are_not_taken_for_light_ink():
+    pixels = sheet((0, 0, 0, 0), (0, 0, 0, 255))
+    pixels[60:74, 10:40] = 255
+    np.testing.assert_array_equal(to_ink(pixels), EXPECTED)
+
+
+@pytest.mark.parametrize(
+    "pixels",
+    [
+        np.random.default_rng(0).integers(240, 256, (50, 50), dtype=np.uint8),
+        np.zeros((50, 50, 4), np.uint8),
+        np.zeros((1, 1), np.uint8),
+    ],
+)
+def test_grain_and_nothing_are_blank(pixels):
+    with pytest.raises(ImageError, match="blank"):
+        to_ink(pixels)
