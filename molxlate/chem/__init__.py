@@ -1,1 +1,1 @@
-"""Graphs to molecules to InChI, and scoring. Knows no pixels and no Keras."""
+"""Chemistry without pixels or networks: sketches to molecules, labels to groups, and scoring."""

@@ -1,0 +1,181 @@
+"""Finds the bonds that a condensed formula leaves out.
+
+In `EtO2CCH2`, as in a sentence, every branch is an unbroken run of the text. So the cheapest tree
+that fills every valence can be built up from short runs to long ones, whichever way the formula
+is written. Valence settles most labels; the costs below choose between the readings that remain.
+"""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from itertools import product
+from typing import NamedTuple, TypeVar
+
+from molxlate.chem.parts import Mark, Part
+
+_UNWRITTEN_MULTIPLE_BOND = 0.6
+_UNUSUAL_BOND = 0.6  # SO2H is a sulfinic acid, and SO2Na its salt
+_PEROXIDE = 2.0
+_NITROSO = 1.5
+_LEAP = 3.0  # COOEt is not a propanoate, even if its bond points at an O
+_COUNTER_ION = 1.0
+_OXO_AFTER = -0.5  # SOMe is a sulfoxide, and MeOCO an ester bonded through carbon
+_OXO_BEFORE = 0.2
+_OXO_BEFORE_MIRRORED = -0.45  # H3COCO is OCOCH3 as a drawing program flips it
+
+_TAKES_OXO = frozenset({"C", "S", "P", "Se"})
+
+_Key = TypeVar("_Key")
+
+
+class Tree(NamedTuple):
+    """A reading of some or all of a formula."""
+
+    cost: float = 0.0
+    bonds: tuple[tuple[int, int, int], ...] = ()  # part, part, order
+    places: tuple[tuple[int, int], ...] = ()  # mark, the part that it is on
+
+    def plus(self, other: "Tree") -> "Tree":
+        """Both readings together."""
+        return Tree(self.cost + other.cost, self.bonds + other.bonds, self.places + other.places)
+
+
+# Sets of marks are bit masks.
+_Branches = dict[tuple[int, int, int], Tree]  # by head, order of the bond to its parent, marks
+_Flanks = dict[tuple[tuple[int, ...], int], Tree]  # by orders of the bonds to the head, marks
+
+
+@dataclass
+class Formula:
+    """A row of parts, with the bonds and charges that must be placed on them."""
+
+    parts: Sequence[Part]
+    marks: Sequence[Mark]
+    signs: Mapping[int, int]  # the order of a bond that is written out before a part
+    mirrored: bool = False
+    _branches: dict[tuple[int, int], _Branches] = field(default_factory=dict)
+    _flanks: dict[tuple[int, int], _Flanks] = field(default_factory=dict)
+
+    def best_tree(self) -> Tree | None:
+        """The cheapest reading that uses every part and mark, if there is any."""
+        every_mark = (1 << len(self.marks)) - 1
+        branches = self.branches(0, len(self.parts) - 1)
+        trees = [tree for (_, *rest), tree in branches.items() if rest == [0, every_mark]]
+        return min(trees, default=None)
+
+    def branches(self, first: int, last: int) -> _Branches:
+        """The readings of a run of parts as one branch."""
+        if (first, last) not in self._branches:
+            found: _Branches = {}
+            for head in range(first, last + 1):
+                for orders, marks, tree in self._surroundings(head, first, last):
+                    for upward, own, extra in self._completions(head, orders, marks):
+                        _keep_cheaper(found, (head, upward, marks | own), tree.plus(extra))
+            self._branches[first, last] = found
+        return self._branches[first, last]
+
+    def flanks(self, head: int, edge: int) -> _Flanks:
+        """The readings of the parts from beside `head` out to `edge`, as branches on `head`."""
+        if edge == head:
+            return {((), 0): Tree()}
+        if (head, edge) not in self._flanks:
+            found: _Flanks = {}
+            step = 1 if edge > head else -1
+            for cut in range(head, edge, step):
+                inner = self.flanks(head, cut)
+                outer = list(self._attached(head, cut, cut + step, edge)) if inner else []
+                for ((orders, marks), tree), (added, more, branch) in product(inner.items(), outer):
+                    total = tuple(sorted(orders + added))
+                    if not marks & more and sum(total) <= self.parts[head].capacity:
+                        joined = tree.plus(branch)
+                        if self._leaps_over_a_drawn_bond(joined):
+                            joined = joined.plus(Tree(_LEAP))
+                        _keep_cheaper(found, (total, marks | more), joined)
+            self._flanks[head, edge] = found
+        return self._flanks[head, edge]
+
+    def _surroundings(
+        self, head: int, first: int, last: int
+    ) -> Iterator[tuple[tuple[int, ...], int, Tree]]:
+        sides = product(self.flanks(head, first).items(), self.flanks(head, last).items())
+        for ((left, left_marks), left_tree), ((right, right_marks), right_tree) in sides:
+            if not left_marks & right_marks and sum(left + right) <= self.parts[head].capacity:
+                yield left + right, left_marks | right_marks, left_tree.plus(right_tree)
+
+    def _completions(
+        self, head: int, orders: tuple[int, ...], taken: int
+    ) -> Iterator[tuple[int, int, Tree]]:
+        """The ways to fill a head's valence with marks and a bond to its parent."""
+        part = self.parts[head]
+        for own in range(1 << len(self.marks) if part.copies == 1 else 1):
+            if own & taken:
+                continue
+            marks = {index: mark for index, mark in enumerate(self.marks) if own >> index & 1}
+            bonds = orders + tuple(mark.order for mark in marks.values() if mark.order)
+            charge = sum(mark.charge for mark in marks.values())
+            if sum(mark.charge != 0 for mark in marks.values()) > 1:
+                continue
+            for upward in range(part.copies > 1, min(3, part.capacity - sum(bonds)) + 1):
+                cost = part.cost((*bonds, upward) if upward else bonds, charge)
+                if cost is not None:
+                    cost += sum(self._reach(index, head) for index in marks)
+                    yield upward, own, Tree(cost, places=tuple((index, head) for index in marks))
+
+    def _attached(
+        self, head: int, cut: int, near: int, far: int
+    ) -> Iterator[tuple[tuple[int, ...], int, Tree]]:
+        """The readings of the parts from `near` to `far` as one branch bonded to `head`."""
+        written = self.signs.get(max(cut, near))
+        for (child, order, marks), tree in self.branches(min(near, far), max(near, far)).items():
+            if order and written in (None, order):
+                cost = 0.0 if written else self._bond_cost(*sorted((head, child)), order=order)
+                link = Tree(cost, bonds=((head, child, order),))
+                yield (order,) * self.parts[child].copies, marks, tree.plus(link)
+            elif not order and self._is_counter_ion(marks):
+                yield (), marks, tree.plus(Tree(_COUNTER_ION))
+
+    def _leaps_over_a_drawn_bond(self, tree: Tree) -> bool:
+        """Whether the newest bond passes over a part that the drawing bonds to."""
+        left, right = sorted(tree.bonds[-1][:2]) if tree.bonds else (0, 0)
+        return any(left < part < right for mark, part in tree.places if self.marks[mark].order)
+
+    def _is_counter_ion(self, marks: int) -> bool:
+        inside = [mark for index, mark in enumerate(self.marks) if marks >> index & 1]
+        charge = sum(mark.charge for mark in inside)
+        opposed = any(mark.charge * charge < 0 for mark in self.marks)
+        return opposed and not any(mark.order for mark in inside)
+
+    def _bond_cost(self, left: int, right: int, order: int) -> float:
+        first, second = self.parts[left], self.parts[right]
+        pair = {first.element, second.element}
+        if pair == {"O"} or first.start == second.start:  # the O3 of SO3H is not a chain
+            return _PEROXIDE
+        if "H" in pair and any(part.is_skeletal for part in self.parts[left + 1 : right]):
+            return _LEAP
+        if pair == {"N", "O"} and order == 2:
+            oxygen = first if first.element == "O" else second
+            return _OXO_AFTER if oxygen.end - oxygen.start > 1 else _NITROSO  # O2 makes a nitro
+        if order == 1:
+            unusual = pair & {"S", "P"} and pair & {"H", "Li", "Na", "K"}
+            return _UNUSUAL_BOND if unusual else 0.0
+        if second.element == "O" and first.element in _TAKES_OXO:
+            return _OXO_AFTER
+        if first.element == "O" and second.element in _TAKES_OXO:
+            ends_in_sulfur = second.element == "S" and right == len(self.parts) - 1
+            return _OXO_BEFORE_MIRRORED if self.mirrored or ends_in_sulfur else _OXO_BEFORE
+        return _UNWRITTEN_MULTIPLE_BOND
+
+    def _reach(self, index: int, target: int) -> float:
+        """The cost of moving a mark from the character that it points at to a part."""
+        place, start = self.marks[index].place, self.parts[target].start
+        passed = {
+            part.start: part.obstruction
+            for part in self.parts
+            if (part.end > place and part.start < start) or start < part.start <= place
+        }
+        # Where two bonds point at one character, the first takes the part further left.
+        return sum(passed.values()) - 1e-4 * index * target
+
+
+def _keep_cheaper(found: dict[_Key, Tree], key: _Key, tree: Tree) -> None:
+    if key not in found or tree.cost < found[key].cost:
+        found[key] = tree

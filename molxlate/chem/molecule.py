@@ -1,0 +1,129 @@
+"""Turns a sketch into a molecule.
+
+The sketch is tidied into a molfile, and the InChI and SMILES are what RDKit reads in that
+molfile, so the three cannot drift apart.
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from rdkit import Chem, rdBase
+from rdkit.Chem import rdinchi
+
+from molxlate.chem.diagram import PLACEHOLDER, Diagram, InvalidMolecule
+from molxlate.chem.kekule import kekulise
+from molxlate.chem.molfile import portable, to_molfile
+from molxlate.chem.placement import to_diagram
+from molxlate.chem.sketch import BondKind, Sketch
+from molxlate.chem.stereo import MARKS, WEDGES, is_drawn_out, settle_double_bonds, settle_wedges
+
+__all__ = ["InvalidMolecule", "Molecule", "to_molecule"]
+
+
+@dataclass(frozen=True, slots=True)
+class Molecule:
+    """One molecule in three notations.
+
+    If part of it is not definite, `inchi` is empty, `error` says why, and the SMILES and molfile
+    hold that part as a labelled `*`. `warnings` lists what had to be guessed.
+    """
+
+    inchi: str
+    smiles: str
+    molfile: str
+    error: str = ""
+    warnings: tuple[str, ...] = ()
+
+
+def to_molecule(sketch: Sketch, groups: Mapping[str, str] | None = None) -> Molecule:
+    """The molecule that a sketch shows. Raises `InvalidMolecule` if there is none.
+
+    `groups` adds abbreviations to the built-in ones: a name, and a SMILES with `*` for each bond.
+    """
+    with rdBase.BlockLogs():
+        diagram = to_diagram(sketch, groups)
+        _check_bonds_are_distinct(diagram)
+        kekulise(diagram)
+        settle_double_bonds(diagram)
+        molfile, mol = _read_with_wedges(diagram)
+        for index, atom in enumerate(diagram.atoms if diagram.errors else ()):
+            if atom.symbol == PLACEHOLDER:
+                mol.GetAtomWithIdx(index).SetProp("atomLabel", portable(atom.text))
+        if mol.GetNumHeavyAtoms() < len(diagram.atoms):
+            mol = Chem.RemoveHs(mol)
+        if BondKind.CROSSED in [bond.kind for bond in diagram.bonds]:
+            # RDKit hides a crossed bond from InChI by moving an atom, which can flip the next one.
+            mol.RemoveAllConformers()
+        return Molecule(
+            inchi="" if diagram.errors else _inchi(mol),
+            smiles=_labelled_smiles(mol) if diagram.errors else Chem.MolToSmiles(mol),
+            molfile=molfile,
+            error="; ".join(dict.fromkeys(diagram.errors)),
+            warnings=tuple(dict.fromkeys(diagram.warnings)),
+        )
+
+
+def _check_bonds_are_distinct(diagram: Diagram) -> None:
+    for index, bond in enumerate(diagram.bonds):
+        if diagram.neighbours[bond.begin][bond.end] != index:
+            raise diagram.invalid("two bonds join the same atoms", bond.begin, bond.end)
+
+
+def _read_with_wedges(diagram: Diagram) -> tuple[str, Chem.Mol]:
+    """Reads the diagram as drawn, and again only if a stereo mark needs interpreting."""
+    molfile, mol = _read(diagram)
+    marks = [bond for bond in diagram.bonds[: diagram.drawn] if bond.kind in MARKS]
+    if all(
+        bond.kind in WEDGES and _is_chiral(mol, bond.begin) and is_drawn_out(diagram, bond.begin)
+        for bond in marks
+    ):
+        return molfile, mol
+
+    centres = {
+        element.centeredOn
+        for element in Chem.FindPotentialStereo(mol)
+        if element.type == Chem.StereoType.Atom_Tetrahedral
+    }
+    settle_wedges(diagram, centres | {bond.begin for bond in marks if _is_chiral(mol, bond.begin)})
+    molfile, mol = _read(diagram)
+    if any(bond.kind in WEDGES and not _is_chiral(mol, bond.begin) for bond in diagram.bonds):
+        diagram.warnings.append("a wedge does not settle the configuration of its stereocentre")
+    return molfile, mol
+
+
+def _is_chiral(mol: Chem.Mol, atom: int) -> bool:
+    return bool(mol.GetAtomWithIdx(atom).GetChiralTag() != Chem.ChiralType.CHI_UNSPECIFIED)
+
+
+def _read(diagram: Diagram) -> tuple[str, Chem.Mol]:
+    molfile = to_molfile(diagram)
+    mol = Chem.MolFromMolBlock(molfile, removeHs=False)  # so that atoms keep their places
+    if mol is None:
+        raise _diagnose(diagram, molfile)
+    return molfile, mol
+
+
+def _diagnose(diagram: Diagram, molfile: str) -> InvalidMolecule:
+    """Says why RDKit rejected a molfile."""
+    raw = Chem.MolFromMolBlock(molfile, sanitize=False, removeHs=False)
+    problems = Chem.DetectChemistryProblems(raw) if raw is not None else ()
+    atoms = [each.GetAtomIdx() for each in problems if each.GetType() == "AtomValenceException"]
+    if not atoms:
+        return InvalidMolecule("the atoms and bonds do not make a valid molecule")
+    atom = diagram.atoms[atoms[0]]
+    name = f"{atom.symbol} with charge {atom.charge:+d}" if atom.charge else atom.symbol
+    return diagram.invalid(f"{name} cannot have a valence of {diagram.valence(atoms[0])}", *atoms)
+
+
+def _inchi(mol: Chem.Mol) -> str:
+    inchi, _, reason, _, _ = rdinchi.MolToInchi(mol, "-AuxNone")
+    if not inchi.startswith("InChI=1S/"):
+        raise InvalidMolecule(f"the molecule has no standard InChI: {reason or 'no reason given'}")
+    return str(inchi)
+
+
+def _labelled_smiles(mol: Chem.Mol) -> str:
+    """Extended SMILES, such as `*c1ccccc1 |$R1;;;;;;$|`."""
+    return str(
+        Chem.MolToCXSmiles(mol, Chem.SmilesWriteParams(), Chem.CXSmilesFields.CX_ATOM_LABELS)
+    )
