@@ -1,0 +1,41 @@
+"""Scaling, turning and cutting ink maps, in the same way for training and for reading."""
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+
+def rescaled(
+    ink: NDArray[np.uint8], wider: float, taller: float | None = None
+) -> NDArray[np.uint8]:
+    """Shrink without losing thin lines, or enlarge smoothly."""
+    height, width = ink.shape
+    size = max(1, round(width * wider)), max(1, round(height * (taller or wider)))
+    # Averaging is quick only when halving; after that, interpolation sees every pixel.
+    while size[0] <= ink.shape[1] / 2 and size[1] <= ink.shape[0] / 2:
+        halved = (ink.shape[1] + 1) // 2, (ink.shape[0] + 1) // 2
+        ink = np.asarray(cv2.resize(ink, halved, interpolation=cv2.INTER_LINEAR), np.uint8)
+    how = cv2.INTER_AREA if size[0] < 0.8 * ink.shape[1] else cv2.INTER_LINEAR
+    return np.asarray(cv2.resize(ink, size, interpolation=how), np.uint8)
+
+
+def window(
+    ink: NDArray[np.uint8], left: int, top: int, width: int, height: int
+) -> NDArray[np.uint8]:
+    """A cut of the given size, with blank paper wherever it overhangs."""
+    cut = np.zeros((height, width), np.uint8)
+    shown = ink[max(top, 0) : max(top + height, 0), max(left, 0) : max(left + width, 0)]
+    row, column = max(-top, 0), max(-left, 0)
+    cut[row : row + shown.shape[0], column : column + shown.shape[1]] = shown
+    return cut
+
+
+def turn_points(
+    points: NDArray[np.float64], shape: tuple[int, ...], turns: int
+) -> NDArray[np.float64]:
+    """Where (x, y) points of an image of this shape go under `np.rot90(image, turns)`."""
+    height, width = shape
+    for _ in range(turns % 4):
+        points = np.stack([points[:, 1], width - points[:, 0]], axis=1)
+        height, width = width, height
+    return points

@@ -1,0 +1,1 @@
+"""Molecules to drawings whose atom and bond positions are known, and the damage done to them."""

@@ -1,0 +1,91 @@
+"""Label text as chemists write it. It only has to look right: a reader is taught to spell it."""
+
+import string
+from random import Random
+
+from molxlate.synth.lettering import raised
+
+
+def _spellings(table: str) -> list[tuple[str, str]]:
+    """`CF3/F3C` is written CF3 to the right of its bond and F3C to the left."""
+    return [(entry.split("/")[0], entry.split("/")[-1]) for entry in table.split()]
+
+
+_COMMON = _spellings(
+    """Me Me Me OMe/MeO OMe/MeO OCH3/H3CO OCH3/CH3O CF3/F3C CF3/F3C OCF3/F3CO CN/NC CN/NC NO2/O2N
+    NO2/O2N CO2H/HO2C COOH/HOOC Et OEt/EtO Ph OAc/AcO Boc CO2Et/EtO2C CO2Me/MeO2C CHO/OHC"""
+)
+_ENDS = _spellings(
+    """Me Me Me Et Et Ph Ph CH3/H3C CH3/H3C CH3/H3C CH3 CH3 H H CF3/F3C OH/HO OH/HO NH2/H2N NH2/H2N
+    Pr iPr i-Pr n-Pr nPr Pri Bu tBu t-Bu t-Bu But n-Bu nBu i-Bu s-Bu tert-Bu Ac Bn Bz Bzl Boc BOC
+    Cbz CBz Fmoc Ts Tos Ms Tf Tr Trt TMS TBS TBDMS TBDPS TIPS TES THP MOM MEM SEM PMB Piv Cy Bpin
+    Alloc Troc DMT Ns Py F Cl Br I CN/NC NO2/O2N N3 NO/ON CHF2/F2HC CH2F/FH2C CCl3/Cl3C CBr3/Br3C
+    SO3H/HO3S SO3Na/NaO3S SO3⁻/⁻O3S CO2⁻/⁻O2C COO⁻/⁻OOC ONa/NaO OK/KO OLi/LiO PO3H2/H2O3P SF5/F5S
+    C2H5/H5C2 C2H5 C3H7 C4H9 n-C4H9 t-C4H9 i-C3H7 C4H9(t) C6H5 C6H11 C6F5 C2F5 CD3/D3C SH/HS
+    NMe2/Me2N NEt2/Et2N NPh2/Ph2N PPh2/Ph2P SiMe3/Me3Si SnBu3/Bu3Sn N⁺Me3/Me3N⁺ NH3⁺/⁺H3N NCO/OCN
+    NCS/SCN N(CH3)2/(H3C)2N N(CH3)2/(CH3)2N N(C2H5)2/(C2H5)2N N(CH2CH3)2/(CH3CH2)2N MgBr/BrMg
+    C(CH3)3/(H3C)3C C(CH3)3/(CH3)3C CH(CH3)2/(H3C)2HC CH(CH3)2/(CH3)2CH Si(CH3)3/(H3C)3Si
+    B(OH)2/(HO)2B P(O)(OEt)2/(EtO)2(O)P PO(OH)2/(HO)2OP Si(OEt)3/(EtO)3Si CH=CH2/H2C=HC C≡CH/HC≡C
+    C≡N/N≡C"""
+)
+_LINKS = _spellings(
+    """O O O O NH/HN NH/HN NH CH2/H2C CH2 CH2 CH2 CO/OC CO CO2/O2C COO/OOC SO2/O2S SO2 S C(O)/(O)C
+    CONH/HNOC NHCO/OCHN CF2/F2C (CH2)2 (CH2)3 (CH2)4 CH=CH CH(CH3) C(CH3)2 N(CH3) C6H4 C(=O)"""
+)
+_VARIABLES = "R R R R R R X X Y Z A B L M Q W G E Ar Het Alk Hal PG R' R'' Ra Rb Rf".split()
+_ELEMENTS = """Li Na K Cs Mg Ca Ba Al Ga In Ge Sn Pb As Sb Bi Te Ti V Cr Mn Fe Co Ni Cu Zn Zr Mo Ru
+    Rh Pd Ag Cd W Re Os Ir Pt Au Hg Gd Eu Tc""".split()
+_FREE_STANDING = """2HCl 3HCl 2HBr 2H2O TFA 2TFA CF3CO2H CF3COOH CH3SO3H H2SO4 AcOH MsOH BF4⁻ PF6⁻
+    ClO4⁻ CF3SO3⁻ TfO⁻ Na⁺ K⁺ Li⁺ 2Na⁺ 2Cl⁻ Ca²⁺ Mg²⁺ Zn²⁺ SO4²⁻ CH3OH""".split()
+
+
+def group(rng: Random) -> tuple[str, str]:
+    """A label at the end of a bond: its spelling to the bond's right, and to its left."""
+    roll = rng.random()
+    if roll < 0.3:
+        return rng.choice(_COMMON)
+    if roll < 0.42:
+        return (name := variable(rng)), name
+    if roll < 0.52:  # nonsense keeps the speller reading the ink, not guessing from habit
+        letters = string.ascii_uppercase * 2 + string.ascii_lowercase * 2 + string.digits + "()[]"
+        name = "".join(rng.choices(letters, k=rng.randint(2, 6)))
+        return (name := rng.choice(string.ascii_uppercase) + name), name
+    parts = rng.choices(_LINKS, k=rng.choice((0, 0, 1, 1, 1, 1, 2, 2, 3, 4)))
+    if roll < 0.58:
+        carbons = rng.randint(3, 20)
+        parts.append((chain := f"C{carbons}{rng.choice('HHHF')}{2 * carbons + 1}", chain))
+    else:
+        # Alone, these would be plain atoms, which are told apart without spelling.
+        parts.append(rng.choice(_ENDS if parts else [end for end in _ENDS if end[0] not in _PLAIN]))
+    return "".join(right for right, _ in parts), "".join(left for _, left in reversed(parts))
+
+
+_PLAIN = {"CH3", "H", "OH", "NH2", "F", "Cl", "Br", "I", "SH", "NH3⁺"}
+
+
+def link(rng: Random) -> str:
+    """A label in a chain, with a bond at each end."""
+    if rng.random() < 0.08:
+        return f"(CH2){rng.choice('nmpqx')}"
+    text = "".join(right for right, _ in rng.choices(_LINKS, k=rng.choice((1, 2, 2, 2, 3))))
+    if text in ("O", "S", "NH", "CH2"):
+        return rng.choice(("CO", "SO2", "CONH", "NHCO", "COO", "SO2NH"))
+    return text + ("CH" if rng.random() < 0.08 else "")
+
+
+def variable(rng: Random) -> str:
+    name = rng.choice(_VARIABLES)
+    if name == "B" or (name[-1] != "'" and rng.random() < 0.6):  # B alone is boron
+        number = rng.choice((1, 1, 2, 2, 3, 4, 5, rng.randint(1, 30)))
+        name += rng.choice((str(number), raised(number)))
+    return name
+
+
+def element(rng: Random) -> str:
+    """One that is too rare to have a class of its own."""
+    return rng.choice(_ELEMENTS)
+
+
+def free_standing(rng: Random) -> str:
+    """A counter-ion or solvent written beside the structure."""
+    return rng.choice(_FREE_STANDING)

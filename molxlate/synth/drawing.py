@@ -1,0 +1,61 @@
+"""A synthetic drawing: its ink, and the truth about every mark on it."""
+
+from dataclasses import dataclass, field, replace
+from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from molxlate.chem.sketch import Bond
+
+
+@dataclass(frozen=True, slots=True)
+class Glyph:
+    """One written character: the columns that it spans and the middle of its line of text."""
+
+    character: str
+    left: float
+    right: float
+    middle: float
+
+
+@dataclass(frozen=True, slots=True)
+class Drawing:
+    """Positions are in pixels, measured from the top left corner of the first pixel."""
+
+    ink: NDArray[np.uint8]  # (height, width), 0 for paper
+    bond_length: float
+    points: NDArray[np.float64]  # (atoms, 2): x and y
+    symbols: list[str]
+    charges: list[int]
+    hydrogens: list[int]
+    bonds: list[Bond]
+    glyphs: list[Glyph] = field(default_factory=list)  # known only for the pen's drawings
+
+    def moved(
+        self,
+        ink: NDArray[np.uint8],
+        scale: tuple[float, float] = (1.0, 1.0),
+        shift: tuple[float, float] = (0.0, 0.0),
+    ) -> Self:
+        """The same truth over `ink`, which is this ink scaled and then shifted."""
+        (wider, taller), (right, down) = scale, shift
+        return replace(
+            self,
+            ink=ink,
+            bond_length=self.bond_length * (wider * taller) ** 0.5,
+            points=self.points * scale + shift,
+            glyphs=[
+                Glyph(
+                    glyph.character,
+                    glyph.left * wider + right,
+                    glyph.right * wider + right,
+                    glyph.middle * taller + down,
+                )
+                for glyph in self.glyphs
+            ],
+        )
+
+    def resized(self, ink: NDArray[np.uint8]) -> Self:
+        """The same truth over `ink`, which is this ink at another size."""
+        return self.moved(ink, (ink.shape[1] / self.ink.shape[1], ink.shape[0] / self.ink.shape[0]))

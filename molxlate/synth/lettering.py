@@ -1,0 +1,148 @@
+"""Fonts, and the setting of chemical text: subscripts, charges and mass numbers."""
+
+from dataclasses import dataclass
+from functools import lru_cache
+from importlib.util import find_spec
+from pathlib import Path
+from random import Random
+from typing import NamedTuple, Self
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+from PIL import ImageFont
+
+from molxlate.synth.drawing import Glyph
+
+
+def _package_folder(name: str) -> Path:
+    spec = find_spec(name)
+    if spec is None or spec.origin is None:
+        raise ModuleNotFoundError(f"No module named {name!r}", name=name)
+    return Path(spec.origin).parent
+
+
+# Fonts come from installed packages, never from the system, so that a seed fixes the data.
+_MATPLOTLIB = _package_folder("matplotlib") / "mpl-data/fonts/ttf"
+DEJAVU_SANS = _MATPLOTLIB / "DejaVuSans.ttf"
+_TIMES_LIKE = _MATPLOTLIB / "STIXGeneral.ttf"
+_HELVETICA_LIKE = _package_folder("rdkit") / "Chem/Draw/FreeSans.ttf"
+FONTS = (
+    *(_TIMES_LIKE, _HELVETICA_LIKE) * 4,  # nearly all print looks like one of these two
+    DEJAVU_SANS,
+    *(
+        _MATPLOTLIB / f"{name}.ttf"
+        for name in ("STIXGeneralBol", "DejaVuSans-Bold", "DejaVuSerif", "DejaVuSansMono", "cmss10")
+    ),
+)
+
+SUPERSCRIPTS = dict(zip("⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻", "0123456789+\u2212", strict=True))
+_RAISED = str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹")
+
+
+def raised(number: int) -> str:
+    return str(number).translate(_RAISED)
+
+
+class _Shape(NamedTuple):
+    mask: NDArray[np.uint8]
+    left: int  # of the mask, from the pen's position on the baseline
+    top: int
+    advance: float
+
+
+@lru_cache(maxsize=2048)
+def _face(font: Path, cap_height: int) -> ImageFont.FreeTypeFont:
+    large = ImageFont.truetype(font, 200, layout_engine=ImageFont.Layout.BASIC)
+    return large.font_variant(size=200 * cap_height / -large.getbbox("H", anchor="ls")[1])
+
+
+@lru_cache(maxsize=100_000)
+def _shape(font: Path, cap_height: int, character: str) -> _Shape:
+    face = _face(font if character.isascii() else DEJAVU_SANS, cap_height)
+    mask, (left, top) = face.getmask2(character, "L", anchor="ls")
+    pixels = np.array(mask, np.uint8).reshape(mask.size[::-1])
+    return _Shape(pixels, left, top, face.getlength(character))
+
+
+class Letter(NamedTuple):
+    """A character placed relative to the middle of its label's anchor."""
+
+    character: str
+    shape: _Shape
+    left: float
+    right: float
+    baseline: float
+
+
+@dataclass(frozen=True)
+class Lettering:
+    """One drawing's way of writing. Lengths are in pixels."""
+
+    font: Path
+    cap_height: int
+    script_size: float = 0.72
+    subscript_drop: float = 0.3
+    tracking: float = 0.0
+    circled_charges: bool = False
+    bold: bool = False
+
+    @classmethod
+    def random(cls, rng: Random, font: Path, cap_height: float) -> Self:
+        spaced = rng.random() < 0.1
+        return cls(
+            font=font,
+            cap_height=max(6, round(cap_height)),
+            script_size=rng.uniform(0.62, 0.85),
+            subscript_drop=rng.uniform(0.15, 0.42) if rng.random() < 0.88 else 0.0,
+            tracking=cap_height * (rng.uniform(0.1, 0.4) if spaced else rng.uniform(-0.05, 0.06)),
+            circled_charges=rng.random() < 0.25,
+            bold=rng.random() < 0.15,
+        )
+
+    def set(self, text: str, anchor: int = 0) -> list[Letter]:
+        """Lay out one line, with character `anchor` centred on the origin."""
+        small = max(5, round(self.cap_height * self.script_size))
+        letters, left, in_formula = [], 0.0, False
+        for character in text:
+            shown, size, baseline = character, self.cap_height, self.cap_height / 2
+            if character in SUPERSCRIPTS:
+                shown, size, baseline = SUPERSCRIPTS[character], small, -0.1 * self.cap_height
+                if self.circled_charges:
+                    shown = {"⁺": "⊕", "⁻": "⊖"}.get(character, shown)
+            elif character.isdigit() and in_formula:
+                size, baseline = small, baseline + self.subscript_drop * self.cap_height
+            else:
+                in_formula = character.isalpha() or character in ")]"
+            shape = _shape(self.font, size, shown)
+            right = left + shape.advance + self.tracking
+            letters.append(Letter(character, shape, left, right, baseline))
+            left = right
+        middle = (letters[anchor].left + letters[anchor].right) / 2
+        return [
+            Letter(character, shape, left - middle, right - middle, baseline)
+            for character, shape, left, right, baseline in letters
+        ]
+
+    def write(
+        self, ink: NDArray[np.uint8], letters: list[Letter], at: complex, clearing: int = 0
+    ) -> list[Glyph]:
+        """Paint letters, first wiping `clearing` pixels around each. They must fit the canvas."""
+        boxes = []
+        for letter in letters:
+            x = round(at.real + letter.left + self.tracking / 2) + letter.shape.left
+            y = round(at.imag + letter.baseline) + letter.shape.top
+            height, width = letter.shape.mask.shape
+            boxes.append(np.s_[y : y + height, x : x + width])
+            if clearing:
+                ink[y - clearing : y + height + clearing, x - clearing : x + width + clearing] = 0
+        for letter, (rows, columns) in zip(letters, boxes, strict=True):
+            if letter.shape.mask.size:
+                np.maximum(ink[rows, columns], letter.shape.mask, out=ink[rows, columns])
+                if self.bold:
+                    around = ink[rows.start : rows.stop + 1, columns.start : columns.stop + 1]
+                    around[:] = cv2.dilate(around, np.ones((2, 2), np.uint8))
+        return [
+            Glyph(letter.character, at.real + letter.left, at.real + letter.right, at.imag)
+            for letter in letters
+        ]

@@ -1,0 +1,92 @@
+"""Lists of molecules, and the rare chemistry that training adds to them."""
+
+import gzip
+import re
+from collections.abc import Sequence
+from pathlib import Path
+from random import Random
+
+from rdkit import Chem, rdBase
+
+
+class Undrawable(ValueError):
+    """A molecule that cannot be parsed, laid out or drawn."""
+
+
+def read_molecules(path: Path) -> list[str]:
+    """The first word of each line of a SMILES or InChI list, which may be gzipped."""
+    opener = gzip.open if path.suffix.lower() == ".gz" else open
+    with opener(path, "rt", encoding="utf-8-sig") as lines:
+        words = [line.split()[0] for line in lines if line.strip() and not line.startswith("#")]
+    molecules = [word.strip('"') for word in words]
+    if molecules and molecules[0].lower() in ("smiles", "inchi"):
+        del molecules[0]
+    if not molecules:
+        raise ValueError(f"{path} lists no molecules: give one SMILES or InChI a line")
+    return molecules
+
+
+def parse(text: str) -> Chem.Mol:
+    """A molecule from its SMILES or InChI."""
+    with rdBase.BlockLogs():
+        molecule = (Chem.MolFromInchi if text.startswith("InChI=") else Chem.MolFromSmiles)(text)
+    if molecule is None or not molecule.GetNumAtoms():
+        raise Undrawable("not a valid SMILES or InChI")
+    return molecule
+
+
+# Each pattern is chemistry that a plain sample of a drug-like list would show too seldom.
+_RARE = [
+    re.compile(pattern)
+    for pattern in ("Si", "B(?!r)", "P", "I(?!n)", "#", "@.*@.*@", "[/\\\\]", "\\+", "^.{,20}$")
+]
+_RARE_GROUPS = (
+    *("I", "Br", "[2H]", "[2H]", "[3H]", "C([2H])([2H])[2H]", "C([2H])[2H]", "[13CH3]", "[11CH3]"),
+    *("[14CH3]", "[18F]", "[125I]", "[123I]", "[15NH2]", "[18OH]", "[13C](=O)O", "S", "[Se]C"),
+    *("[Si](C)(C)C", "O[Si](C)(C)C(C)(C)C", "[SiH](C)C", "[SiH3]", "B(O)O", "[B-](F)(F)F", "B"),
+    *("B1OC(C)(C)C(C)(C)O1", "P(=O)(O)O", "OP(=O)(OC)OC", "P(C)C", "P", "[P+](C)(C)C", "C#C"),
+    *("[N+](C)(C)C", "[NH3+]", "[O-]", "C(=O)[O-]", "S(=O)(=O)[O-]", "N=[N+]=[N-]", "[N+]#[C-]"),
+    *("[S+](C)[O-]", "S(C)=O", "N=C=O", "C=C=C", "C(=N)N", "C=N", "[Sn](C)(C)C", "[As](C)C"),
+    *("[Ge](C)(C)C", "[Te]C", "[Hg]Cl", "[Mg]Br", "[Li]", "O[Na]", "[Zn]Cl", "[Al](C)C", "C=O"),
+)
+_COUNTER_IONS = (
+    *("Cl", "Cl", "Cl.Cl", "Br", "O", "[Cl-]", "[Br-]", "[I-]", "[Na+]", "[K+]", "[Li+]", "[Ca+2]"),
+    *("[NH4+]", "OC(=O)C(F)(F)F", "CS(=O)(=O)O", "CC(=O)O", "F[B-](F)(F)F", "OS(=O)(=O)O"),
+)
+
+
+_CARBON_WITH_HYDROGEN = Chem.MolFromSmarts("[#6;!H0]")
+_BRANCHED_CARBON = Chem.MolFromSmarts("[CX4;H0,H1]")
+
+
+def sample(molecules: Sequence[str], rng: Random) -> Chem.Mol:
+    """A molecule to train on, with more rare groups, stereo and salts than the list has."""
+    text = rng.choice(molecules)
+    if rng.random() < 0.25:
+        wanted = rng.choice(_RARE)
+        text = next(filter(wanted.search, (rng.choice(molecules) for _ in range(200))), text)
+    molecule = Chem.RWMol(parse(text))
+    if rng.random() < 0.15:
+        for _ in range(rng.choice((1, 1, 2, 3))):
+            _substitute(molecule, rng.choice(_RARE_GROUPS), rng)
+    if rng.random() < 0.04:
+        molecule.InsertMol(parse(rng.choice(_COUNTER_IONS)))
+    if rng.random() < 0.3:
+        _invent_stereo(molecule, rng)
+    return parse(Chem.MolToSmiles(molecule, canonical=False))  # drops stereo that means nothing
+
+
+def _substitute(molecule: Chem.RWMol, group: str, rng: Random) -> None:
+    sites = molecule.GetSubstructMatches(_CARBON_WITH_HYDROGEN)
+    sites = [site for (site,) in sites if not molecule.GetAtomWithIdx(site).GetNoImplicit()]
+    if sites:
+        first = molecule.GetNumAtoms()
+        molecule.InsertMol(parse(group))
+        molecule.AddBond(rng.choice(sites), first, Chem.BondType.SINGLE)
+        molecule.UpdatePropertyCache(strict=False)
+
+
+def _invent_stereo(molecule: Chem.RWMol, rng: Random) -> None:
+    hands = (Chem.ChiralType.CHI_TETRAHEDRAL_CW, Chem.ChiralType.CHI_TETRAHEDRAL_CCW)
+    for (index,) in molecule.GetSubstructMatches(_BRANCHED_CARBON):
+        molecule.GetAtomWithIdx(index).SetChiralTag(rng.choice(hands))

@@ -1,0 +1,97 @@
+"""An endless, seeded supply of clean drawings to train on, which can be kept on disk."""
+
+import hashlib
+import json
+from dataclasses import asdict, dataclass
+from functools import cache
+from pathlib import Path
+from random import Random
+from typing import Any
+
+import numpy as np
+
+from molxlate import __version__
+from molxlate.chem.sketch import Bond, BondKind
+from molxlate.synth.drawing import Drawing, Glyph
+from molxlate.synth.molecules import Undrawable, read_molecules, sample
+from molxlate.synth.styles import Style, draw
+
+_SHARES = {Style.COMPETITION: 0.37, Style.PEN: 0.55, Style.RDKIT: 0.055, Style.INDIGO: 0.025}
+CACHED_DRAWINGS = 200_000  # about 2 GB; past these, a cache is used again from its start
+_PATIENCE = 1000  # failures in a row before a list is given up on
+
+_molecules = cache(read_molecules)
+
+
+@cache
+def _digest(path: Path) -> str:
+    return hashlib.sha256(path.read_bytes()).hexdigest()[:16]
+
+
+@dataclass(frozen=True)
+class Stock:
+    """Drawings come in numbered shelves of `shelf_size`."""
+
+    molecules: Path
+    shelf_size: int
+    seed: int = 0
+    fonts: tuple[Path, ...] = ()
+    cache: Path | None = None
+
+    def identity(self) -> dict[str, Any]:
+        """All that decides what is drawn."""
+        return {
+            "molecules": _digest(self.molecules),
+            "fonts": [_digest(font) for font in self.fonts],
+            "seed": self.seed,
+        }
+
+    def shelf(self, number: int) -> list[tuple[Style, Drawing]]:
+        if self.cache is None:
+            return self._draw(number)
+        number %= CACHED_DRAWINGS // self.shelf_size
+        recipe = json.dumps([__version__, self.shelf_size, self.identity()])
+        path = self.cache / hashlib.sha256(recipe.encode()).hexdigest()[:16] / f"{number}.npz"
+        if not path.exists():
+            _save(path, self._draw(number))
+        return _load(path)
+
+    def _draw(self, number: int) -> list[tuple[Style, Drawing]]:
+        rng, molecules = Random(f"draw {self.seed} {number}"), _molecules(self.molecules)
+        styles = rng.choices(list(_SHARES), list(_SHARES.values()), k=self.shelf_size)
+        return [(style, self._draw_one(molecules, style, rng)) for style in styles]
+
+    def _draw_one(self, molecules: list[str], style: Style, rng: Random) -> Drawing:
+        for _ in range(_PATIENCE):
+            try:
+                return draw(sample(molecules, rng), style, rng, fonts=self.fonts, faithful=False)
+            except Undrawable:
+                continue
+        raise ValueError(f"{self.molecules} holds hardly any molecules that can be drawn")
+
+
+def _save(path: Path, shelf: list[tuple[Style, Drawing]]) -> None:
+    truths = [
+        asdict(drawing) | {"ink": style, "points": drawing.points.tolist()}
+        for style, drawing in shelf
+    ]
+    path.parent.mkdir(parents=True, exist_ok=True)
+    unfinished = path.with_suffix(".partial.npz")
+    np.savez_compressed(unfinished, *(d.ink for _, d in shelf), truths=json.dumps(truths).encode())
+    unfinished.replace(path)
+
+
+def _load(path: Path) -> list[tuple[Style, Drawing]]:
+    shelf = []
+    with np.load(path) as stored:
+        for place, truth in enumerate(json.loads(stored["truths"].item())):
+            restored = {
+                "ink": stored[f"arr_{place}"],
+                "points": np.array(truth["points"]),
+                "bonds": [
+                    Bond(**bond | {"kind": BondKind(bond["kind"])}) for bond in truth["bonds"]
+                ],
+                "glyphs": [Glyph(**glyph) for glyph in truth["glyphs"]],
+            }
+            shelf.append((Style(truth["ink"]), Drawing(**truth | restored)))
+    return shelf
