@@ -1,0 +1,142 @@
+"""The linker: a transformer over candidate atoms and the links between near ones.
+
+Atoms and links update each other in turn, so a bond whose stroke has vanished can be restored
+from the valences and angles around it. B is the batch, N the points, K the neighbours of each.
+"""
+
+from typing import Any
+
+import keras
+import numpy as np
+from keras import layers, ops
+
+from molxlate.reader import vocabulary as words
+
+Tensor = Any
+FEATURES = 48  # channels of the spotter's features
+ATOM_WIDTH, LINK_WIDTH, HEADS, BLOCKS = 160, 80, 4, 4
+FAR = 1e4  # pixels: where absent points are taken to be
+
+_AROUND = np.array([(x, y) for y in (-1, 0, 1) for x in (-1, 0, 1)], np.float32) * words.STRIDE
+_ALONG = np.array([0.1, 0.27, 0.42, 0.58, 0.73, 0.9], np.float32)[:, None]
+_WAVES = np.array([1, 2, 4], np.float32) * np.pi / 2  # radians to a bond length
+
+
+def _norm() -> layers.Layer:
+    return layers.LayerNormalization(epsilon=1e-5)
+
+
+def _closing(width: int) -> layers.Layer:
+    """The last layer of a residual branch, which starts out silent."""
+    return layers.Dense(width, kernel_initializer="zeros")
+
+
+def sample(features: Tensor, points: Tensor) -> Tensor:
+    """The features, (B, h, w, C), of the cells under points, (B, P, 2), as (B, P, C)."""
+    batch, height, width, channels = ops.shape(features)
+    cells = ops.cast(points / words.STRIDE, "int32")
+    column, row = ops.clip(cells[..., 0], 0, width - 1), ops.clip(cells[..., 1], 0, height - 1)
+    flat = (ops.arange(batch, dtype="int32")[:, None] * height + row) * width + column
+    return ops.take(ops.reshape(features, (-1, channels)), flat, axis=0)
+
+
+class Block(layers.Layer):  # type: ignore[misc]
+    def __init__(self) -> None:
+        super().__init__()
+        self.ends_norm, self.ends = _norm(), layers.Dense(2 * LINK_WIDTH)
+        self.link_norm, self.link_in = _norm(), layers.Dense(LINK_WIDTH, use_bias=False)
+        self.link_out, self.gate = _closing(LINK_WIDTH), layers.Dense(1, "sigmoid")
+        self.gathered = _closing(ATOM_WIDTH)
+        self.attention_norm, self.qkv = _norm(), layers.Dense(3 * ATOM_WIDTH)
+        self.attended = _closing(ATOM_WIDTH)
+        self.mix_norm, self.mix_in = _norm(), layers.Dense(2 * ATOM_WIDTH, "relu")
+        self.mix_out = _closing(ATOM_WIDTH)
+
+    def call(
+        self, atoms: Tensor, links: Tensor, choose: Tensor, linked: Tensor, bias: Tensor
+    ) -> tuple[Tensor, Tensor]:
+        count = ops.shape(atoms)[1]
+        # Each link hears from the atoms at its two ends...
+        here, there = ops.split(self.ends(self.ends_norm(atoms)), 2, axis=-1)
+        there = ops.reshape(ops.matmul(choose, there), ops.shape(links))
+        messages = ops.relu(self.link_in(self.link_norm(links)) + ops.expand_dims(here, 2) + there)
+        links = links + self.link_out(messages)
+        # ...and each atom sums the links that matter to it, which lets it count its valence.
+        atoms = atoms + self.gathered(ops.sum(messages * (self.gate(messages) * linked), axis=2))
+
+        heads = ops.reshape(self.qkv(self.attention_norm(atoms)), (-1, count, 3 * HEADS, 40))
+        query, key, value = ops.split(ops.transpose(heads, (0, 2, 1, 3)), 3, axis=1)
+        scores = ops.matmul(query, ops.swapaxes(key, 2, 3)) * 40**-0.5 + bias  # (B, heads, N, N)
+        attended = ops.transpose(ops.matmul(ops.softmax(scores), value), (0, 2, 1, 3))
+        atoms = atoms + self.attended(ops.reshape(attended, ops.shape(atoms)))
+        return atoms + self.mix_out(self.mix_in(self.mix_norm(atoms))), links
+
+
+class Linker(keras.Model):  # type: ignore[misc]
+    """Takes the spotter's features, points (B, N, 2) and which of them are present (B, N).
+
+    Gives logits of each point's symbol, charge and hydrogens; its neighbours (B, N, K) and logits
+    of the link to each; and logits of the drawing's quarter turns. N must exceed K.
+    """
+
+    def __init__(self, name: str) -> None:
+        super().__init__(name=name, autocast=False)  # positions need all of float32
+        self.atom_in, self.link_in = layers.Dense(ATOM_WIDTH), layers.Dense(LINK_WIDTH)
+        self.atom_place = layers.Dense(ATOM_WIDTH, use_bias=False)
+        self.link_shape = layers.Dense(LINK_WIDTH, use_bias=False)
+        self.blocks = [Block() for _ in range(BLOCKS)]
+        self.atom_norm, self.link_norm = _norm(), _norm()
+        self.symbols = layers.Dense(len(words.SYMBOLS), dtype="float32")
+        self.charges = layers.Dense(len(words.CHARGES), dtype="float32")
+        self.hydrogens = layers.Dense(words.HYDROGENS, dtype="float32")
+        self.turns = layers.Dense(4, dtype="float32")
+        self.links = layers.Dense(len(words.LINKS), dtype="float32")
+
+    def call(self, features: Tensor, points: Tensor, present: Tensor) -> list[Tensor]:
+        batch, count = ops.shape(points)[:2]
+        features = ops.cast(features, "float32")  # the gradient of a lookup is a long sum
+        steps = ops.expand_dims(points, 1) - ops.expand_dims(points, 2)  # (B, from, to, 2)
+        lengths = ops.sqrt(ops.sum(steps * steps, axis=-1))
+        distances = lengths + FAR * (1 - ops.expand_dims(present, 1))
+        nearness, neighbours = ops.top_k(-distances - 2 * FAR * ops.eye(count), words.NEIGHBOURS)
+        linked = ops.cast(ops.expand_dims(nearness, -1) > -FAR, self.compute_dtype)
+        choose = ops.reshape(ops.one_hot(neighbours, count), (batch, -1, count))  # (B, NK, N)
+
+        around = ops.reshape(ops.expand_dims(points, 2) + _AROUND, (batch, -1, 2))
+        atoms = ops.reshape(sample(features, around), (batch, count, len(_AROUND) * FEATURES))
+        in_cell = points / words.STRIDE - ops.floor(points / words.STRIDE) - 0.5
+        atoms = self.atom_in(atoms) + self.atom_place(in_cell)
+
+        step = ops.take_along_axis(steps, ops.expand_dims(neighbours, -1), axis=2)  # (B, N, K, 2)
+        along = ops.reshape(points, (batch, count, 1, 1, 2)) + ops.expand_dims(step, 3) * _ALONG
+        links = sample(features, ops.reshape(along, (batch, -1, 2)))
+        links = ops.reshape(links, (batch, count, words.NEIGHBOURS, len(_ALONG) * FEATURES))
+        links = self.link_in(links) + self.link_shape(_describe(step / words.BOND_LENGTH))
+
+        # Each head attends over its own range, from the next atom to the whole drawing.
+        reach = np.array([1, 0.4, 0.15, 0.01], np.float32).reshape(HEADS, 1, 1) / words.BOND_LENGTH
+        bias = -ops.expand_dims(lengths, 1) * reach
+        bias -= FAR * ops.reshape(1 - present, (batch, 1, 1, count))
+        for block in self.blocks:
+            atoms, links = block(atoms, links, choose, linked, bias)
+
+        atoms = self.atom_norm(atoms)
+        weights = ops.expand_dims(present / (ops.sum(present, axis=1, keepdims=True) + 1e-3), -1)
+        return [
+            self.symbols(atoms),
+            self.charges(atoms),
+            self.hydrogens(atoms),
+            neighbours,
+            self.links(self.link_norm(links)),
+            ops.sum(self.turns(atoms) * weights, axis=1),
+        ]
+
+
+def _describe(step: Tensor) -> Tensor:
+    """A link's direction and length, in terms that a linear layer can use."""
+    length = ops.sqrt(ops.sum(step * step, axis=-1, keepdims=True) + 1e-4)
+    x, y = ops.split(step / length, 2, axis=-1)
+    length = ops.minimum(length, 4)
+    phases = length * _WAVES
+    parts = [x, y, x * x - y * y, 2 * x * y, length - 1.5, ops.sin(phases), ops.cos(phases)]
+    return ops.concatenate(parts, axis=-1)

@@ -1,0 +1,31 @@
+"""What the networks' outputs mean, and the scale that they work at. Weights depend on all of it."""
+
+import string
+
+from molxlate.chem.sketch import ANYWHERE, ATTACHMENT, BRACKET, TEXT, BondKind
+
+BOND_LENGTH = 24  # pixels that the spotter sees a bond as
+STRIDE = 4  # pixels to a cell of the spotter's output
+ALIGNMENT = 16  # the spotter's input is a multiple of this on each side
+NEIGHBOURS = 12  # nearest points that the linker considers bonding each point to
+
+STRIP_BOND_LENGTH = 42  # the speller looks closer, for the subscripts
+STRIP_HEIGHT = 40
+STRIP_STRIDE = 2
+
+NO_ATOM = "none"
+ELEMENTS = ("C", "N", "O", "S", "F", "Cl", "Br", "I", "P", "B", "Si", "Se", "H", "D", "T")
+STACKED_GROUPS = ("SO2", "CO", "CF2")  # written on two lines, which the speller cannot follow
+SYMBOLS = (NO_ATOM, *ELEMENTS, *STACKED_GROUPS, TEXT, ATTACHMENT, ANYWHERE, BRACKET)
+CHARGES = (0, 1, -1)
+HYDROGENS = 5  # classes: 0 to 4
+
+# A link from one point to another is a kind of bond, and whether it begins at the other point.
+TAPERED = (BondKind.WEDGE, BondKind.HASH)
+LINKS = (None, *((kind, False) for kind in BondKind), *((kind, True) for kind in TAPERED))
+OPPOSITE_LINKS = tuple(
+    LINKS.index((link[0], not link[1]) if link and link[0] in TAPERED else link) for link in LINKS
+)
+
+BLANK, REPEAT = " ", "|"  # outside any label; between two characters that are the same
+ALPHABET = BLANK + REPEAT + string.ascii_letters + string.digits + "()[]-=≡'*·,.+⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻"

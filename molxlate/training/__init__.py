@@ -1,0 +1,9 @@
+"""One training loop for every model, on TensorFlow or JAX."""
+
+import os
+from importlib.util import find_spec
+
+# Keras reads its backend once, on import, so every module that trains imports this package first.
+os.environ.setdefault("KERAS_BACKEND", "tensorflow" if find_spec("tensorflow") else "jax")
+os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "1")  # faster convolutions on a CPU
+os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "2")

@@ -1,0 +1,42 @@
+"""Arrays and a JSON header in one file that is replaced whole and holds nothing executable."""
+
+import json
+import os
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+from zipfile import BadZipFile
+
+import numpy as np
+from numpy.typing import NDArray
+
+FORMAT = 1
+Arrays = Sequence[NDArray[Any]]
+
+
+def save(path: Path, header: Mapping[str, Any], **groups: Arrays) -> None:
+    arrays: dict[str, Any] = {
+        f"{name}/{place}": array for name in groups for place, array in enumerate(groups[name])
+    }
+    sizes = {name: len(group) for name, group in groups.items()}
+    unfinished = path.with_suffix(".partial")
+    with unfinished.open("wb") as file:
+        np.savez(file, header=json.dumps({**header, "format": FORMAT, "groups": sizes}), **arrays)
+        file.flush()
+        os.fsync(file.fileno())
+    unfinished.replace(path)
+
+
+def load(path: Path) -> tuple[dict[str, Any], dict[str, Arrays]]:
+    """The header, and each group of arrays by name."""
+    try:
+        with np.load(path, allow_pickle=False) as stored:
+            header = json.loads(stored["header"].item())
+            if header["format"] > FORMAT:
+                raise ValueError("it was written by a newer molxlate")
+            return header, {
+                name: [stored[f"{name}/{place}"] for place in range(size)]
+                for name, size in header["groups"].items()
+            }
+    except (BadZipFile, EOFError, KeyError, ValueError) as error:
+        raise ValueError(f"{path} is not a checkpoint that can be opened: {error}") from error

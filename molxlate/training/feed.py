@@ -1,0 +1,54 @@
+"""Batches made in worker processes, ahead of the loop that consumes them."""
+
+import itertools
+from collections import deque
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from random import Random
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import numpy as np
+from loky import ProcessPoolExecutor
+from numpy.typing import NDArray
+
+from molxlate.cores import ONE_THREAD_ENVIRONMENT
+
+Batch = dict[str, NDArray[Any]]
+
+
+def _make_file(make: Callable[[int], Batch], index: int, folder: str) -> Path:
+    # A file is read in one call, where a pipe would take the loop's lock every 64 kB.
+    path = Path(folder, f"{index}.npz")
+    np.savez(path, allow_pickle=False, **make(index))
+    return path
+
+
+def prefetched(
+    make: Callable[[int], Batch], first: int, workers: int, replay: int = 0
+) -> Iterator[Batch]:
+    """Yield `make(first)`, `make(first + 1)` and so on.
+
+    An accelerator can outrun the workers. Rather than keep it waiting, yield again one of the last
+    `replay` batches; the order of batches then depends on timing.
+    """
+    indices, rng = itertools.count(first), Random(first)
+    seen: deque[Batch] = deque(maxlen=replay)
+    with TemporaryDirectory() as folder:
+        pool = ProcessPoolExecutor(workers, env=ONE_THREAD_ENVIRONMENT)
+        pending = [pool.submit(_make_file, make, next(indices), folder) for _ in range(3 * workers)]
+        try:
+            while True:
+                ready = next((job for job in pending if job.done()), None) if seen else pending[0]
+                if ready is None:
+                    yield rng.choice(seen)
+                    continue
+                pending.remove(ready)
+                pending.append(pool.submit(_make_file, make, next(indices), folder))
+                with np.load(ready.result()) as stored:
+                    batch = dict(stored)
+                ready.result().unlink()
+                seen.append(batch)
+                yield batch
+        finally:
+            pool.shutdown(kill_workers=True)
