@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
+from unicodedata import normalize
 
 from molxlate.batch.pool import ordered_map
 from molxlate.batch.tables import read_rows, unescape_formula
@@ -60,7 +61,7 @@ def _read_labels(path: Path) -> dict[str, str]:
 def _read_inchis(path: Path, labels: dict[str, str]) -> dict[str, str]:
     inchis: dict[str, str] = {}
     for line, cell, inchi in read_rows(path):
-        image_id = unescape_formula(cell)
+        image_id = normalize("NFC", unescape_formula(cell))  # macOS splits é in file names
         if (label := labels.get(image_id)) == inchi:
             inchi = label  # most are right: holding those once saves 300 MB on a submission
         if inchis.setdefault(image_id, inchi) != inchi:

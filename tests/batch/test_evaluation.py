@@ -10,7 +10,8 @@ def evaluate(tmp_path):
     def run(predictions, labels, **options):
         paths = tmp_path / "predictions.csv", tmp_path / "labels.csv"
         for path, rows in zip(paths, (predictions, labels), strict=True):
-            path.write_text("image_id,InChI\n" + "".join(f"{i},{inchi}\n" for i, inchi in rows))
+            lines = [f"{image_id},{inchi}\n" for image_id, inchi in rows]
+            path.write_text("".join(["image_id,InChI\n", *lines]), encoding="utf-8")
         return molxlate.evaluate(*paths, **options)
 
     return run
@@ -24,6 +25,10 @@ def test_rows_match_by_id_and_a_missing_one_is_wrong(evaluate):
     assert result.mean_distance.value == len(WATER) / 2
     assert result.errors == {"no prediction": 2}
     assert "counted as wrong: 1" in str(result)
+
+
+def test_an_accent_matches_however_it_is_composed(evaluate):
+    assert evaluate([("cafe\u0301", WATER)], [("caf\u00e9", WATER)]).exact.value == 1
 
 
 def test_workers_give_the_same_scores(evaluate):
