@@ -15,7 +15,7 @@ from molxlate.chem.parts import Mark, Part
 _UNWRITTEN_MULTIPLE_BOND = 0.6
 _UNUSUAL_BOND = 0.6  # SO2H is a sulfinic acid, and SO2Na its salt
 _PEROXIDE = 2.0
-_NITROSO = 1.5
+_RARE_DOUBLE_BOND = 1.5
 _LEAP = 3.0  # COOEt is not a propanoate, even if its bond points at an O
 _COUNTER_ION = 1.0
 _OXO_AFTER = -0.5  # SOMe is a sulfoxide, and MeOCO an ester bonded through carbon
@@ -127,7 +127,7 @@ class Formula:
         written = self.signs.get(max(cut, near))
         for (child, order, marks), tree in self.branches(min(near, far), max(near, far)).items():
             if order and written in (None, order):
-                cost = 0.0 if written else self._bond_cost(*sorted((head, child)), order=order)
+                cost = 0.0 if written else self._bond_cost(head, child, order)
                 link = Tree(cost, bonds=((head, child, order),))
                 yield (order,) * self.parts[child].copies, marks, tree.plus(link)
             elif not order and self._is_counter_ion(marks):
@@ -144,16 +144,23 @@ class Formula:
         opposed = any(mark.charge * charge < 0 for mark in self.marks)
         return opposed and not any(mark.order for mark in inside)
 
-    def _bond_cost(self, left: int, right: int, order: int) -> float:
+    def _bond_cost(self, head: int, child: int, order: int) -> float:
+        left, right = sorted((head, child))
         first, second = self.parts[left], self.parts[right]
         pair = {first.element, second.element}
         if pair == {"O"} or first.start == second.start:  # the O3 of SO3H is not a chain
             return _PEROXIDE
         if "H" in pair and any(part.is_skeletal for part in self.parts[left + 1 : right]):
             return _LEAP
+        if first.element == "H" and left and self.parts[left - 1].element == "C":
+            return 0.0 if self.mirrored else _UNUSUAL_BOND  # the H3 of CH3CO is the first carbon's
+        if order > 1 and pair in ({"N", "S"}, {"N", "P"}):
+            return _RARE_DOUBLE_BOND
         if pair == {"N", "O"} and order == 2:
             oxygen = first if first.element == "O" else second
-            return _OXO_AFTER if oxygen.end - oxygen.start > 1 else _NITROSO  # O2 makes a nitro
+            return (
+                _OXO_AFTER if oxygen.end - oxygen.start > 1 else _RARE_DOUBLE_BOND
+            )  # O2 makes a nitro
         if order == 1:
             unusual = pair & {"S", "P"} and pair & {"H", "Li", "Na", "K"}
             return _UNUSUAL_BOND if unusual else 0.0

@@ -125,6 +125,9 @@ def _assemble(formula: Formula, tree: Tree) -> str | None:
     ends: list[list[tuple[float, int, int]]] = [[] for _ in parts]  # place, number, order
     charges = [0] * len(parts)
     for head, child, order in tree.bonds:
+        nitrogen, oxygen = sorted((head, child), key=lambda at: parts[at].element)
+        if order == 2 and not charges[nitrogen] and _is_nitro(formula, tree, nitrogen, oxygen):
+            order, charges[nitrogen], charges[oxygen] = 1, 1, -1  # the form that RDKit accepts
         for number in islice(numbers, parts[child].copies):
             ends[head].append((parts[child].start, number, order))
             ends[child].append((parts[head].start, number, order))
@@ -140,3 +143,9 @@ def _assemble(formula: Formula, tree: Tree) -> str | None:
             smiles = part.smiles(tuple(order for _, _, order in share), charge)
             pieces.append((smiles, [number for _, number, _ in share]))
     return join(pieces)
+
+
+def _is_nitro(formula: Formula, tree: Tree, nitrogen: int, oxygen: int) -> bool:
+    doubles = sum(order == 2 and nitrogen in ends for *ends, order in tree.bonds)
+    elements = formula.parts[nitrogen].element, formula.parts[oxygen].element
+    return doubles == 2 and elements == ("N", "O")

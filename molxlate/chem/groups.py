@@ -91,8 +91,10 @@ def join(pieces: Iterable[tuple[str, Sequence[int]]]) -> str | None:
                 port.SetAtomMapNum(max(number, 0))
                 port.SetIsotope(max(-number, 0))
             whole.InsertMol(piece)
-        joined = Chem.molzip(whole)
-        if Chem.SanitizeMol(joined, catchErrors=True):
+        try:
+            joined = Chem.molzip(whole)
+            Chem.SanitizeMol(joined)
+        except Chem.MolSanitizeException:
             return None
         return str(Chem.MolToSmiles(Chem.RemoveHs(joined)))
 

@@ -15,7 +15,14 @@ from molxlate.chem.kekule import kekulise
 from molxlate.chem.molfile import portable, to_molfile
 from molxlate.chem.placement import to_diagram
 from molxlate.chem.sketch import BondKind, Sketch
-from molxlate.chem.stereo import MARKS, WEDGES, is_drawn_out, settle_double_bonds, settle_wedges
+from molxlate.chem.stereo import (
+    MARKS,
+    WEDGES,
+    is_drawn_out,
+    settle_double_bonds,
+    settle_t_shapes,
+    settle_wedges,
+)
 
 __all__ = ["InvalidMolecule", "Molecule", "to_molecule"]
 
@@ -96,6 +103,7 @@ def _is_chiral(mol: Chem.Mol, atom: int) -> bool:
 
 
 def _read(diagram: Diagram) -> tuple[str, Chem.Mol]:
+    settle_t_shapes(diagram)
     molfile = to_molfile(diagram)
     mol = Chem.MolFromMolBlock(molfile, removeHs=False)  # so that atoms keep their places
     if mol is None:

@@ -8,7 +8,7 @@ from molxlate.chem.elements import ALKALI_METALS, NONMETALS, valences
 from molxlate.chem.groups import port_orders
 
 _ODD_METAL_VALENCE = 1.5  # NiPr2 is an amine, not a nickel compound
-_CHARGED_CARBON = 1.0
+_ODD_ION = 2.0
 _GUESSED_HYDROGEN = 1.0
 _MOST_BONDS_TO_A_METAL = 12
 
@@ -54,16 +54,18 @@ class Part:
         """How unlikely a bond that points at this part is to be meant for one beyond it."""
         if self.capacity == 1 or self.element in ("Cl", "Br", "I"):
             return 0.05
-        return 0.3 if self.element == "O" or self.group.endswith("=O") else 1.0
+        return 0.3 if self.element == "O" or self.group.endswith("=O") else 0.7
 
     def cost(self, orders: tuple[int, ...], charge: int) -> float | None:
         """How odd the part is with these bonds and this charge; None if it is impossible."""
         if self.group:
             return 0.0 if not charge and tuple(sorted(orders)) == port_orders(self.group) else None
+        if self.element == "N" and sum(orders) == 5 and orders.count(2) < 2:
+            return None  # only a nitro group is written with five bonds to nitrogen
         hydrogens = self.hydrogens(orders, charge)
         if hydrogens is not None:
-            charged_carbon = self.element == "C" and charge != 0
-            return hydrogens * _GUESSED_HYDROGEN + charged_carbon * _CHARGED_CARBON
+            is_odd_ion = (self.element, charge) in (("C", 1), ("C", -1), ("O", 1))
+            return hydrogens * _GUESSED_HYDROGEN + is_odd_ion * _ODD_ION
         if self.element in NONMETALS or (self.element in ALKALI_METALS and (orders or charge)):
             return None
         return _ODD_METAL_VALENCE

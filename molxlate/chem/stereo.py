@@ -16,6 +16,7 @@ MARKS = frozenset({*WEDGES, *_AS_WEDGE, BondKind.WAVY})
 
 # A pixel of noise on bonds of 24 bends a straight line by about 6°; a real corner bends by 60°.
 _STRAIGHT = sin(radians(18))
+_T_SHAPED = sin(radians(10))  # tighter, as bridged rings have real corners this shallow
 _LARGEST_RING_WITHOUT_TRANS = 7
 
 
@@ -55,6 +56,24 @@ def _shows_sides(diagram: Diagram, atom: int, partner: int) -> bool:
         if abs(sine) <= _STRAIGHT:  # in line with the bond, so opposite the other substituent
             _bend(diagram, other, origin, axis, -clear[0])
     return True
+
+
+def settle_t_shapes(diagram: Diagram) -> None:
+    """Reads a wedge that stands on a straight line as a Fischer projection, as RDKit does.
+
+    Left alone, the centre would take its configuration from the way that noise bends the line.
+    """
+    for bond in diagram.bonds[: diagram.drawn]:
+        if bond.kind not in WEDGES or len(diagram.neighbours[bond.begin]) != 3:
+            continue
+        one, other = (atom for atom in diagram.neighbours[bond.begin] if atom != bond.end)
+        origin = position(diagram.atoms[bond.begin])
+        axis = origin - position(diagram.atoms[one])
+        onward = position(diagram.atoms[other]) - origin
+        if abs(_sine(axis, onward)) < _T_SHAPED and (onward * axis.conjugate()).real > 0:
+            side = _sine(axis, position(diagram.atoms[bond.end]) - origin)
+            _bend(diagram, other, origin, axis, side)
+            diagram.warnings.append("a wedge stands on a straight line, which is ambiguous")
 
 
 def _sine(one: complex, other: complex) -> float:
