@@ -112,5 +112,6 @@ class Networks(keras.Model):  # type: ignore[misc]
         self.linker = Linker(name="linker")
         self.speller = build_speller()
         count = words.NEIGHBOURS + 1
-        self.linker(ops.zeros((1, 4, 4, FEATURES)), ops.zeros((1, count, 2)), ops.ones((1, count)))
+        shapes = (4, 4, FEATURES), (count, 2), (count,)
+        self.linker(*(keras.Input(shape, batch_size=1) for shape in shapes))  # makes its weights
         self.built = True

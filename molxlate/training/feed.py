@@ -1,6 +1,7 @@
 """Batches made in worker processes, ahead of the loop that consumes them."""
 
 import itertools
+import pickle
 from collections import deque
 from collections.abc import Callable, Iterator
 from pathlib import Path
@@ -8,7 +9,6 @@ from random import Random
 from tempfile import TemporaryDirectory
 from typing import Any
 
-import numpy as np
 from loky import ProcessPoolExecutor
 from numpy.typing import NDArray
 
@@ -19,8 +19,9 @@ Batch = dict[str, NDArray[Any]]
 
 def _make_file(make: Callable[[int], Batch], index: int, folder: str) -> Path:
     # A file is read in one call, where a pipe would take the loop's lock every 64 kB.
-    path = Path(folder, f"{index}.npz")
-    np.savez(path, allow_pickle=False, **make(index))
+    path = Path(folder, f"{index}.pickle")
+    with path.open("wb") as file:
+        pickle.dump(make(index), file, pickle.HIGHEST_PROTOCOL)
     return path
 
 
@@ -45,8 +46,8 @@ def prefetched(
                     continue
                 pending.remove(ready)
                 pending.append(pool.submit(_make_file, make, next(indices), folder))
-                with np.load(ready.result()) as stored:
-                    batch = dict(stored)
+                with ready.result().open("rb") as file:
+                    batch = pickle.load(file)
                 ready.result().unlink()
                 seen.append(batch)
                 yield batch

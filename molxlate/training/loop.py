@@ -27,7 +27,7 @@ class Plan:
     steps: int
     peak_rate: float
     warmup_steps: int = 300
-    weight_decay: float = 0.02
+    weight_decay: float = 0.04
     minutes: float = math.inf  # stop after this long; the same call goes on from there
     finish_in_time: bool = False  # decay by the clock too, so that the schedule ends in `minutes`
     log_seconds: float = 20

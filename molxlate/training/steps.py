@@ -62,7 +62,7 @@ class JaxStepper:
 
         self._groups = model.trainable_variables, model.non_trainable_variables, optimizer.variables
         self._state = tuple([variable.value for variable in group] for group in self._groups)
-        self._step = jax.jit(step)
+        self._step = jax.jit(step, donate_argnums=0)
 
     def step(self, batch: Batch, learning_rate: float) -> Measures:
         self._state, measures = self._step(self._state, batch, learning_rate)

@@ -1,0 +1,171 @@
+"""Reading the labels that are more than one atom, a character at a time."""
+
+import itertools
+import math
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
+
+import numpy as np
+from numpy.typing import NDArray
+
+from molxlate.chem.labels import is_known, is_variable
+from molxlate.chem.sketch import TEXT, Atom, Sketch
+from molxlate.reader import vocabulary as words
+from molxlate.reader.evidence import Floats, costs
+from molxlate.reader.sessions import Network
+from molxlate.reader.views import strip
+
+_REACH = 320  # columns of the strip to each side of an anchor: about 25 characters
+_WIDEST_SPACE = 14  # columns without ink that end a label
+_CHARACTERS = 2  # the alphabet's first two places are not characters
+_UNKNOWN, _VARIABLE = 3.5, 0.7  # how much dearer than a known group each is taken to be
+
+
+@dataclass(frozen=True)
+class Letter:
+    """Left and right are in the ink's pixels. An empty option means that no letter is there."""
+
+    left: float
+    right: float
+    options: list[tuple[float, str]]  # costs and characters, cheapest first
+
+
+class Speller:
+    """Spells the labels of one view of one drawing, looking at each only once."""
+
+    def __init__(
+        self,
+        network: Network,
+        ink: NDArray[np.uint8],
+        bond_length: float,
+        groups: Mapping[str, str] | None = None,
+    ) -> None:
+        self._network, self._ink, self._bond_length, self._groups = (
+            network,
+            ink,
+            bond_length,
+            groups,
+        )
+        self._lines: dict[tuple[float, float], list[Letter]] = {}
+
+    def spell(self, sketch: Sketch) -> float:
+        """Fill in the sketch's text, and return the cost of the spellings chosen."""
+        cost, atoms = 0.0, sketch.atoms
+        for index, atom in enumerate(atoms):
+            if atom.symbol in words.STACKED_GROUPS:
+                atoms[index] = replace(atom, symbol=TEXT, text=atom.symbol, label_id=index)
+            elif atom.symbol == TEXT and atom.label_id is None:
+                cost += self._spell_label(sketch, index)
+        sketch.bonds = [
+            bond
+            for bond in sketch.bonds
+            if atoms[bond.begin].label_id is None
+            or atoms[bond.begin].label_id != atoms[bond.end].label_id
+        ]
+        return cost
+
+    def _spell_label(self, sketch: Sketch, index: int) -> float:
+        first = sketch.atoms[index]
+        letters = self._line(first.x, first.y)
+        if not letters:
+            sketch.atoms[index] = replace(first, text="?", label_id=index, confidence=0.0)
+            return _UNKNOWN
+        # Every point that lies on the same run of text is an anchor of this label.
+        members = {
+            place: atom
+            for place, atom in enumerate(sketch.atoms)
+            if place == index
+            or (
+                atom.label_id is None
+                and abs(atom.y - first.y) < 0.17 * self._bond_length
+                and letters[0].left < atom.x < letters[-1].right
+            )
+        }
+        bonds = [
+            (end, bond.kind.order)
+            for bond in sketch.bonds
+            for end, other in ((bond.begin, bond.end), (bond.end, bond.begin))
+            if end in members and other not in members
+        ]
+        best = (math.inf, 0.0, "?", dict.fromkeys(members, 0))
+        for cost, kept in _spellings(letters):
+            if cost >= best[0]:
+                break
+            text = "".join(character for character, _ in kept)
+            anchors = {place: _nearest(kept, atom) for place, atom in members.items()}
+            known = is_known(text, [(anchors[end], order) for end, order in bonds], self._groups)
+            total = cost + (0 if known else _VARIABLE if is_variable(text) else _UNKNOWN)
+            if total < best[0]:
+                best = total, cost, text, anchors
+        _, cost, text, anchors = best
+        for place, atom in members.items():
+            sure = atom.confidence * math.exp(-cost)
+            sketch.atoms[place] = Atom(TEXT, atom.x, atom.y, 0, text, anchors[place], index, sure)
+        return cost
+
+    def _line(self, x: float, y: float) -> list[Letter]:
+        if (x, y) not in self._lines:
+            pixel = self._bond_length / words.STRIP_BOND_LENGTH
+            line = strip(self._ink, self._bond_length, x - _REACH * pixel, y, 2 * _REACH)
+            inked = line[10:-6].max(axis=0) > 40
+            start, stop = _run(inked, _REACH, _WIDEST_SPACE)
+            start, stop = max(0, start - 12) // 2 * 2, stop + 12
+            (logits,) = self._network(line[:, start:stop, None])
+            left, step = x + (start - _REACH) * pixel, words.STRIP_STRIDE * pixel
+            self._lines[x, y] = [
+                Letter(left + first * step, left + last * step, options)
+                for first, last, options in _letters(
+                    logits[0], (_REACH - start) // words.STRIP_STRIDE
+                )
+            ]
+        return self._lines[x, y]
+
+
+def _run(marked: NDArray[np.bool_], middle: int, gap: int) -> tuple[int, int]:
+    """The span of marks around `middle` that no space of `gap` or more interrupts."""
+    places = np.union1d(np.flatnonzero(marked), [middle])
+    runs = np.split(places, np.flatnonzero(np.diff(places) > gap) + 1)
+    run = next(run for run in runs if run[-1] >= middle)
+    return int(run[0]), int(run[-1]) + 1
+
+
+def _letters(logits: Floats, middle: int) -> Iterator[tuple[int, int, list[tuple[float, str]]]]:
+    """Cut the columns around `middle` into letters: first column, last column and options."""
+    chances = np.exp(-costs(logits))
+    written = np.flatnonzero(chances[:, 0] < 0.5)
+    if not len(written) or abs(written - middle).min() > 5:
+        return
+    column, stop = _run(chances[:, 0] < 0.5, int(written[abs(written - middle).argmin()]), 2)
+    for character, group in itertools.groupby(chances[column:stop].argmax(axis=1).tolist()):
+        first, column = column, column + len(list(group))
+        if character >= _CHARACTERS:
+            # The columns where two letters meet say little about either: trust the surest one.
+            own = chances[first:column]
+            surest = own[own[:, character].argmax()]
+            neighbours = chances[[max(first - 1, 0), min(column, len(chances) - 1)]].argmax(axis=1)
+            options = {"": float(surest[:_CHARACTERS].sum())}
+            for other in np.flatnonzero(surest > 0.003).tolist():
+                if other != character and other in neighbours:
+                    options[""] += float(surest[other])
+                elif other >= _CHARACTERS:
+                    options[words.ALPHABET[other]] = float(surest[other])
+            likely = [(-math.log(p), text) for text, p in options.items() if p > 0.003]
+            yield first, column, sorted(likely)
+
+
+def _spellings(letters: list[Letter]) -> list[tuple[float, list[tuple[str, Letter]]]]:
+    """The few cheapest ways to read a row of letters."""
+    beam: list[tuple[float, list[tuple[str, Letter]]]] = [(0.0, [])]
+    for letter in letters:
+        beam = [
+            (cost + price, [*kept, (character, letter)] if character else kept)
+            for cost, kept in beam
+            for price, character in letter.options
+        ]
+        beam = sorted(beam, key=lambda entry: entry[0])[:12]
+    return [(cost, kept) for cost, kept in beam if kept]
+
+
+def _nearest(kept: list[tuple[str, Letter]], atom: Atom) -> int:
+    gaps = [max(letter.left - atom.x, atom.x - letter.right) for _, letter in kept]
+    return gaps.index(min(gaps))
