@@ -33,6 +33,7 @@ class Evidence:
     symbol_costs: Floats  # (N, symbols)
     charge_costs: Floats  # (N, charges)
     hydrogen_costs: Floats  # (N, hydrogens)
+    lost_methyl_costs: Floats  # (N, lost methyls)
     pairs: NDArray[np.intp]  # (P, 2)
     link_costs: Floats  # (P, links), from the first of the pair to the second
     turn_costs: Floats  # (4,)
@@ -68,10 +69,10 @@ def gather(
     padded[:count] = points
     present = np.arange(len(padded)) < count
     *atoms, neighbours, links, turns = linker(features, padded, present)
-    symbols, charges, hydrogens = (costs(logits[:count]) for logits in atoms)
+    symbols, charges, hydrogens, lost = (costs(logits[:count]) for logits in atoms)
     pairs, link_costs = _pairs(neighbours[:count], links[:count])
     points = (points + (left, top)) * np.divide(ink.shape, scaled.shape)[::-1]
-    return Evidence(points, symbols, charges, hydrogens, pairs, link_costs, costs(turns))
+    return Evidence(points, symbols, charges, hydrogens, lost, pairs, link_costs, costs(turns))
 
 
 def _peaks(heat: Floats, offsets: Floats) -> Floats:

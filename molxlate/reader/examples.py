@@ -64,6 +64,7 @@ class Examples:
 
 def graph_example(drawing: Drawing, rng: Random) -> Batch:
     """For the spotter and the linker, at a scale as wrong as the gauge's might be."""
+    lost = _lost_methyls(drawing)
     error = math.exp(rng.gauss(0, 0.06) if rng.random() < 0.7 else rng.uniform(-0.3, 0.3))
     drawing = drawing.resized(at_working_scale(drawing.ink, drawing.bond_length * error))
     turns = rng.randint(1, 3) if rng.random() < 0.12 else 0
@@ -72,13 +73,15 @@ def graph_example(drawing: Drawing, rng: Random) -> Batch:
         turn_points(drawing.points, drawing.ink.shape, turns),
     )
 
-    low, high = points.min(axis=0) - 14, points.max(axis=0) + 14
+    reach = rng.choice((14, 14, 14, 90))  # sometimes as far as the captions
+    low, high = points.min(axis=0) - reach, points.max(axis=0) + reach
+    visible = ~np.isin(np.arange(len(points)), list(lost))
     for _ in range(5):  # a large or scattered drawing has empty parts
         left, top = (
             round(rng.uniform(*ends)) for ends in zip(low, high - (WIDTH, HEIGHT), strict=True)
         )
         shifted = points - (left, top)
-        shown = np.flatnonzero(((shifted > 0) & (shifted < (WIDTH, HEIGHT))).all(axis=1))
+        shown = np.flatnonzero(((shifted > 0) & (shifted < (WIDTH, HEIGHT))).all(axis=1) & visible)
         if len(shown) >= min(8, len(points)):
             break
     ink = window(ink, left, top, WIDTH, HEIGHT)
@@ -94,17 +97,36 @@ def graph_example(drawing: Drawing, rng: Random) -> Batch:
             link = _LINKS[bond.kind, False]
             links[slots[bond.begin], slots[bond.end]] = link
             links[slots[bond.end], slots[bond.begin]] = words.OPPOSITE_LINKS[link]
-    atoms = np.zeros((MOST_ATOMS, 3), np.int8)  # symbol, charge, hydrogens
+    atoms = np.zeros((MOST_ATOMS, 4), np.int8)  # symbol, charge, hydrogens, lost methyl
     for atom, slot in slots.items():
         symbol = drawing.symbols[atom]
         if symbol in words.ELEMENTS:
             charge, hydrogens = words.CHARGES.index(drawing.charges[atom]), drawing.hydrogens[atom]
-            atoms[slot] = _SYMBOLS[symbol], charge, min(hydrogens, words.HYDROGENS - 1)
+            atoms[slot, :3] = _SYMBOLS[symbol], charge, min(hydrogens, words.HYDROGENS - 1)
         else:
-            atoms[slot] = _SYMBOLS.get(symbol, _SYMBOLS[TEXT]), 0, IGNORED
+            atoms[slot, :3] = _SYMBOLS.get(symbol, _SYMBOLS[TEXT]), 0, IGNORED
+    for methyl, holder in lost.items():
+        if holder in slots:
+            along = np.array(words.LOST_METHYLS[1:]) @ (points[methyl] - points[holder])
+            atoms[slots[holder], 3] = 1 + along.argmax()
     placed = np.zeros((MOST_ATOMS, 2), np.float32)
     placed[: len(shown)] = shifted[shown]
     return {"ink": ink, "points": placed, "atoms": atoms, "links": links, "turns": np.array(turns)}
+
+
+def _lost_methyls(drawing: Drawing) -> dict[int, int]:
+    """Each methyl of which no ink is left, and the atom that holds it."""
+    lost = {}
+    for bond in drawing.bonds:
+        for end, holder in ((bond.begin, bond.end), (bond.end, bond.begin)):
+            if (drawing.symbols[end], drawing.hydrogens[end]) == ("C", 3):
+                tip = drawing.points[end]
+                outer = np.array([tip, 0.4 * tip + 0.6 * drawing.points[holder]])
+                (left, top), (right, bottom) = outer.min(axis=0) - 1, outer.max(axis=0) + 2
+                stroke = drawing.ink[int(top) : int(bottom), int(left) : int(right)]
+                if min(stroke.shape) < 6 and np.count_nonzero(stroke) < 2:
+                    lost[end] = holder
+    return lost
 
 
 def gauge_example(drawing: Drawing, rng: Random) -> Batch:
@@ -146,7 +168,7 @@ def strip_example(drawing: Drawing, rng: Random) -> Batch:
         first, last = (round((edge - left) / step) for edge in (glyph.left, glyph.right))
         span, rise = letters[max(first, 0) : max(last, first + 1, 0)], abs(glyph.middle - middle)
         if rise < 4.5 * pixel:
-            span[:] = words.ALPHABET.index(glyph.character)
+            span[:] = words.ALPHABET.find(glyph.character)  # -1, which is ignored, if absent
             doubled = previous and (previous.character, previous.right) == (
                 glyph.character,
                 glyph.left,

@@ -75,8 +75,8 @@ class Block(layers.Layer):  # type: ignore[misc]
 class Linker(keras.Model):  # type: ignore[misc]
     """Takes the spotter's features, points (B, N, 2) and which of them are present (B, N).
 
-    Gives logits of each point's symbol, charge and hydrogens; its neighbours (B, N, K) and logits
-    of the link to each; and logits of the drawing's quarter turns. N must exceed K.
+    Gives logits of each point's symbol, charge, hydrogens and lost methyl; its neighbours (B, N, K)
+    and logits of the link to each; and logits of the drawing's quarter turns. N must exceed K.
     """
 
     def __init__(self, name: str) -> None:
@@ -91,6 +91,7 @@ class Linker(keras.Model):  # type: ignore[misc]
         self.hydrogens = layers.Dense(words.HYDROGENS, dtype="float32")
         self.turns = layers.Dense(4, dtype="float32")
         self.links = layers.Dense(len(words.LINKS), dtype="float32")
+        self.lost_methyls = layers.Dense(len(words.LOST_METHYLS), dtype="float32")
 
     def call(self, features: Tensor, points: Tensor, present: Tensor) -> list[Tensor]:
         batch, count = ops.shape(points)[:2]
@@ -126,6 +127,7 @@ class Linker(keras.Model):  # type: ignore[misc]
             self.symbols(atoms),
             self.charges(atoms),
             self.hydrogens(atoms),
+            self.lost_methyls(atoms),
             neighbours,
             self.links(self.link_norm(links)),
             ops.sum(self.turns(atoms) * weights, axis=1),

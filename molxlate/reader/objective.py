@@ -29,7 +29,7 @@ class Objective(Networks):
         losses = _spotter_losses(heat, spots, truth, ops.sum(real))
 
         points, present = _candidates(*map(ops.stop_gradient, (heat, spots)), batch["points"], real)
-        symbols, charges, hydrogens, neighbours, links, turns = self.linker(
+        symbols, charges, hydrogens, lost, neighbours, links, turns = self.linker(
             features, points, present
         )
         atoms = ops.pad(atoms, ((0, 0), (0, _DECOYS), (0, 0)))
@@ -42,6 +42,7 @@ class Objective(Networks):
             "symbols": _cross_entropy(symbols, atoms[..., 0], present) * per_atom,
             "charges": _cross_entropy(charges, atoms[..., 1], real) * per_atom,
             "hydrogens": _cross_entropy(hydrogens, atoms[..., 2], real) * per_atom,
+            "lost_methyls": _cross_entropy(lost, atoms[..., 3], real) * per_atom,
             "links": _cross_entropy(links, bonds, linked) * per_atom,
             "turns": _mean_cross_entropy(turns, batch["turns"]),
         }
@@ -61,7 +62,7 @@ class Objective(Networks):
 
 
 # Most of the gradient goes to the symbols and links, which are what the answer is made of.
-_WEIGHTS = {"heat": 0.5, "offsets": 0.1, "hydrogens": 0.3, "turns": 0.03}
+_WEIGHTS = {"heat": 0.5, "offsets": 0.05, "symbols": 1.5, "hydrogens": 0.3, "turns": 0.06}
 _WEIGHTS |= {"gauge_scale": 0.1, "gauge_turns": 0.05, "letters": 0.5}
 
 

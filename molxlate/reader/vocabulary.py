@@ -19,6 +19,9 @@ STACKED_GROUPS = ("SO2", "CO", "CF2")  # written on two lines, which the speller
 SYMBOLS = (NO_ATOM, *ELEMENTS, *STACKED_GROUPS, TEXT, ATTACHMENT, ANYWHERE, BRACKET)
 CHARGES = (0, 1, -1)
 HYDROGENS = 5  # classes: 0 to 4
+# Coarse sampling can erase a level or upright stroke whole. If it led to a methyl, no ink is left,
+# so the atom that held it says which way the stroke went.
+LOST_METHYLS = (None, (1, 0), (0, 1), (-1, 0), (0, -1))
 
 # A link from one point to another is a kind of bond, and whether it begins at the other point.
 TAPERED = (BondKind.WEDGE, BondKind.HASH)

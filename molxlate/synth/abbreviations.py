@@ -13,11 +13,13 @@ def _spellings(table: str) -> list[tuple[str, str]]:
 
 _COMMON = _spellings(
     """Me Me Me OMe/MeO OMe/MeO OCH3/H3CO OCH3/CH3O CF3/F3C CF3/F3C OCF3/F3CO CN/NC CN/NC NO2/O2N
-    NO2/O2N CO2H/HO2C COOH/HOOC Et OEt/EtO Ph OAc/AcO Boc CO2Et/EtO2C CO2Me/MeO2C CHO/OHC"""
+    NO2/O2N CO2H/HO2C COOH/HOOC Et OEt/EtO Ph OAc/AcO Boc CO2Et/EtO2C CO2Me/MeO2C CHO/OHC
+    CF3/F3C CF3/F3C CF3 CF3 CD3/D3C CCl3/Cl3C CHF2/F2HC OCH2F/FH2CO CH2OH/HOCH2 ᵗBu ⁱPr"""
 )
 _ENDS = _spellings(
     """Me Me Me Et Et Ph Ph CH3/H3C CH3/H3C CH3/H3C CH3 CH3 H H CF3/F3C OH/HO OH/HO NH2/H2N NH2/H2N
-    Pr iPr i-Pr n-Pr nPr Pri Bu tBu t-Bu t-Bu But n-Bu nBu i-Bu s-Bu tert-Bu Ac Bn Bz Bzl Boc BOC
+    Pr iPr i-Pr n-Pr nPr ⁿPr ⁱPr Prⁱ Bu tBu t-Bu t-Bu ᵗBu Buᵗ ⁿBu n-Bu nBu i-Bu s-Bu tert-Bu
+    Ac Bn Bz Bzl Boc BOC
     Cbz CBz Fmoc Ts Tos Ms Tf Tr Trt TMS TBS TBDMS TBDPS TIPS TES THP MOM MEM SEM PMB Piv Cy Bpin
     Alloc Troc DMT Ns Py F Cl Br I CN/NC NO2/O2N N3 NO/ON CHF2/F2HC CH2F/FH2C CCl3/Cl3C CBr3/Br3C
     SO3H/HO3S SO3Na/NaO3S SO3⁻/⁻O3S CO2⁻/⁻O2C COO⁻/⁻OOC ONa/NaO OK/KO OLi/LiO PO3H2/H2O3P SF5/F5S
@@ -36,7 +38,8 @@ _VARIABLES = "R R R R R R X X Y Z A B L M Q W G E Ar Het Alk Hal PG R' R'' Ra Rb
 _ELEMENTS = """Li Na K Cs Mg Ca Ba Al Ga In Ge Sn Pb As Sb Bi Te Ti V Cr Mn Fe Co Ni Cu Zn Zr Mo Ru
     Rh Pd Ag Cd W Re Os Ir Pt Au Hg Gd Eu Tc""".split()
 _FREE_STANDING = """2HCl 3HCl 2HBr 2H2O TFA 2TFA CF3CO2H CF3COOH CH3SO3H H2SO4 AcOH MsOH BF4⁻ PF6⁻
-    ClO4⁻ CF3SO3⁻ TfO⁻ Na⁺ K⁺ Li⁺ 2Na⁺ 2Cl⁻ Ca²⁺ Mg²⁺ Zn²⁺ SO4²⁻ CH3OH""".split()
+    ClO4⁻ CF3SO3⁻ TfO⁻ Na⁺ K⁺ Li⁺ 2Na⁺ 2Cl⁻ Ca²⁺ Mg²⁺ Zn²⁺ SO4²⁻ CH3OH SbF6⁻ AsF6⁻ NO3⁻ HSO4⁻ TsOH TsO⁻
+    HNO3 H3PO4 HCO2H HCOOH NH4⁺ Na⁺ Na⁺ K⁺ K⁺ Cs⁺ Ag⁺ ·2HCl ·TFA ·2H2O 0.5H2O xHCl""".split()
 
 
 def group(rng: Random) -> tuple[str, str]:
@@ -69,7 +72,7 @@ def link(rng: Random) -> str:
         return f"(CH2){rng.choice('nmpqx')}"
     text = "".join(right for right, _ in rng.choices(_LINKS, k=rng.choice((1, 2, 2, 2, 3))))
     if text in ("O", "S", "NH", "CH2"):
-        return rng.choice(("CO", "SO2", "CONH", "NHCO", "COO", "SO2NH"))
+        return rng.choice(("CO", "CO", "OC", "SO2", "CF2", "OCH2", "CH2O", "CONH", "NHCO", "COO"))
     return text + ("CH" if rng.random() < 0.08 else "")
 
 
@@ -89,3 +92,15 @@ def element(rng: Random) -> str:
 def free_standing(rng: Random) -> str:
     """A counter-ion or solvent written beside the structure."""
     return rng.choice(_FREE_STANDING)
+
+
+def small_ion(rng: Random) -> tuple[str, int, str, int, int]:
+    """A free-standing single atom: its text and anchor, and its symbol, charge and hydrogens."""
+    symbol, dot = rng.choice(("Cl", "Cl", "Cl", "Br", "I", "O")), rng.choice(("", "", "·"))
+    if symbol == "O":
+        return (
+            (f"{dot}H2O", len(dot) + 2, "O", 0, 2) if rng.random() < 0.8 else ("OH2", 0, "O", 0, 2)
+        )
+    forms = (f"{dot}H{symbol}", len(dot) + 1, 0), (f"{symbol}H", 0, 0), (f"{symbol}⁻", 0, -1)
+    text, anchor, charge = rng.choice(forms)
+    return text, anchor, symbol, charge, 1 + charge

@@ -19,7 +19,30 @@ _ROMAN = "I II III IV V VI VII VIII IX X XI XII XIV XX".split()
 _ANNOTATIONS = ("(R)", "(S)", "(E)", "(Z)", "*", "a", "b", "1'", "2'", "3'", "4'", "5'")
 
 
+_SYLLABLES = """methyl ethyl phenyl amino bromo chloro nitro oxo hydroxy benz pyridin ol ate amide
+    ine one yl di tri -2- -4- -N- 2,6- 1H- (3- )-""".split()
+
+
 def _caption(rng: Random) -> str:
+    """A compound's number, code, name or mass."""
+    roll = rng.random()
+    if roll < 0.12:
+        return "".join(rng.choices(_SYLLABLES, k=rng.randint(2, 7)))
+    if roll < 0.2:
+        return (
+            f"{rng.choice(('Exact Mass:', 'Mol. Wt.:', 'MW', 'm/z ='))} {rng.uniform(90, 700):.2f}"
+        )
+    if roll < 0.25:
+        return f"C{rng.randint(6, 40)}H{rng.randint(5, 50)}{rng.choice(('', 'Cl', 'F'))}N2O3"
+    if roll < 0.35:
+        code = "".join(rng.choices(string.ascii_uppercase, k=rng.randint(1, 4)))
+        return f"{code}{rng.choice(('-', '-', '', ' '))}{rng.randint(1, 10 ** rng.randint(1, 3))}"
+    if roll < 0.42:
+        return rng.choice(("Chiral", "Chiral", "rac", "(+)", "(-)", "(±)", "+", "abs", "and", "or"))
+    return _numbered(rng)
+
+
+def _numbered(rng: Random) -> str:
     number = rng.choice((str(rng.randint(1, 30)), str(rng.randint(1, 400)), rng.choice(_ROMAN)))
     number += rng.choice(("", "", "", "a", "b", "c", "A", "'", f"-{rng.randint(1, 20)}"))
     if rng.random() < 0.15:
@@ -50,9 +73,13 @@ def add_captions(
     """Write in empty places, sometimes with a rule or an arrow leading there."""
     height, width = ink.shape
     size = max(8, round(lettering.cap_height * rng.uniform(0.8, 1.4)))
-    lettering = replace(lettering, cap_height=size, script_size=1.0, subscript_drop=0.0)
+    lettering = replace(lettering, cap_height=size)
+    if rng.random() < 0.8:
+        lettering = replace(lettering, script_size=1.0, subscript_drop=0.0)
+    if rng.random() < 0.15:
+        lettering = replace(lettering, tracking=size * rng.uniform(0.2, 0.7))
     glyphs: list[Glyph] = []
-    for _ in range(rng.choice((3, 3, 8))):
+    for _ in range(rng.choice((3, 6, 12))):
         at = complex(rng.uniform(0, width), rng.uniform(0, height))
         written = _write_if_clear(ink, lettering, _caption(rng), at, gap=0.9 * size)
         glyphs += written
@@ -67,6 +94,76 @@ def add_captions(
                     tip = complex(stop, row)
                     nib.line(ink, tip - size * (0.6 + 0.25j), tip, tip - size * (0.6 - 0.25j))
     return glyphs
+
+
+def add_page_marks(ink: NDArray[np.uint8], lettering: Lettering, nib: Nib, rng: Random) -> None:
+    """Frames, rules, prose, ideographs and pictures, wherever the paper is blank."""
+    left, top, width, height = cv2.boundingRect(ink)
+    size, roll = lettering.cap_height, rng.random()
+    gap = size * rng.uniform(0.6, 2.5)
+    low, high = complex(left - gap, top - gap), complex(left + width + gap, top + height + gap)
+    corners = low, complex(high.real, low.imag), high, complex(low.real, high.imag)
+    if roll < 0.3:
+        whole = rng.random() < 0.5
+        for side in range(4) if whole else [rng.randrange(4)]:
+            start, stop = corners[side - 1], corners[side]
+            overhang = 0 if whole else (stop - start) * rng.uniform(0, 0.4)
+            nib.line(ink, start - overhang, stop + overhang)
+        return
+    above = rng.random() < 0.5
+    band = ink[: max(0, round(low.imag))] if above else ink[round(high.imag) :]
+    if len(band) > 2 * size:
+        fill = _prose if roll < 0.6 else _ideographs if roll < 0.82 else _picture
+        fill(band, lettering, nib, rng)
+
+
+def _prose(band: NDArray[np.uint8], lettering: Lettering, _: Nib, rng: Random) -> None:
+    size = lettering.cap_height
+    sheet = np.zeros(np.add(band.shape, 4 * size), np.uint8)
+    for row in np.arange(3 * size, len(band) + 1.2 * size, size * rng.uniform(1.5, 2.2)).tolist():
+        text = " ".join(_caption(rng) if rng.random() < 0.3 else _word(rng) for _ in range(14))
+        fitting = [letter for letter in lettering.set(text) if letter.right < band.shape[1]]
+        lettering.write(sheet, fitting, complex(2 * size, row))
+    band[:] = sheet[2 * size : -2 * size, 2 * size : -2 * size]
+
+
+def _word(rng: Random) -> str:
+    word = "".join(rng.choices("eeettaaooiinnsshrdlcumwfgypbvk", k=rng.randint(1, 9)))
+    return rng.choice((str.lower, str.lower, str.lower, str.title, str.upper))(word)
+
+
+def _ideographs(band: NDArray[np.uint8], lettering: Lettering, nib: Nib, rng: Random) -> None:
+    """Squares of short strokes, which stand in for Chinese and Japanese captions."""
+    side = min(len(band) - 2, lettering.cap_height * rng.uniform(1.1, 1.7))
+    corner = complex(rng.uniform(0, 0.7) * band.shape[1], rng.uniform(0, len(band) - side))
+    for place in range(rng.randint(1, 12)):
+        for _ in range(rng.randint(2, 9)):
+            at, (start, stop) = rng.random(), (rng.uniform(0, 0.4), rng.uniform(0.6, 1))
+            slant = rng.choice((0, 0, 0, rng.uniform(-0.4, 0.4)))
+            ends = [complex(start, at), complex(stop, min(1, abs(at + slant)))]
+            ends = ends if rng.random() < 0.55 else [1j * end.conjugate() for end in ends]
+            nib.line(band, *(corner + side * (1.15 * place + end) for end in ends))
+
+
+def _picture(band: NDArray[np.uint8], lettering: Lettering, nib: Nib, rng: Random) -> None:
+    """Blots, a grid or bars."""
+    (height, width), roll = band.shape, rng.random()
+    step = round(lettering.cap_height * rng.uniform(1.5, 5))
+    if roll < 0.5:
+        noise = np.random.default_rng(rng.getrandbits(32))
+        grain = rng.choice((2, 5, 12, 30))
+        blots = noise.integers(0, 256, (height // grain + 2, width // grain + 2), np.uint8)
+        band[:] = cv2.resize(blots, (width, height), interpolation=cv2.INTER_CUBIC)
+        band[band < rng.uniform(0, 220)] = 0
+        return
+    for y in range(height - 3, 0, -step if roll < 0.75 else -height):
+        nib.line(band, complex(0, y), complex(width, y))
+    for x in range(step // 2, width, 2 * step):
+        if roll < 0.75:
+            nib.line(band, complex(x, 0), complex(x, height - 3))
+        else:
+            corner = x + step, rng.randrange(height)
+            cv2.rectangle(band, (x, height - 3), corner, 255, -1 if roll < 0.88 else nib.width)
 
 
 def add_annotations(

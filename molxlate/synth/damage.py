@@ -16,14 +16,14 @@ def like_competition(drawing: Drawing, rng: Random) -> Drawing:
     At the smaller size a line is narrower than a pixel, so a level or upright stroke that falls
     between two rows or columns of samples vanishes whole.
     """
-    bond_length = rng.choice((24, 24, 24, 39, 39, rng.uniform(21, 42))) * rng.uniform(0.96, 1.04)
+    bond_length = rng.choice((25, 25, 25, 40, 40, rng.uniform(21, 42))) * rng.uniform(0.98, 1.02)
     scale = bond_length / drawing.bond_length
     right, down = rng.random(), rng.random()
     height, width = (round(side * scale) + 1 for side in drawing.ink.shape)
     corner = (scale - 1) / 2  # OpenCV measures from the middle of the first pixel
     warp = np.array([[scale, 0, right + corner], [0, scale, down + corner]])
     sampled = cv2.warpAffine(drawing.ink, warp, (width, height), flags=cv2.INTER_LINEAR)
-    ink = _binary(sampled, rng.uniform(110, 170))
+    ink = _binary(sampled, rng.uniform(120, 190))
     _drop_pixels(ink, rng.uniform(0.02, 0.2), rng)
     _speckle(ink, rng.choice((1e-4, 1e-4, 1e-4, rng.uniform(0, 5e-3))), rng)
     return drawing.moved(ink, (scale, scale), (right, down))
@@ -45,6 +45,8 @@ def like_scan(drawing: Drawing, rng: Random) -> Drawing:
         for _ in range(rng.randint(0, 4)):
             at = rng.randrange(ink.shape[1]), rng.randrange(ink.shape[0])
             cv2.circle(ink, at, rng.randint(1, 2), 255, -1)
+    if rng.random() < 0.02:  # tinted paper, which a fax machine renders as dots
+        _speckle(ink, rng.uniform(0.02, 0.15), rng)
     return drawing.resized(ink)
 
 

@@ -7,7 +7,7 @@ import numpy as np
 from molxlate.synth.figure import Figure, Node, unit
 from molxlate.synth.lettering import Letter, Lettering, raised
 
-_HYDROGEN_FIRST = {"O", "S", "F", "Cl", "Br", "I"}  # alone, they are written H2O and HCl
+_HYDROGEN_FIRST = {"O", "S", "F", "Cl", "Br", "I"}  # alone: H2O, and HCl more often than ClH
 
 
 def pull(figure: Figure, index: int, around: list[int]) -> complex:
@@ -17,26 +17,29 @@ def pull(figure: Figure, index: int, around: list[int]) -> complex:
 
 def label_atoms(figure: Figure, rng: Random, *, chain_carbons: bool = False) -> None:
     """Give text to every plain atom that is not a bare vertex, in one house style."""
-    methyls = chain_carbons or rng.random() < 0.3
+    methyls = rng.choice((1, 1, 0.7) if chain_carbons else (0, 0, 0, 0, 0, 1, 1, 1, 0.6))
     all_carbons, mirrored, stacking = rng.random() < 0.015, rng.random() < 0.85, rng.random() < 0.8
-    hide_hydrogens, heavy_hydrogen_letters = rng.random() < 0.04, rng.random() < 0.8
+    hide_hydrogens, heavy_hydrogen_letters = rng.random() < 0.1, rng.random() < 0.8
     in_ring = {index for ring in figure.rings for index in ring}
     for index, around in enumerate(figure.neighbours()):
         node = figure.nodes[index]
         if node.text or not node.symbol[0].isupper():
             continue
         if node.symbol == "C" and around and not (node.charge or node.isotope or all_carbons):
-            in_chain = index not in in_ring and (chain_carbons or rng.random() < 0.015)
-            if not in_chain and not (methyls and len(around) == 1):
+            in_chain = 0 if index in in_ring else 1 if chain_carbons else 0.02
+            if rng.random() >= (methyls if len(around) == 1 else in_chain):
                 continue
         if node.truth in ("D", "T") and heavy_hydrogen_letters:
             node.text = node.truth
             continue
         bonds_lie = pull(figure, index, around)
-        leftwards = bonds_lie.real > 0.2 if around else node.symbol in _HYDROGEN_FIRST
+        hydrogen_first = node.symbol in _HYDROGEN_FIRST and (
+            node.symbol == "O" or rng.random() < 0.6
+        )
+        leftwards = bonds_lie.real > 0.2 if around else hydrogen_first
         upright = len(around) > 1 and abs(bonds_lie.imag) > 1.5 * abs(bonds_lie.real) + 0.1
         in_row = len(around) > 1 and abs(bonds_lie) < 0.1 and rng.random() < 0.15
-        shown = 0 if hide_hydrogens and node.symbol != "C" else node.hydrogens
+        shown = 0 if hide_hydrogens and around and node.symbol != "C" else node.hydrogens
         _write(node, shown, leftwards=leftwards and mirrored, stack=stacking and upright or in_row)
         node.stacked_above = bonds_lie.imag > 0
         if leftwards and len(around) == 1 and not (node.charge or node.isotope):

@@ -36,7 +36,7 @@ FONTS = (
     ),
 )
 
-SUPERSCRIPTS = dict(zip("⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻", "0123456789+\u2212", strict=True))
+SUPERSCRIPTS = dict(zip("⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻ᵗⁱⁿ", "0123456789+\u2212tin", strict=True))
 _RAISED = str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹")
 
 
@@ -83,6 +83,7 @@ class Lettering:
     cap_height: int
     script_size: float = 0.72
     subscript_drop: float = 0.3
+    superscript_rise: float = 0.1
     tracking: float = 0.0
     circled_charges: bool = False
     bold: bool = False
@@ -95,7 +96,8 @@ class Lettering:
             cap_height=max(6, round(cap_height)),
             script_size=rng.uniform(0.62, 0.85),
             subscript_drop=rng.uniform(0.15, 0.42) if rng.random() < 0.88 else 0.0,
-            tracking=cap_height * (rng.uniform(0.1, 0.4) if spaced else rng.uniform(-0.05, 0.06)),
+            superscript_rise=rng.triangular(-0.15, 0.5, 0.05),
+            tracking=cap_height * (rng.uniform(0.1, 0.5) if spaced else rng.uniform(-0.09, 0.06)),
             circled_charges=rng.random() < 0.25,
             bold=rng.random() < 0.15,
         )
@@ -107,7 +109,8 @@ class Lettering:
         for character in text:
             shown, size, baseline = character, self.cap_height, self.cap_height / 2
             if character in SUPERSCRIPTS:
-                shown, size, baseline = SUPERSCRIPTS[character], small, -0.1 * self.cap_height
+                shown, size = SUPERSCRIPTS[character], small
+                baseline = -self.superscript_rise * self.cap_height
                 if self.circled_charges:
                     shown = {"⁺": "⊕", "⁻": "⊖"}.get(character, shown)
             elif character.isdigit() and in_formula:
@@ -116,7 +119,8 @@ class Lettering:
                 in_formula = character.isalpha() or character in ")]"
             shape = _shape(self.font, size, shown)
             right = left + shape.advance + self.tracking
-            letters.append(Letter(character, shape, left, right, baseline))
+            meant = shown if shown.isalpha() else character  # ᵗBu is spelt tBu
+            letters.append(Letter(meant, shape, left, right, baseline))
             left = right
         middle = (letters[anchor].left + letters[anchor].right) / 2
         return [

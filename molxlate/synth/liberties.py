@@ -45,7 +45,8 @@ class Liberties:
     def take(self) -> None:
         """Make a random choice of edits, and label the atoms."""
         rng = self.rng
-        self._try(self._graft_cage, 0.07)
+        self._try(self._graft_cage, 0.1)
+        self._try(self._pull_apart, 0.15)
         in_rows = rng.random() < 0.14
         if in_rows:
             self._try(self._straighten)
@@ -59,10 +60,11 @@ class Liberties:
             self._try(self._stretch)
         for _ in range(rng.choice((0, 0, 0, 0, 1, 2, 4))):
             self._restyle_bond()
-        self._try(self._mark_attachment, 0.025)
-        self._try(self._point_into_ring, 0.025)
-        self._try(self._bracket, 0.025)
-        self._try(self._add_counter_ion, 0.04)
+        self._try(self._mark_attachment, 0.06)
+        self._try(self._point_into_ring, 0.04)
+        self._try(self._bracket, 0.05)
+        for _ in range(rng.choice((1, 2, 3)) if rng.random() < 0.1 else 0):
+            self._try(self._add_counter_ion)
 
     def _try(self, edit: Callable[[], None], chance: float = 1.0) -> None:
         """Make an edit, and undo it if it crowds the drawing."""
@@ -196,12 +198,22 @@ class Liberties:
             step = (first - root) * cmath.rect(rng.triangular(0.7, 2.1, 1), rng.gauss(0, 0.3))
             self.figure.swing(bond.begin, bond.end, root + step, step)
 
+    def _pull_apart(self) -> None:
+        """Move all that lies beyond a line, which lengthens ring bonds too."""
+        nodes, rng = self.figure.nodes, self.rng
+        heading = cmath.rect(1, rng.randrange(12) * math.pi / 6)
+        through = rng.choice(nodes).at + 0.2 * self.bond_length * heading
+        step = heading * self.bond_length * rng.uniform(0.2, 1)
+        for node in nodes:
+            if ((node.at - through) / heading).real > 0:
+                node.at += step
+
     def _restyle_bond(self) -> None:
         if self.figure.bonds:
             bond = self.rng.choice(self.figure.bonds)
             if bond.kind.order == 1:
                 marks = (BondKind.WEDGE, BondKind.HASH, BondKind.BOLD, BondKind.DASHED)
-                bond.kind = self.rng.choice((*marks, *marks, BondKind.WAVY))
+                bond.kind = self.rng.choice((*marks, BondKind.WAVY))
 
     def _graft_cage(self) -> None:
         """Grow a bridged ring, seen in perspective, from the end of a bond."""
@@ -224,6 +236,14 @@ class Liberties:
             places.append(end if atom.GetIdx() == joint else figure.add(node))
         for bond in molecule.GetBonds():
             figure.bonds.append(Bond(places[bond.GetBeginAtomIdx()], places[bond.GetEndAtomIdx()]))
+        for _ in range(self.rng.choice((0, 0, 1, 2, 4))):
+            holder = self.rng.choice(places)
+            if (node := figure.nodes[holder]).hydrogens:
+                out = unit(node.at - complex(flat.mean())) * cmath.rect(1, self.rng.gauss(0, 0.6))
+                symbol, hydrogens = self.rng.choice((("O", 1), ("O", 1), ("C", 3), ("N", 2)))
+                leaf = Node(symbol, node.at + out * 0.9 * self.bond_length, hydrogens=hydrogens)
+                figure.bonds.append(Bond(holder, figure.add(leaf)))
+                node.hydrogens -= 1
         figure.rings += [
             tuple(places[index] for index in ring) for ring in molecule.GetRingInfo().AtomRings()
         ]
@@ -257,12 +277,17 @@ class Liberties:
 
     def _add_counter_ion(self) -> None:
         points, rng = self.figure.points(), self.rng
-        out = cmath.rect(self.bond_length * rng.uniform(1.2, 2.5), rng.uniform(-1.6, 1.6))
-        at = complex(points[(points / out).real.argmax()]) + out
-        if rng.random() < 0.6:
-            self.figure.add(Node(TEXT, at, text=abbreviations.free_standing(rng)))
+        for _ in range(10):
+            out = cmath.rect(self.bond_length * rng.uniform(0.9, 2.5), rng.uniform(0, math.tau))
+            at = rng.choice(points.tolist()) + out
+            if abs(points - at).min() > 0.85 * self.bond_length:
+                break
         else:
-            symbol, dot = rng.choice(("Cl", "Cl", "Br")), rng.choice(("", "·"))
-            self.figure.add(
-                Node(symbol, at, hydrogens=1, text=f"{dot}H{symbol}", anchor=len(dot) + 1)
-            )
+            return
+        if rng.random() < 0.45:
+            text = abbreviations.free_standing(rng)
+            first = next(place for place, letter in enumerate(text) if letter.isupper())
+            self.figure.add(Node(TEXT, at, text=text, anchor=first))
+        else:
+            text, anchor, symbol, charge, hydrogens = abbreviations.small_ion(rng)
+            self.figure.add(Node(symbol, at, charge, hydrogens, text=text, anchor=anchor))

@@ -37,7 +37,9 @@ def draw_with_pen(molfile: str, rng: Random, font: Path, *, faithful: bool) -> D
         Liberties(figure, lettering, bond_length, rng).take()
 
     captioned = not faithful and rng.random() < 0.3
-    ink = _canvas(figure, lettering, margin=bond_length * (2.4 if captioned else 1.2))
+    on_a_page = not faithful and rng.random() < 0.13
+    margin = 3.6 if on_a_page else 2.4 if captioned else 1.2
+    ink = _canvas(figure, lettering, margin * bond_length)
     if rng.random() < 0.08:
         _circle_aromatic_rings(ink, figure, nib, rng)
     _draw_bonds(ink, figure, lettering, nib, rng)
@@ -54,6 +56,8 @@ def draw_with_pen(molfile: str, rng: Random, font: Path, *, faithful: bool) -> D
         clutter.add_punctuation(ink, lettering, rng)
     if not faithful and rng.random() < 0.08:
         clutter.add_annotations(ink, figure.points(), lettering, rng)
+    if on_a_page:
+        clutter.add_page_marks(ink, lettering, nib, rng)
     if captioned:
         glyphs += clutter.add_captions(ink, lettering, nib, rng)
     if not faithful and rng.random() < 0.02:
@@ -159,8 +163,9 @@ def _draw_marks(
         node = figure.nodes[index]
         if node.symbol == ATTACHMENT:
             along = -unit(pull(figure, index, around))
-            nib.wave(ink, node.at - 1.2j * along * size, node.at + 1.2j * along * size)
-            nib.line(ink, node.at, node.at + along * size * rng.choice((0, 0.6)))
+            half = 1j * along * size * rng.uniform(0.9, 2.2)
+            nib.wave(ink, node.at - half, node.at + half)
+            nib.line(ink, node.at, node.at + along * size * rng.choice((0, 0, 0.6, 1.5)))
         elif node.symbol == BRACKET:
             inward = 0.35 * size * (1 if node.stacked in "([" else -1)
             rises = np.linspace(-1, 1, 9)

@@ -16,7 +16,7 @@ from molxlate.synth.drawing import Drawing, Glyph
 from molxlate.synth.molecules import Undrawable, read_molecules, sample
 from molxlate.synth.styles import Style, draw
 
-_SHARES = {Style.COMPETITION: 0.37, Style.PEN: 0.55, Style.RDKIT: 0.055, Style.INDIGO: 0.025}
+_SHARES = {Style.COMPETITION: 0.33, Style.PEN: 0.57, Style.RDKIT: 0.06, Style.INDIGO: 0.04}
 CACHED_DRAWINGS = 200_000  # about 2 GB; past these, a cache is used again from its start
 _PATIENCE = 1000  # failures in a row before a list is given up on
 

@@ -29,6 +29,8 @@ class Nib:
     wedge_width: float
     hash_step: float
     dashes_along: bool  # a dashed line, rather than rungs of even width
+    hollow_wedges: bool
+    wave_length: float
 
     @classmethod
     def random(cls, rng: Random, bond_length: float) -> Self:
@@ -41,6 +43,8 @@ class Nib:
             wedge_width=max(bond_length * rng.uniform(0.12, 0.3), 2.5 * width + 3),
             hash_step=max(bond_length * rng.uniform(0.07, 0.19), 1.5 * width + 2),
             dashes_along=rng.random() < 0.4,
+            hollow_wedges=rng.random() < 0.08,
+            wave_length=max(bond_length * rng.uniform(0.11, 0.42), 3 * width + 3),
         )
 
     def line(self, ink: NDArray[np.uint8], *points: complex) -> None:
@@ -56,10 +60,10 @@ class Nib:
         cv2.circle(ink, (x, y), round(16 * radius), 255, self.width, cv2.LINE_AA, _SHIFT)
 
     def wave(self, ink: NDArray[np.uint8], start: complex, stop: complex, flare: float = 0) -> None:
-        along = np.linspace(0, 1, 48)
-        waves = max(2, round(abs(stop - start) / (2.2 * self.hash_step)))
+        waves = max(2, round(abs(stop - start) / self.wave_length))
+        along = np.linspace(0, 1, 10 * waves + 1)
         swing = np.sin(2 * math.pi * waves * along) * (1 - flare + flare * along)
-        across = 0.5j * unit(stop - start) * self.wedge_width
+        across = 0.5j * unit(stop - start) * min(self.wedge_width, 0.8 * self.wave_length)
         self.line(ink, *(start + (stop - start) * along + across * swing).tolist())
 
     def bond(
@@ -86,6 +90,8 @@ class Nib:
             case BondKind.TRIPLE:
                 for offset in (0, gap, -gap):
                     self.line(ink, start + offset, stop + offset)
+            case BondKind.WEDGE if self.hollow_wedges:
+                self.line(ink, start, stop + flank, stop - flank, start)
             case BondKind.WEDGE | BondKind.BOLD:
                 tip = flank * 0.75 if kind is BondKind.BOLD else 0.4j * along * self.width
                 base = tip if kind is BondKind.BOLD else flank

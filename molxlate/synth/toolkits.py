@@ -24,6 +24,7 @@ from molxlate.synth.molecules import Undrawable
 _INDIGO_BOND = 50  # pixels: lines come out wide enough to be point-sampled, and no wider
 _MARKER_GAP = 1.0 + 0.8j  # bond lengths from the outermost atoms to a marker: room for a label
 _MARKER_SIZE = 20  # pixels
+_MARKER_SHIFT = 0.5 - 2j  # pixels: the letter o is not centred on its atom
 
 
 def _ink(png: bytes) -> NDArray[np.uint8]:
@@ -78,7 +79,8 @@ def draw_with_indigo(molfile: str, rng: Random, *, plain: bool) -> Drawing:
     except IndigoException as error:
         raise Undrawable(f"Indigo cannot draw it: {error}") from error
     ink[:_MARKER_SIZE, :_MARKER_SIZE] = ink[-_MARKER_SIZE:, -_MARKER_SIZE:] = 0
-    pixels = (points - (low + high) / 2) * _INDIGO_BOND + complex(*ink.shape[::-1]) / 2
+    centre = complex(*ink.shape[::-1]) / 2 + _MARKER_SHIFT
+    pixels = (points - (low + high) / 2) * _INDIGO_BOND + centre
     return figure.drawn(ink, pixels, _INDIGO_BOND, [])
 
 

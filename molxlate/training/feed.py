@@ -31,8 +31,10 @@ def prefetched(
     """Yield `make(first)`, `make(first + 1)` and so on.
 
     An accelerator can outrun the workers. Rather than keep it waiting, yield again one of the last
-    `replay` batches; the order of batches then depends on timing.
+    `replay` batches, which stay on the device; the order of batches then depends on timing.
     """
+    from keras import ops  # the workers import this module too, and have no use for Keras
+
     indices, rng = itertools.count(first), Random(first)
     seen: deque[Batch] = deque(maxlen=replay)
     with TemporaryDirectory() as folder:
@@ -49,7 +51,9 @@ def prefetched(
                 with ready.result().open("rb") as file:
                     batch = pickle.load(file)
                 ready.result().unlink()
-                seen.append(batch)
+                if replay:
+                    batch = {name: ops.convert_to_tensor(array) for name, array in batch.items()}
+                    seen.append(batch)
                 yield batch
         finally:
             pool.shutdown(kill_workers=True)
