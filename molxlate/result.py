@@ -2,8 +2,17 @@
 
 from dataclasses import dataclass, field
 from pathlib import PurePath
+from typing import NamedTuple
 
 from molxlate.chem.sketch import Atom, Bond
+
+
+class Candidate(NamedTuple):
+    """One molecule that a drawing might show."""
+
+    inchi: str
+    smiles: str
+    confidence: float
 
 
 @dataclass(frozen=True)
@@ -20,6 +29,7 @@ class Reading:
     confidence: float = 0.0
     atoms: tuple[Atom, ...] = field(default=(), repr=False)  # in the picture's own pixels
     bonds: tuple[Bond, ...] = field(default=(), repr=False)
+    candidates: tuple[Candidate, ...] = field(default=(), repr=False)  # the likeliest first
     error: str = ""
     warning: str = ""
     path: str = ""  # empty for a picture that was given in memory

@@ -41,6 +41,11 @@ class Molecule:
     error: str = ""
     warnings: tuple[str, ...] = ()
 
+    @property
+    def key(self) -> str:
+        """The same for two drawings of one molecule."""
+        return self.inchi or self.smiles
+
 
 def to_molecule(sketch: Sketch, groups: Mapping[str, str] | None = None) -> Molecule:
     """The molecule that a sketch shows. Raises `InvalidMolecule` if there is none.

@@ -1,6 +1,6 @@
 """A molecule as it is drawn: labelled points joined by strokes, before any chemistry is applied."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
 
 
@@ -68,3 +68,12 @@ class Sketch:
 
     atoms: list[Atom] = field(default_factory=list)
     bonds: list[Bond] = field(default_factory=list)
+
+    def without(self, dropped: set[int]) -> "Sketch":
+        """The same sketch less some atoms, which have no bonds."""
+        if not dropped:
+            return self
+        kept = [index for index in range(len(self.atoms)) if index not in dropped]
+        place = {index: new for new, index in enumerate(kept)}
+        bonds = [replace(bond, begin=place[bond.begin], end=place[bond.end]) for bond in self.bonds]
+        return Sketch([self.atoms[index] for index in kept], bonds)

@@ -1,35 +1,29 @@
 """What the spotter and the linker make of a drawing: probabilities, with nothing yet decided."""
 
 from dataclasses import dataclass
-from typing import Any
 
 import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from molxlate.images.geometry import window
 from molxlate.reader import vocabulary as words
+from molxlate.reader.scene import Floats, NothingToRead, Scene
 from molxlate.reader.sessions import Network
-from molxlate.reader.views import at_working_scale, inked_box
-
-Floats = NDArray[np.floating[Any]]
 
 MOST_POINTS = 600
-MOST_PIXELS = 2000 * 2000  # at the working scale: about 80 bonds each way
 _FAINTEST_PEAK = -3.0  # a logit, low on purpose: the linker is the better judge of what is an atom
-_MARGIN = 8
 _OPPOSITE = list(words.OPPOSITE_LINKS)
+_MARGIN_ODDS = 6.0  # as a cost: how seldom a margin is wide by just the right amount by chance
 
-
-class NothingToRead(ValueError):
-    """The picture does not hold one structure of a size that can be read."""
+__all__ = ["Evidence", "NothingToRead", "costs", "gather"]
 
 
 @dataclass(frozen=True)
 class Evidence:
     """N points and P pairs of them. Every `cost` is a negative log probability."""
 
-    points: Floats  # (N, 2), in the pixels of the ink that was given
+    points: Floats  # (N, 2)
+    bond_length: float  # the median, between the points
     symbol_costs: Floats  # (N, symbols)
     charge_costs: Floats  # (N, charges)
     hydrogen_costs: Floats  # (N, hydrogens)
@@ -44,35 +38,45 @@ def costs(logits: Floats) -> Floats:
     return np.asarray(shifted + np.log(np.exp(-shifted).sum(axis=-1, keepdims=True)))
 
 
-def gather(
-    ink: NDArray[np.uint8], bond_length: float, spotter: Network, linker: Network
-) -> Evidence:
-    if ink.size * (words.BOND_LENGTH / bond_length) ** 2 > 16 * MOST_PIXELS:
-        raise NothingToRead("the marks are too small, for so large a picture, to be one structure")
-    scaled = at_working_scale(ink, bond_length)
-    left, top, width, height = inked_box(scaled)
-    if width * height > MOST_PIXELS:
-        raise NothingToRead("the ink spreads too far to be one structure")
-    wide, tall = (
-        -(-(side + 2 * _MARGIN) // words.ALIGNMENT) * words.ALIGNMENT for side in (width, height)
-    )
-    left, top = left - (wide - width) // 2, top - (tall - height) // 2
-    heat, offsets, features = spotter(window(scaled, left, top, wide, tall)[..., None])
+def gather(scene: Scene, spotter: Network, linker: Network) -> Evidence:
+    heat, offsets, features = spotter(scene.cut[..., None])
     points = _peaks(heat[..., 0], offsets)
-    if not 0 < len(points) <= MOST_POINTS:
-        raise NothingToRead(
-            "too many marks for one structure" if len(points) else "no structure found"
-        )
+    if not (count := len(points)):
+        raise NothingToRead("no structure found")
+    if count > MOST_POINTS:
+        raise NothingToRead("too many marks for one structure")
 
-    count = len(points)
     padded = np.zeros((max(count, words.NEIGHBOURS + 1), 2), np.float32)
     padded[:count] = points
-    present = np.arange(len(padded)) < count
-    *atoms, neighbours, links, turns = linker(features, padded, present)
+    *atoms, neighbours, links, turns = linker(features, padded, np.arange(len(padded)) < count)
     symbols, charges, hydrogens, lost = (costs(logits[:count]) for logits in atoms)
     pairs, link_costs = _pairs(neighbours[:count], links[:count])
-    points = (points + (left, top)) * np.divide(ink.shape, scaled.shape)[::-1]
-    return Evidence(points, symbols, charges, hydrogens, lost, pairs, link_costs, costs(turns))
+
+    points = scene.from_cut(points)
+    begins, ends = points[pairs[link_costs[:, 0] > 1].T]
+    lengths = np.sort(np.hypot(*(ends - begins).T))
+    length = float(lengths[len(lengths) // 2]) if len(lengths) else scene.bond_length
+    lost = _weigh_margins(lost, scene.room(points) / length, scene.margins / length)
+    return Evidence(
+        points, length, symbols, charges, hydrogens, lost, pairs, link_costs, costs(turns)
+    )
+
+
+def _weigh_margins(lost: Floats, room: Floats, margins: Floats) -> Floats:
+    """Programs leave even margins, so one that is too wide shows where a stroke was lost.
+
+    `room`, (N, 4), and `margins`, (4,), are in bond lengths.
+    """
+    narrowest, usual, third, _ = np.sort(margins)
+    if third - narrowest > 0.17 or usual < 0.2:
+        return lost
+    overshoot = 1 + usual - room  # of a methyl in each direction, past where the ink should end
+    lost = lost + np.pad(_MARGIN_ODDS * (overshoot > 0.25), ((0, 0), (1, 0)))
+    for side in np.flatnonzero(margins > usual + 0.2):
+        fitting = np.flatnonzero(abs(overshoot[:, side]) < 0.13)
+        if len(fitting):
+            lost[fitting[lost[fitting, 1 + side].argmin()], 1 + side] -= _MARGIN_ODDS
+    return costs(-lost)
 
 
 def _peaks(heat: Floats, offsets: Floats) -> Floats:

@@ -1,40 +1,29 @@
 """An ink map to a `Reading`: frame it, look, and look again if unsure."""
 
-import itertools
 import math
-from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 
-from molxlate.chem.molecule import InvalidMolecule, Molecule, to_molecule
-from molxlate.chem.sketch import Sketch
+from molxlate.chem.sketch import Atom
 from molxlate.images.geometry import turn_points
-from molxlate.reader.evidence import NothingToRead, gather
 from molxlate.reader.framing import Framing, frame
-from molxlate.reader.search import Search
-from molxlate.reader.sessions import NAMES, SHIPPED, Network
-from molxlate.reader.spelling import Speller
-from molxlate.result import Reading
+from molxlate.reader.look import Guess, Look, Networks
+from molxlate.reader.scene import NothingToRead
+from molxlate.reader.scrutiny import doubts
+from molxlate.reader.sessions import SHIPPED, Network
+from molxlate.result import Candidate, Reading
 
-SURE = 0.7  # a confidence that needs no second look
+SURE = 0.8  # a chance that needs no second look
 DOUBTFUL = 0.5  # below this, a reading carries a warning
 HOPELESS = 0.002  # below this, there is no reading
-_OTHER_SCALES = (0.85, 1.18)
-_CANDIDATES = 8  # graphs of one look that are offered to RDKit
-
-
-@dataclass(frozen=True)
-class Look:
-    """The best molecule under one framing."""
-
-    framing: Framing
-    sketch: Sketch  # in the pixels of the upright picture
-    molecule: Molecule
-    confidence: float
-    turns_left: int  # that the linker thinks the picture still needs
+_DOUBT = 0.8  # the share of its confidence that a reading keeps, for each warning
+_OTHER_SCALES = (0.85, 1.18, 0.68)
+_MOST_CANDIDATES = 5
 
 
 class Reader:
@@ -43,74 +32,105 @@ class Reader:
     def __init__(
         self, folder: Path | None = None, threads: int = 1, groups: Mapping[str, str] | None = None
     ) -> None:
-        networks = [Network(folder or SHIPPED, name, threads) for name in NAMES]
-        for network in networks if folder else ():
+        self._networks = Networks(
+            *(Network(folder or SHIPPED, name, threads) for name in Networks._fields)
+        )
+        for network in self._networks if folder else ():
             network.load()  # a broken run should fail now, not once for each picture
-        self._gauge, self._spotter, self._linker, self._speller = networks
         self._groups = groups
 
     def read(self, ink: NDArray[np.uint8], *, competition: bool = False) -> Reading:
         """With `competition`, expect one neutral molecule, and answer however unsure."""
         try:
-            look = self._best_look(ink, competition)
+            ranked = _pooled(self.looks(ink, competition=competition))
         except NothingToRead as reason:
             return Reading(error=str(reason))
-        if look.confidence < HOPELESS and not competition:
+        look, guess = ranked[0]
+        if guess.chance < HOPELESS and not competition:
             return Reading(error="no structure could be read with any confidence")
 
-        molecule, turns = look.molecule, look.framing.turns
-        upright = np.array([(atom.x, atom.y) for atom in look.sketch.atoms])
-        points = turn_points(upright, np.rot90(ink, turns).shape, -turns).tolist()
-        doubts = ["low confidence: check it by eye"] * (look.confidence < DOUBTFUL)
+        molecule = guess.molecule
+        warnings = [*molecule.warnings, *([] if competition else doubts(look, guess, self._groups))]
+        trust = _DOUBT ** len(warnings)
+        if guess.chance * trust < DOUBTFUL:
+            warnings.append("low confidence: check it by eye")
         return Reading(
             inchi=molecule.inchi,
             smiles=molecule.smiles,
             molfile=molecule.molfile,
-            confidence=look.confidence,
-            atoms=tuple(
-                replace(atom, x=x, y=y)
-                for atom, (x, y) in zip(look.sketch.atoms, points, strict=True)
+            confidence=guess.chance * trust,
+            atoms=_in_the_picture(look, guess),
+            bonds=tuple(guess.sketch.bonds),
+            candidates=tuple(
+                Candidate(other.molecule.inchi, other.molecule.smiles, other.chance * trust)
+                for _, other in ranked[:_MOST_CANDIDATES]
             ),
-            bonds=tuple(look.sketch.bonds),
             error=molecule.error,
-            warning="; ".join([*molecule.warnings, *doubts]),
+            warning="; ".join(warnings),
         )
 
-    def _best_look(self, ink: NDArray[np.uint8], competition: bool) -> Look:
-        framing = frame(ink, self._gauge)
-        first = self._look(ink, framing, competition)
-        if first.turns_left:
-            framing = framing._replace(turns=(framing.turns + first.turns_left) % 4)
-            first = self._look(ink, framing, competition)
-        looks = [first]
-        for factor in _OTHER_SCALES:
-            if max(look.confidence for look in looks) >= SURE:
-                break
+    def looks(self, ink: NDArray[np.uint8], *, competition: bool = False) -> list[Look]:
+        """Look until a look is sure, or the framings run out. Raises `NothingToRead`."""
+        looks: list[Look] = []
+        failures = []
+        for framing in _framings(frame(ink, self._networks.gauge), looks):
             try:
-                other = framing._replace(bond_length=framing.bond_length * factor)
-                looks.append(self._look(ink, other, competition))
-            except NothingToRead:
-                continue
+                looks.append(
+                    Look(ink, framing, self._networks, self._groups, competition=competition)
+                )
+            except NothingToRead as failure:
+                failures.append(failure)
+        if not looks:
+            raise failures[0]
+        return looks
 
-        def support(look: Look) -> float:
-            return sum(o.confidence for o in looks if o.molecule.smiles == look.molecule.smiles)
 
-        best = max(looks, key=lambda look: (support(look), look.confidence))
-        return replace(best, confidence=support(best) / len(looks))
+def _framings(gauged: Framing, looks: list[Look]) -> Iterator[Framing]:
+    """The framings worth trying, given the looks that the caller adds meanwhile."""
+    yield gauged
+    if looks:
+        first, measured = looks[0], looks[0].measured
+        # Only text needs to be upright, and only a long way off does the scale matter.
+        spelt = any(atom.text for atom in first.guesses[0].sketch.atoms)
+        turned = measured.turns != gauged.turns and (spelt or _merit(first) < SURE)
+        if turned or abs(math.log(measured.bond_length / gauged.bond_length)) > 0.25:
+            yield measured
+        if spelt and all(look.framing.turns for look in looks) and max(map(_merit, looks)) < 0.99:
+            yield gauged._replace(turns=0)
+    base = max(looks, key=_merit).framing if looks else gauged
+    for factor in _OTHER_SCALES:
+        if max(map(_merit, looks), default=0) >= SURE:
+            return
+        yield base._replace(bond_length=base.bond_length * factor)
 
-    def _look(self, ink: NDArray[np.uint8], framing: Framing, competition: bool) -> Look:
-        upright = np.ascontiguousarray(np.rot90(ink, framing.turns))
-        evidence = gather(upright, framing.bond_length, self._spotter, self._linker)
-        speller = Speller(self._speller, upright, framing.bond_length, self._groups)
-        turns_left = -int((evidence.turn_costs - (1.0, 0, 0, 0)).argmin()) % 4
-        reason = "no structure found"
-        candidates = Search(evidence, one_molecule=competition).candidates()
-        for candidate in itertools.islice(candidates, _CANDIDATES):
-            cost = candidate.cost + speller.spell(candidate.sketch)
-            try:
-                molecule = to_molecule(candidate.sketch, self._groups)
-            except InvalidMolecule as error:
-                reason = f"no valid molecule: {error}"
-                continue
-            return Look(framing, candidate.sketch, molecule, math.exp(-cost), turns_left)
-        raise NothingToRead(reason)
+
+def _merit(look: Look) -> float:
+    """A label that makes no sense suggests that the text is too small, or upside down."""
+    best = look.guesses[0]
+    return best.chance * (1 if best.molecule.inchi else 0.5)
+
+
+def _pooled(looks: list[Look]) -> list[tuple[Look, Guess]]:
+    """Each molecule once, the likeliest first. A look counts for more the surer it is."""
+    weights = [math.sqrt(_merit(look)) + 1e-9 for look in looks]
+    chances = Counter[str]()
+    clearest: dict[str, tuple[Look, Guess]] = {}
+    for look, weight in zip(looks, weights, strict=True):
+        for guess in look.guesses:
+            key = guess.molecule.key
+            chances[key] += guess.chance * weight / sum(weights)  # type: ignore[assignment]
+            if key not in clearest or guess.chance > clearest[key][1].chance:
+                clearest[key] = look, guess
+    return [
+        (clearest[key][0], replace(clearest[key][1], chance=chance))
+        for key, chance in chances.most_common()
+    ]
+
+
+def _in_the_picture(look: Look, guess: Guess) -> tuple[Atom, ...]:
+    """The atoms, where they lie in the picture as it was given."""
+    atoms, turns = guess.sketch.atoms, look.framing.turns
+    if not turns:
+        return tuple(atoms)
+    points = turn_points(np.array([(a.x, a.y) for a in atoms]), look.scene.ink.shape, -turns)
+    return tuple(replace(a, x=x, y=y) for a, (x, y) in zip(atoms, points.tolist(), strict=True))

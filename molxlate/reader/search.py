@@ -1,18 +1,20 @@
 """The most probable graphs that obey valence.
 
-The networks' first choices nearly always agree with chemistry. Where they do not, a best-first
-search changes one choice at a time, and only choices that touch a fault.
+The networks' first choices nearly always agree with chemistry. A best-first search changes one
+choice at a time: those that touch a fault, and those that the networks doubted.
 """
 
 import heapq
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from molxlate.chem.sketch import BRACKET, Atom, Bond, BondKind, Sketch
 from molxlate.reader import vocabulary as words
-from molxlate.reader.evidence import Evidence, Floats
+from molxlate.reader.evidence import Evidence
 
 _VALENCES = {
     **{(symbol, 0): (1,) for symbol in ("H", "D", "T", "F", "Cl", "Br")},
@@ -37,17 +39,29 @@ _UNUSUAL = 2.0
 _STRAY_ATOM = 5.0
 _HYDROGEN_WEIGHT, _WORST_HYDROGENS = 0.5, 8.0  # the count of hydrogens is not independent evidence
 _FAULT = 0.4  # a penalty above this is worth searching around
-_DEAREST_OPTION = 9.0
+_DEAREST_OPTION = 10.0  # dropping a bond or an atom never costs more, so a repair is always there
+_RUNNER_UP = 4.5  # how much dearer than the best a graph may be and still be of interest
 _BUDGET = 300  # graphs scored
 
-Choices = tuple[int, ...]  # a symbol for each point, a charge for each point, a link for each pair
+# For each point a symbol, then for each a charge, then a lost methyl; then a link for each pair.
+Choices = tuple[int, ...]
+
+
+class _Score(NamedTuple):
+    cost: float  # of the choices, by the networks
+    penalty: float  # for the chemistry
+    suspects: set[int]  # the choices that might lower the penalty
+
+    @property
+    def total(self) -> float:
+        return self.cost + self.penalty
 
 
 @dataclass(frozen=True)
-class Candidate:
+class Graph:
     sketch: Sketch
-    cost: float  # of its choices, by the networks
-    penalty: float  # for its chemistry
+    chance: float  # among the graphs that chemistry allows
+    repaired: bool  # a bond that was clearly drawn had to be dropped or weakened
 
 
 class Search:
@@ -55,39 +69,63 @@ class Search:
 
     def __init__(self, evidence: Evidence, *, one_molecule: bool = False) -> None:
         self._evidence, self._count = evidence, len(evidence.points)
-        tables: list[Floats] = [evidence.symbol_costs, evidence.charge_costs, evidence.link_costs]
+        tables = [evidence.symbol_costs, evidence.charge_costs, evidence.lost_methyl_costs]
+        tables.append(evidence.link_costs)
         self._first = tuple(np.concatenate([table.argmin(axis=1) for table in tables]).tolist())
         self._costs: list[list[float]] = [row for table in tables for row in table.tolist()]
+        for row in self._costs:
+            row[0] = min(row[0], _DEAREST_OPTION)
+        self._doubted = {
+            place for place, row in enumerate(self._costs) if row[self._first[place]] > 0.01
+        }
         self._hydrogen_costs: list[list[float]] = evidence.hydrogen_costs.tolist()
-        self._pairs = list(enumerate(evidence.pairs.tolist(), start=2 * self._count))
+        self._pairs = list(enumerate(evidence.pairs.tolist(), start=3 * self._count))
         self._fragment_penalty, self._charge_penalty = (8.0, 5.0) if one_molecule else (1.5, 0.5)
 
-    def candidates(self) -> Iterator[Candidate]:
+    def graphs(self) -> Iterator[Graph]:
         """The graphs that were scored, best first."""
-        scored = {self._first: self._score(self._first)}
-        frontier = [(0.0, self._first)]
-        best = sum(scored[self._first][:2])
-        while frontier and len(scored) < _BUDGET:
-            _, choices = heapq.heappop(frontier)
-            cost, _, suspects = scored[choices]
-            for place in suspects:
-                chosen = self._costs[place][choices[place]]
-                for option, price in enumerate(self._costs[place]):
-                    if price < _DEAREST_OPTION and cost + price - chosen < best + 1:
-                        changed = (*choices[:place], option, *choices[place + 1 :])
-                        if changed not in scored:
-                            scored[changed] = self._score(changed)
-                            total = sum(scored[changed][:2])
-                            best = min(best, total)
-                            heapq.heappush(frontier, (total, changed))
-        for choices in sorted(scored, key=lambda choices: sum(scored[choices][:2])):
-            yield Candidate(self._sketch(choices), *scored[choices][:2])
+        scored = self._explore()
+        ranked = sorted(scored, key=lambda choices: scored[choices].total)
+        least = scored[ranked[0]].penalty
+        allowed = {c: math.exp(min(0, least - score.penalty)) for c, score in scored.items()}
+        # The others share out what chemistry forbids, but not all of it: it also casts doubt.
+        forbidden = sum(math.exp(-scored[c].cost) * (1 - allowed[c]) for c in scored)
+        left = 1 - 0.9 * min(forbidden, 1)
+        for choices in ranked:
+            chance = math.exp(-scored[choices].cost) * allowed[choices] / left
+            yield Graph(self._sketch(choices), chance, self._is_repaired(choices))
 
-    def _score(self, choices: Choices) -> tuple[float, float, list[int]]:
-        """A graph's cost and penalty, and the choices that might lower the penalty."""
-        count = self._count
-        cost = sum(self._costs[point][choices[point]] for point in range(count))
-        used, aromatic, fragment = [0] * count, set(), list(range(count))
+    def _explore(self) -> dict[Choices, _Score]:
+        scored = {self._first: self._score(self._first)}
+        best = scored[self._first].total
+        frontier = [(best, self._first)]
+        while frontier and len(scored) < _BUDGET:
+            total, choices = heapq.heappop(frontier)
+            score = scored[choices]
+            for place in sorted(
+                score.suspects | self._doubted if total <= best else score.suspects
+            ):
+                rest = score.cost - self._costs[place][choices[place]]
+                for option, price in enumerate(self._costs[place]):
+                    if price <= _DEAREST_OPTION and rest + price < best + _RUNNER_UP:
+                        changed = (*choices[:place], option, *choices[place + 1 :])
+                        if changed not in scored and self._counts(place, choices):
+                            scored[changed] = self._score(changed)
+                            best = min(best, scored[changed].total)
+                            heapq.heappush(frontier, (scored[changed].total, changed))
+        return scored
+
+    def _counts(self, place: int, choices: Choices) -> bool:
+        """Only its symbol matters about a point that is not an atom."""
+        if place < 3 * self._count:
+            return place < self._count or bool(choices[place % self._count])
+        return all(choices[point] for point in self._pairs[place - 3 * self._count][1])
+
+    def _score(self, choices: Choices) -> _Score:
+        count, prices = self._count, self._costs
+        cost = sum(prices[point][choices[point]] for point in range(count))
+        used = [int(lost > 0) for lost in choices[2 * count : 3 * count]]
+        aromatic, fragment = set[int](), list(range(count))
 
         def root(point: int) -> int:
             while fragment[point] != point:
@@ -97,7 +135,7 @@ class Search:
         for place, (first, second) in self._pairs:
             if choices[first] and choices[second]:
                 link = choices[place]
-                cost += self._costs[place][link]
+                cost += prices[place][link]
                 if link:
                     used[first] += _ORDERS[link]
                     used[second] += _ORDERS[link]
@@ -108,58 +146,70 @@ class Search:
         penalty, faulty, net_charge, fragments = 0.0, set(), 0, set()
         for point in range(count):
             if choices[point]:
-                symbol, charge = (
-                    words.SYMBOLS[choices[point]],
-                    words.CHARGES[choices[count + point]],
-                )
-                cost += self._costs[count + point][choices[count + point]]
+                symbol, charge = self._identity(point, choices)
+                cost += prices[count + point][choices[count + point]]
+                cost += prices[2 * count + point][choices[2 * count + point]]
                 fault = self._fault(point, symbol, charge, used[point], point in aromatic)
                 penalty, net_charge = penalty + fault, net_charge + charge
                 if fault > _FAULT:
                     faulty.add(point)
                 if symbol != BRACKET:
                     fragments.add(root(point))
-        penalty += self._fragment_penalty * (len(fragments) - 1 if fragments else IMPOSSIBLE)
+        penalty += self._fragment_penalty * (len(fragments) - 1) if fragments else IMPOSSIBLE
         penalty += self._charge_penalty * abs(net_charge)
 
-        suspects = {*faulty, *(count + point for point in (range(count) if net_charge else faulty))}
-        for place, pair in self._pairs:
-            apart = len(fragments) > 1 and root(pair[0]) != root(pair[1])
-            if apart or not faulty.isdisjoint(pair):
-                suspects.update((place, *pair))
+        suspects = {point + shift for point in faulty for shift in (0, count, 2 * count)}
+        if net_charge:
+            suspects.update(range(count, 2 * count))
         if len(fragments) != 1:
             suspects.update(point for point in range(count) if not used[point])
-        return cost, penalty, sorted(suspects)
+        for place, pair in self._pairs if faulty or len(fragments) > 1 else ():
+            if not faulty.isdisjoint(pair) or root(pair[0]) != root(pair[1]):
+                suspects.update((place, *pair))
+        return _Score(cost, penalty, suspects)
+
+    def _identity(self, point: int, choices: Choices) -> tuple[str, int]:
+        return words.SYMBOLS[choices[point]], words.CHARGES[choices[self._count + point]]
 
     def _fault(self, point: int, symbol: str, charge: int, used: int, aromatic: bool) -> float:
         if symbol not in words.ELEMENTS and symbol not in words.STACKED_GROUPS:
             return 0.0
-        valence = next((v for v in _VALENCES.get((symbol, charge), ()) if v >= used), None)
-        if valence is None:
-            return _UNUSUAL if (symbol, charge, used) in _OLD_FASHIONED else IMPOSSIBLE
+        valences = _VALENCES.get((symbol, charge), (-1,))
+        if used > valences[-1]:
+            excess = used - valences[-1]
+            return _UNUSUAL if (symbol, charge, used) in _OLD_FASHIONED else IMPOSSIBLE * excess
         if aromatic or symbol in words.STACKED_GROUPS:
             return 0.0
-        stray = not used and not charge and symbol not in ("Cl", "Br", "O")
-        hydrogens = min(self._hydrogen_costs[point][min(valence - used, 4)], _WORST_HYDROGENS)
-        return _STRAY_ATOM * stray + _HYDROGEN_WEIGHT * hydrogens
+        free = next(valence - used for valence in valences if valence >= used)
+        hydrogens = min(self._hydrogen_costs[point][min(free, 4)], _WORST_HYDROGENS)
+        stray = not used and not charge and symbol not in ("Cl", "Br", "I", "O", "N")
+        odd = free and used + free > valences[0]  # such as a sulfone with a hydrogen
+        return _STRAY_ATOM * stray + _UNUSUAL * bool(odd) + _HYDROGEN_WEIGHT * hydrogens
+
+    def _is_repaired(self, choices: Choices) -> bool:
+        return any(
+            _ORDERS[choices[place]] < _ORDERS[self._first[place]]
+            and self._costs[place][choices[place]] > 2
+            for place, _ in self._pairs
+        )
 
     def _sketch(self, choices: Choices) -> Sketch:
-        sure = np.exp(
-            [-row[choice] for row, choice in zip(self._costs, choices, strict=True)]
-        ).tolist()
-        sketch, places, count = Sketch(), {}, self._count
+        sure = [math.exp(-row[choice]) for row, choice in zip(self._costs, choices, strict=True)]
+        atoms, bonds, places, count = list[Atom](), [], {}, self._count
         for point, (x, y) in enumerate(self._evidence.points.tolist()):
-            if choices[point]:
-                places[point] = len(sketch.atoms)
-                symbol, charge = (
-                    words.SYMBOLS[choices[point]],
-                    words.CHARGES[choices[count + point]],
-                )
-                confidence = sure[point] * sure[count + point]
-                sketch.atoms.append(Atom(symbol, x, y, charge, confidence=confidence))
+            if not choices[point]:
+                continue
+            places[point] = len(atoms)
+            symbol, charge = self._identity(point, choices)
+            atoms.append(Atom(symbol, x, y, charge, confidence=sure[point] * sure[count + point]))
+            if heading := words.LOST_METHYLS[choices[2 * count + point]]:
+                right, down = (step * self._evidence.bond_length for step in heading)
+                confidence = sure[2 * count + point]
+                bonds.append(Bond(places[point], len(atoms), confidence=confidence))
+                atoms.append(Atom("C", x + right, y + down, confidence=confidence))
         for place, pair in self._pairs:
             if (link := words.LINKS[choices[place]]) and pair[0] in places and pair[1] in places:
                 kind, backwards = link
                 begin, end = reversed(pair) if backwards else pair
-                sketch.bonds.append(Bond(places[begin], places[end], kind, sure[place]))
-        return sketch
+                bonds.append(Bond(places[begin], places[end], kind, sure[place]))
+        return Sketch(atoms, bonds)

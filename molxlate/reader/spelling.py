@@ -2,6 +2,7 @@
 
 import itertools
 import math
+import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 
@@ -11,7 +12,8 @@ from numpy.typing import NDArray
 from molxlate.chem.labels import is_known, is_variable
 from molxlate.chem.sketch import TEXT, Atom, Sketch
 from molxlate.reader import vocabulary as words
-from molxlate.reader.evidence import Floats, costs
+from molxlate.reader.evidence import Evidence, costs
+from molxlate.reader.scene import Floats, Scene
 from molxlate.reader.sessions import Network
 from molxlate.reader.views import strip
 
@@ -19,6 +21,10 @@ _REACH = 320  # columns of the strip to each side of an anchor: about 25 charact
 _WIDEST_SPACE = 14  # columns without ink that end a label
 _CHARACTERS = 2  # the alphabet's first two places are not characters
 _UNKNOWN, _VARIABLE = 3.5, 0.7  # how much dearer than a known group each is taken to be
+_PLAIN_ATOM = re.compile(r"·?[⁺⁻]?(?:H\d?)?([A-Z][a-z]?)[⁺⁻]?(?:H\d?)?[⁺⁻]?")
+_WRITTEN = [symbol in (*words.ELEMENTS, TEXT) for symbol in words.SYMBOLS]
+_SETTLED = 0.0015  # the cost of a symbol that needs no second opinion
+_OPINION = 4.0  # the cost of going against the speller
 
 
 @dataclass(frozen=True)
@@ -33,20 +39,28 @@ class Letter:
 class Speller:
     """Spells the labels of one view of one drawing, looking at each only once."""
 
-    def __init__(
-        self,
-        network: Network,
-        ink: NDArray[np.uint8],
-        bond_length: float,
-        groups: Mapping[str, str] | None = None,
-    ) -> None:
-        self._network, self._ink, self._bond_length, self._groups = (
-            network,
-            ink,
-            bond_length,
-            groups,
-        )
+    def __init__(self, network: Network, scene: Scene, groups: Mapping[str, str] | None) -> None:
+        self._network, self._groups = network, groups
+        self._ink, self._bond_length = scene.ink, scene.bond_length
         self._lines: dict[tuple[float, float], list[Letter]] = {}
+
+    def reconsider(self, evidence: Evidence) -> Evidence:
+        """Look closer at the symbols that the linker was unsure of: is it CH3, or CF3?"""
+        prices = evidence.symbol_costs.copy()
+        doubted = (prices.min(axis=1) > _SETTLED) & (np.sort(prices[:, _WRITTEN])[:, 1] < 7)
+        for point in np.flatnonzero(doubted):
+            spellings = _spellings(self.line(*evidence.points[point].tolist()))
+            cost, kept = spellings[0] if spellings else (0.0, [])
+            text = "".join(character for character, _ in kept)
+            plain = _PLAIN_ATOM.fullmatch(text)
+            symbol = "C" if not text else plain[1] if plain and plain[1] in words.ELEMENTS else TEXT
+            against = np.array(_WRITTEN) * _OPINION * math.exp(-cost)
+            against[words.SYMBOLS.index(symbol)] = 0
+            # It tells one label from another, and says nothing of whether this is an atom at all.
+            written = np.exp(-prices[point, _WRITTEN]).sum()
+            prices[point] += against
+            prices[point, _WRITTEN] = costs(-prices[point, _WRITTEN]) - math.log(written)
+        return replace(evidence, symbol_costs=prices)
 
     def spell(self, sketch: Sketch) -> float:
         """Fill in the sketch's text, and return the cost of the spellings chosen."""
@@ -66,7 +80,7 @@ class Speller:
 
     def _spell_label(self, sketch: Sketch, index: int) -> float:
         first = sketch.atoms[index]
-        letters = self._line(first.x, first.y)
+        letters = self.line(first.x, first.y)
         if not letters:
             sketch.atoms[index] = replace(first, text="?", label_id=index, confidence=0.0)
             return _UNKNOWN
@@ -103,7 +117,11 @@ class Speller:
             sketch.atoms[place] = Atom(TEXT, atom.x, atom.y, 0, text, anchors[place], index, sure)
         return cost
 
-    def _line(self, x: float, y: float) -> list[Letter]:
+    def text_at(self, x: float, y: float) -> str:
+        return "".join(letter.options[0][1] for letter in self.line(x, y))
+
+    def line(self, x: float, y: float) -> list[Letter]:
+        """The run of letters that passes through a point."""
         if (x, y) not in self._lines:
             pixel = self._bond_length / words.STRIP_BOND_LENGTH
             line = strip(self._ink, self._bond_length, x - _REACH * pixel, y, 2 * _REACH)

@@ -1,0 +1,116 @@
+"""One look at a drawing, at one scale and turn: the molecules that it might show."""
+
+import itertools
+import math
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from molxlate.chem.labels import expand
+from molxlate.chem.molecule import InvalidMolecule, Molecule, to_molecule
+from molxlate.chem.sketch import TEXT, Sketch
+from molxlate.reader import vocabulary as words
+from molxlate.reader.evidence import Evidence, gather
+from molxlate.reader.framing import Framing
+from molxlate.reader.scene import NothingToRead, Scene
+from molxlate.reader.search import IMPOSSIBLE, Search
+from molxlate.reader.sessions import Network
+from molxlate.reader.spelling import Speller
+
+_MOST_GRAPHS = 8  # that are offered to RDKit
+_NEGLIGIBLE = 0.02  # of the best graph's chance
+_UPRIGHT_ODDS = (2.0, 0, 0, 0)  # as costs: most pictures are upright
+_NOT_ELEMENTS = np.array([s not in (words.NO_ATOM, *words.ELEMENTS) for s in words.SYMBOLS])
+
+
+class Networks(NamedTuple):
+    gauge: Network
+    spotter: Network
+    linker: Network
+    speller: Network
+
+
+@dataclass(frozen=True)
+class Guess:
+    sketch: Sketch  # in the pixels of the scene
+    molecule: Molecule
+    chance: float
+    repaired: bool
+
+
+class Look:
+    """`guesses` holds distinct molecules, the likeliest first. Raises `NothingToRead` if none.
+
+    With `competition`, it expects one neutral molecule, and every guess has an InChI.
+    """
+
+    def __init__(
+        self,
+        ink: NDArray[np.uint8],
+        framing: Framing,
+        networks: Networks,
+        groups: Mapping[str, str] | None,
+        *,
+        competition: bool,
+    ) -> None:
+        self.framing, self._groups, self._competition = framing, groups, competition
+        upright = np.ascontiguousarray(np.rot90(ink, framing.turns))
+        self.scene = Scene.of(upright, framing.bond_length)
+        self.speller = Speller(networks.speller, self.scene, groups)
+        evidence = self.speller.reconsider(gather(self.scene, networks.spotter, networks.linker))
+        self.evidence = evidence
+        self._fault = "no structure found"
+        self.guesses = self._distinct(evidence)
+        if competition and not self.guesses:
+            only_elements = evidence.symbol_costs + IMPOSSIBLE * _NOT_ELEMENTS
+            self.guesses = self._distinct(replace(evidence, symbol_costs=only_elements))
+        if not self.guesses:
+            raise NothingToRead(self._fault)
+
+    @property
+    def measured(self) -> Framing:
+        """The framing that this look's own atoms and bonds suggest."""
+        turned = int((self.evidence.turn_costs - _UPRIGHT_ODDS).argmin())
+        return Framing(self.evidence.bond_length, (self.framing.turns - turned) % 4)
+
+    def _distinct(self, evidence: Evidence) -> list[Guess]:
+        """Graphs that differ only in how they put it, such as C and CH3, add up."""
+        found: dict[str, Guess] = {}
+        for guess in self._guesses(evidence):
+            if first := found.get(guess.molecule.key):
+                guess = replace(first, chance=min(1.0, first.chance + guess.chance))
+            found[guess.molecule.key] = guess
+        return sorted(found.values(), key=lambda guess: -guess.chance)
+
+    def _guesses(self, evidence: Evidence) -> Iterator[Guess]:
+        best = 0.0
+        graphs = Search(evidence, one_molecule=self._competition).graphs()
+        for graph in itertools.islice(graphs, _MOST_GRAPHS):
+            if graph.chance < _NEGLIGIBLE * best:
+                return
+            chance = min(1.0, graph.chance * math.exp(-self.speller.spell(graph.sketch)))
+            sketch = self._without_captions(graph.sketch)
+            try:
+                molecule = to_molecule(sketch, self._groups)
+            except InvalidMolecule as error:
+                self._fault = f"no valid molecule: {error}"
+                continue
+            if molecule.inchi or not self._competition:
+                best = max(best, chance)
+                yield Guess(sketch, molecule, chance, graph.repaired)
+
+    def _without_captions(self, sketch: Sketch) -> Sketch:
+        """Text that stands alone and is no molecule or ion is left to be reported as stray ink."""
+        atoms = sketch.atoms
+        bonded = {atoms[end].label_id for bond in sketch.bonds for end in (bond.begin, bond.end)}
+        return sketch.without(
+            {
+                index
+                for index, atom in enumerate(atoms)
+                if atom.symbol == TEXT and atom.label_id not in bonded
+                if {"⁺", "⁻", "·"}.isdisjoint(atom.text) and not expand(atom.text, (), self._groups)
+            }
+        )
