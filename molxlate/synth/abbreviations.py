@@ -1,5 +1,7 @@
 """Label text as chemists write it. It only has to look right: a reader is taught to spell it."""
 
+# ruff: noqa: SIM905  (a list literal would take a line for each word)
+
 import string
 from random import Random
 
@@ -38,8 +40,8 @@ _VARIABLES = "R R R R R R X X Y Z A B L M Q W G E Ar Het Alk Hal PG R' R'' Ra Rb
 _ELEMENTS = """Li Na K Cs Mg Ca Ba Al Ga In Ge Sn Pb As Sb Bi Te Ti V Cr Mn Fe Co Ni Cu Zn Zr Mo Ru
     Rh Pd Ag Cd W Re Os Ir Pt Au Hg Gd Eu Tc""".split()
 _FREE_STANDING = """2HCl 3HCl 2HBr 2H2O TFA 2TFA CF3CO2H CF3COOH CH3SO3H H2SO4 AcOH MsOH BF4⁻ PF6⁻
-    ClO4⁻ CF3SO3⁻ TfO⁻ Na⁺ K⁺ Li⁺ 2Na⁺ 2Cl⁻ Ca²⁺ Mg²⁺ Zn²⁺ SO4²⁻ CH3OH SbF6⁻ AsF6⁻ NO3⁻ HSO4⁻ TsOH TsO⁻
-    HNO3 H3PO4 HCO2H HCOOH NH4⁺ Na⁺ Na⁺ K⁺ K⁺ Cs⁺ Ag⁺ ·2HCl ·TFA ·2H2O 0.5H2O xHCl""".split()
+    ClO4⁻ CF3SO3⁻ TfO⁻ Na⁺ K⁺ Li⁺ 2Na⁺ 2Cl⁻ Ca²⁺ Mg²⁺ Zn²⁺ SO4²⁻ CH3OH SbF6⁻ AsF6⁻ NO3⁻ HSO4⁻ TsOH
+    TsO⁻ HNO3 H3PO4 HCO2H HCOOH NH4⁺ Na⁺ Na⁺ K⁺ K⁺ Cs⁺ Ag⁺ ·2HCl ·TFA ·2H2O 0.5H2O xHCl""".split()
 
 
 def group(rng: Random) -> tuple[str, str]:

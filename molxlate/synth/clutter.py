@@ -1,5 +1,7 @@
 """What else is on the page: captions, atom numbers, rules and highlights. None of it is an atom."""
 
+# ruff: noqa: SIM905  (a list literal would take a line for each word)
+
 import cmath
 import string
 from dataclasses import replace

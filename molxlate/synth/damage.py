@@ -32,7 +32,8 @@ def like_competition(drawing: Drawing, rng: Random) -> Drawing:
 def like_scan(drawing: Drawing, rng: Random) -> Drawing:
     """Blur, roughen and threshold, which thickens or starves the strokes."""
     drawing = drawing.resized(_squeezed(drawing, rng.triangular(26, 70, 58), rng))
-    ink = cv2.GaussianBlur(drawing.ink, (5, 5), rng.uniform(0.3, drawing.bond_length / 45))
+    blur = rng.uniform(0.3, drawing.bond_length / 45)
+    ink = np.asarray(cv2.GaussianBlur(drawing.ink, (5, 5), blur), np.uint8)
     inked = np.flatnonzero(ink > 12)
     grain = _noise(rng).normal(0, rng.choice((0, 8, 25)), len(inked))
     ink.flat[inked] = np.clip(ink.flat[inked] + grain, 0, 255)

@@ -40,7 +40,9 @@ def label_atoms(figure: Figure, rng: Random, *, chain_carbons: bool = False) -> 
         upright = len(around) > 1 and abs(bonds_lie.imag) > 1.5 * abs(bonds_lie.real) + 0.1
         in_row = len(around) > 1 and abs(bonds_lie) < 0.1 and rng.random() < 0.15
         shown = 0 if hide_hydrogens and around and node.symbol != "C" else node.hydrogens
-        _write(node, shown, leftwards=leftwards and mirrored, stack=stacking and upright or in_row)
+        _write(
+            node, shown, leftwards=leftwards and mirrored, stack=(stacking and upright) or in_row
+        )
         node.stacked_above = bonds_lie.imag > 0
         if leftwards and len(around) == 1 and not (node.charge or node.isotope):
             # The bond meets whichever end of the text is nearest.

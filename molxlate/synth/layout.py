@@ -8,11 +8,11 @@ import numpy as np
 from indigo import Indigo, IndigoException
 from indigo.inchi import IndigoInchi
 from rdkit import Chem, rdBase
-from rdkit.Chem import rdDepictor
+from rdkit.Chem import rdCoordGen, rdDepictor
 
 from molxlate.chem.sketch import Bond, BondKind
 from molxlate.synth.figure import Figure, Node
-from molxlate.synth.molecules import Undrawable
+from molxlate.synth.molecules import UndrawableError
 
 # A molfile's bond type and stereo flag.
 _KINDS = {
@@ -46,7 +46,7 @@ def indigo_layout(molecule: Chem.Mol, *, through_inchi: bool) -> str:
         loaded.layout()
         return str(loaded.molfile())
     except IndigoException as error:
-        raise Undrawable(f"Indigo cannot lay it out: {error}") from error
+        raise UndrawableError(f"Indigo cannot lay it out: {error}") from error
 
 
 def rdkit_layout(molecule: Chem.Mol, rng: Random) -> str:
@@ -57,6 +57,13 @@ def rdkit_layout(molecule: Chem.Mol, rng: Random) -> str:
     rdDepictor.Compute2DCoords(molecule, useRingTemplates=True)
     if rng.random() < 0.8:
         rdDepictor.StraightenDepiction(molecule)
+    return str(Chem.MolToMolBlock(molecule))
+
+
+def coordgen_layout(molecule: Chem.Mol) -> str:
+    """Slower than the others, but better at large rings and crowded branches."""
+    molecule = Chem.Mol(molecule)
+    rdCoordGen.AddCoords(molecule)
     return str(Chem.MolToMolBlock(molecule))
 
 
@@ -75,7 +82,7 @@ def load(molfile: str) -> Chem.Mol:
     with rdBase.BlockLogs():
         molecule = Chem.MolFromMolBlock(molfile, removeHs=False)
     if molecule is None or "V3000" in molfile:
-        raise Undrawable("its layout cannot be written as a plain molfile")
+        raise UndrawableError("its layout cannot be written as a plain molfile")
     return molecule
 
 
@@ -87,7 +94,7 @@ def to_figure(molfile: str) -> Figure:
     for line in molfile.split("\n")[4 + count : 4 + count + molecule.GetNumBonds()]:
         begin, end, order, stereo = (int(line[column : column + 3]) for column in (0, 3, 6, 9))
         if (order, stereo) not in _KINDS:
-            raise Undrawable("it has a kind of bond that is not drawn")
+            raise UndrawableError("it has a kind of bond that is not drawn")
         bonds.append(Bond(begin - 1, end - 1, _KINDS[order, stereo]))
 
     points = molecule.GetConformer().GetPositions() @ (1, -1j, 0)

@@ -1,5 +1,6 @@
 """Fonts, and the setting of chemical text: subscripts, charges and mass numbers."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import lru_cache
 from importlib.util import find_spec
@@ -12,6 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import ImageFont
 
+from molxlate.images.picture import StrPath
 from molxlate.synth.drawing import Glyph
 
 
@@ -35,6 +37,26 @@ FONTS = (
         for name in ("STIXGeneralBol", "DejaVuSans-Bold", "DejaVuSerif", "DejaVuSansMono", "cmss10")
     ),
 )
+
+
+def find_fonts(paths: Iterable[StrPath]) -> tuple[Path, ...]:
+    """The given font files, and those under the given folders, each checked by opening it."""
+    fonts = []
+    for path in map(Path, paths):
+        found = sorted(path.rglob("[!.]*.[oOtT][tT][fF]")) if path.is_dir() else [path]
+        if not found:
+            raise ValueError(f"{path} holds no .ttf or .otf font")
+        fonts += found
+    for font in fonts:
+        with font.open("rb") as file:  # given a name, Pillow would search the system's fonts too
+            try:
+                top = ImageFont.truetype(file, 200).getbbox("H", anchor="ls")[1]
+            except OSError as error:
+                raise ValueError(f"{font} is not a font that can be opened: {error}") from error
+        if top >= 0:
+            raise ValueError(f"{font} has no Latin letters")
+    return tuple(fonts)
+
 
 SUPERSCRIPTS = dict(zip("⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻ᵗⁱⁿ", "0123456789+\u2212tin", strict=True))
 _RAISED = str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹")

@@ -1,38 +1,32 @@
-"""Lists of molecules, and the rare chemistry that training adds to them."""
+"""Molecules from text, and the rare chemistry that training adds to them."""
 
-import gzip
 import re
 from collections.abc import Sequence
-from pathlib import Path
 from random import Random
 
 from rdkit import Chem, rdBase
 
 
-class Undrawable(ValueError):
+class UndrawableError(ValueError):
     """A molecule that cannot be parsed, laid out or drawn."""
-
-
-def read_molecules(path: Path) -> list[str]:
-    """The first word of each line of a SMILES or InChI list, which may be gzipped."""
-    opener = gzip.open if path.suffix.lower() == ".gz" else open
-    with opener(path, "rt", encoding="utf-8-sig") as lines:
-        words = [line.split()[0] for line in lines if line.strip() and not line.startswith("#")]
-    molecules = [word.strip('"') for word in words]
-    if molecules and molecules[0].lower() in ("smiles", "inchi"):
-        del molecules[0]
-    if not molecules:
-        raise ValueError(f"{path} lists no molecules: give one SMILES or InChI a line")
-    return molecules
 
 
 def parse(text: str) -> Chem.Mol:
     """A molecule from its SMILES or InChI."""
     with rdBase.BlockLogs():
         molecule = (Chem.MolFromInchi if text.startswith("InChI=") else Chem.MolFromSmiles)(text)
-    if molecule is None or not molecule.GetNumAtoms():
-        raise Undrawable("not a valid SMILES or InChI")
+    # RDKit passes over a character that is not ASCII at either end.
+    if molecule is None or not molecule.GetNumAtoms() or not text.isascii():
+        raise UndrawableError("not a valid SMILES or InChI")
     return molecule
+
+
+def standard_inchi(molecule: Chem.Mol) -> str:
+    with rdBase.BlockLogs():
+        inchi = str(Chem.MolToInchi(molecule))
+    if not inchi:
+        raise UndrawableError("it has no standard InChI")
+    return inchi
 
 
 # Each pattern is chemistry that a plain sample of a drug-like list would show too seldom.

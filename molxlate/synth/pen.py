@@ -28,6 +28,7 @@ def draw_with_pen(molfile: str, rng: Random, font: Path, *, faithful: bool) -> D
     lettering = Lettering.random(rng, font, bond_length * rng.triangular(0.22, 0.62, 0.34))
     nib = Nib.random(rng, bond_length)
     squash, tremor = (rng.uniform(0.8, 1.2), 0.04) if rng.random() < 0.15 else (1, 0)
+    tremor *= not faithful  # it could tip a nearly straight stereocentre over
     for node in figure.nodes:
         shake = complex(rng.gauss(0, tremor), rng.gauss(0, tremor))
         node.at = bond_length * (complex(node.at.real * squash, node.at.imag / squash) + shake)
@@ -40,7 +41,7 @@ def draw_with_pen(molfile: str, rng: Random, font: Path, *, faithful: bool) -> D
     on_a_page = not faithful and rng.random() < 0.13
     margin = 3.6 if on_a_page else 2.4 if captioned else 1.2
     ink = _canvas(figure, lettering, margin * bond_length)
-    if rng.random() < 0.08:
+    if rng.random() < 0.08 and (not faithful or _circles_lose_nothing(figure)):
         _circle_aromatic_rings(ink, figure, nib, rng)
     _draw_bonds(ink, figure, lettering, nib, rng)
     _draw_marks(ink, figure, lettering, nib, rng)
@@ -76,6 +77,13 @@ def _canvas(figure: Figure, lettering: Lettering, margin: float) -> NDArray[np.u
     for node in figure.nodes:
         node.at += complex(margin - min(xs), margin - min(ys))
     return np.zeros([round(max(span) - min(span) + 2 * margin) for span in (ys, xs)], np.uint8)
+
+
+def _circles_lose_nothing(figure: Figure) -> bool:
+    """A circle stands for three double bonds, which the ring of a pyridone does not have."""
+    circled = {index for ring in figure.aromatic_rings if len(ring) == 6 for index in ring}
+    doubles = [{bond.begin, bond.end} for bond in figure.bonds if bond.kind is BondKind.DOUBLE]
+    return circled == set().union(*(ends for ends in doubles if ends <= circled))
 
 
 def _circle_aromatic_rings(ink: NDArray[np.uint8], figure: Figure, nib: Nib, rng: Random) -> None:

@@ -2,8 +2,9 @@
 
 import hashlib
 import json
+import os
 from dataclasses import asdict, dataclass
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
 from random import Random
 from typing import Any
@@ -13,18 +14,30 @@ import numpy as np
 from molxlate import __version__
 from molxlate.chem.sketch import Bond, BondKind
 from molxlate.synth.drawing import Drawing, Glyph
-from molxlate.synth.molecules import Undrawable, read_molecules, sample
-from molxlate.synth.styles import Style, draw
+from molxlate.synth.lists import read_molecules
+from molxlate.synth.molecules import UndrawableError, sample
+from molxlate.synth.styles import SHARES, Style, draw
 
-_SHARES = {Style.COMPETITION: 0.33, Style.PEN: 0.57, Style.RDKIT: 0.06, Style.INDIGO: 0.04}
 CACHED_DRAWINGS = 200_000  # about 2 GB; past these, a cache is used again from its start
 _PATIENCE = 1000  # failures in a row before a list is given up on
 
-_molecules = cache(read_molecules)
+
+def _molecules(path: Path) -> list[str]:
+    return _read_once(path, path.stat().st_mtime_ns)
+
+
+@lru_cache(maxsize=1)
+def _read_once(path: Path, _modified: int) -> list[str]:
+    return read_molecules(path)
+
+
+def digest(path: Path) -> str:
+    """Stands for a file's contents."""
+    return _hash_once(path, path.stat().st_mtime_ns)  # a notebook may rewrite it between runs
 
 
 @cache
-def _digest(path: Path) -> str:
+def _hash_once(path: Path, _modified: int) -> str:
     return hashlib.sha256(path.read_bytes()).hexdigest()[:16]
 
 
@@ -41,8 +54,8 @@ class Stock:
     def identity(self) -> dict[str, Any]:
         """All that decides what is drawn."""
         return {
-            "molecules": _digest(self.molecules),
-            "fonts": [_digest(font) for font in self.fonts],
+            "molecules": digest(self.molecules),
+            "fonts": [digest(font) for font in self.fonts],
             "seed": self.seed,
         }
 
@@ -58,14 +71,14 @@ class Stock:
 
     def _draw(self, number: int) -> list[tuple[Style, Drawing]]:
         rng, molecules = Random(f"draw {self.seed} {number}"), _molecules(self.molecules)
-        styles = rng.choices(list(_SHARES), list(_SHARES.values()), k=self.shelf_size)
+        styles = rng.choices(list(SHARES), list(SHARES.values()), k=self.shelf_size)
         return [(style, self._draw_one(molecules, style, rng)) for style in styles]
 
     def _draw_one(self, molecules: list[str], style: Style, rng: Random) -> Drawing:
         for _ in range(_PATIENCE):
             try:
                 return draw(sample(molecules, rng), style, rng, fonts=self.fonts, faithful=False)
-            except Undrawable:
+            except UndrawableError:
                 continue
         raise ValueError(f"{self.molecules} holds hardly any molecules that can be drawn")
 
@@ -76,7 +89,7 @@ def _save(path: Path, shelf: list[tuple[Style, Drawing]]) -> None:
         for style, drawing in shelf
     ]
     path.parent.mkdir(parents=True, exist_ok=True)
-    unfinished = path.with_suffix(".partial.npz")
+    unfinished = path.with_suffix(f".{os.getpid()}.partial.npz")  # runs may share a cache
     np.savez_compressed(unfinished, *(d.ink for _, d in shelf), truths=json.dumps(truths).encode())
     unfinished.replace(path)
 

@@ -9,10 +9,11 @@ from random import Random
 from rdkit import Chem
 
 from molxlate.chem.sketch import BondKind
-from molxlate.synth import damage
+from molxlate.synth import damage, faithfulness
 from molxlate.synth.drawing import Drawing
 from molxlate.synth.layout import indigo_layout, rdkit_layout, turned
 from molxlate.synth.lettering import FONTS
+from molxlate.synth.molecules import UndrawableError, standard_inchi
 from molxlate.synth.pen import draw_with_pen
 from molxlate.synth.toolkits import draw_with_indigo, draw_with_rdkit
 
@@ -24,6 +25,9 @@ class Style(StrEnum):
     PEN = "pen"
 
 
+SHARES = {Style.COMPETITION: 0.33, Style.PEN: 0.57, Style.RDKIT: 0.06, Style.INDIGO: 0.04}
+
+
 def draw(
     molecule: Chem.Mol,
     style: Style,
@@ -32,21 +36,46 @@ def draw(
     fonts: Sequence[Path] = (),
     faithful: bool = True,
 ) -> Drawing:
-    """A clean drawing, in one of the built-in fonts or `fonts`. Raises `Undrawable`."""
+    """A clean drawing, in one of the built-in fonts or `fonts`. Raises `UndrawableError`.
+
+    A `faithful` drawing shows exactly the molecule's InChI. Any other is true only to its own atoms
+    and bonds, which is all that the reader's training needs.
+    """
+    style = Style(style)
+    if not faithful:
+        return _render(_any_layout(molecule, style, rng), style, rng, fonts, faithful=False)
+    if style is Style.PEN and faithfulness.has_radical(molecule):
+        raise UndrawableError("the pen does not draw radicals")
+    inchi = standard_inchi(molecule)
+    for molfile in faithfulness.layouts(molecule, rng, competition=style is Style.COMPETITION):
+        if style is not Style.COMPETITION:
+            molfile = turned(molfile, _angle(rng))
+        drawing = _render(molfile, style, rng, fonts, faithful=True)
+        if faithfulness.shown_inchi(molfile, drawing.bonds) == inchi:
+            return drawing
+    raise UndrawableError("no layout shows exactly this molecule, with its stereo and no overlap")
+
+
+def _any_layout(molecule: Chem.Mol, style: Style, rng: Random) -> str:
     if style is Style.COMPETITION:
         molfile = indigo_layout(molecule, through_inchi=True)
-        if not faithful and rng.random() < 0.1:
-            molfile = turned(molfile, _angle(rng))
-        return _with_undefined_double_bonds(draw_with_indigo(molfile, rng, plain=True))
-    # Only RDKit crosses a double bond of unknown geometry, as a faithful drawing must.
-    if faithful or rng.random() < (0.8 if style is Style.RDKIT else 0.3):
+        return turned(molfile, _angle(rng)) if rng.random() < 0.1 else molfile
+    if rng.random() < (0.8 if style is Style.RDKIT else 0.3):
         molfile = rdkit_layout(molecule, rng)
     else:
         molfile = indigo_layout(molecule, through_inchi=rng.random() < 0.1)
-    molfile = turned(molfile, _angle(rng))
+    return turned(molfile, _angle(rng))
+
+
+def _render(
+    molfile: str, style: Style, rng: Random, fonts: Sequence[Path], *, faithful: bool
+) -> Drawing:
+    if style is Style.COMPETITION:
+        drawing = draw_with_indigo(molfile, rng, plain=True, roomy=faithful)
+        return _with_undefined_double_bonds(drawing)
     font = rng.choice((*FONTS, *fonts))
     if style is Style.INDIGO:
-        return draw_with_indigo(molfile, rng, plain=False)
+        return draw_with_indigo(molfile, rng, plain=False, roomy=faithful)
     if style is Style.RDKIT:
         return draw_with_rdkit(molfile, rng, font)
     return draw_with_pen(molfile, rng, font, faithful=faithful)
@@ -54,7 +83,7 @@ def draw(
 
 def wear(drawing: Drawing, style: Style, rng: Random) -> Drawing:
     """The drawing after the kind of damage that its style meets."""
-    roll = rng.random()
+    style, roll = Style(style), rng.random()
     if style is Style.COMPETITION or (style is Style.PEN and roll < 0.02):
         return damage.like_competition(drawing, rng)
     if roll < (0.7 if style is Style.PEN else 0.25):

@@ -19,7 +19,7 @@ from rdkit.Chem.Draw import rdMolDraw2D
 from molxlate.synth.drawing import Drawing
 from molxlate.synth.layout import load, to_figure
 from molxlate.synth.lettering import DEJAVU_SANS
-from molxlate.synth.molecules import Undrawable
+from molxlate.synth.molecules import UndrawableError
 
 _INDIGO_BOND = 50  # pixels: lines come out wide enough to be point-sampled, and no wider
 _MARKER_GAP = 1.0 + 0.8j  # bond lengths from the outermost atoms to a marker: room for a label
@@ -28,7 +28,7 @@ _MARKER_SHIFT = 0.5 - 2j  # pixels: the letter o is not centred on its atom
 
 
 def _ink(png: bytes) -> NDArray[np.uint8]:
-    return np.invert(cv2.imdecode(np.frombuffer(png, np.uint8), cv2.IMREAD_GRAYSCALE), dtype="u1")
+    return ~np.asarray(cv2.imdecode(np.frombuffer(png, np.uint8), cv2.IMREAD_GRAYSCALE), np.uint8)
 
 
 @cache
@@ -58,16 +58,20 @@ def _indigo() -> tuple[Indigo, IndigoRenderer]:
     return indigo, renderer
 
 
-def draw_with_indigo(molfile: str, rng: Random, *, plain: bool) -> Drawing:
-    """`plain` keeps to the competition's look: even lines and no carbon labels."""
+def draw_with_indigo(molfile: str, rng: Random, *, plain: bool, roomy: bool) -> Drawing:
+    """`plain` keeps to the competition's look: even lines and no carbon labels.
+
+    `roomy` is slower, but leaves space for the longest labels, such as ¹³CH3, at the edge.
+    """
     indigo, renderer = _indigo()
     labels = "hetero" if plain else rng.choice(("hetero", "terminal-hetero", "terminal-hetero"))
     indigo.setOption("render-label-mode", labels)
     indigo.setOption("render-bond-line-width", 1.0 if plain else rng.uniform(0.7, 2.0))
     figure = to_figure(molfile)
     points = figure.points()
-    low = complex(points.real.min(), points.imag.min()) - _MARKER_GAP
-    high = complex(points.real.max(), points.imag.max()) + _MARKER_GAP
+    gap = 2 * _MARKER_GAP if roomy else _MARKER_GAP
+    low = complex(points.real.min(), points.imag.min()) - gap
+    high = complex(points.real.max(), points.imag.max()) + gap
     try:
         molecule = indigo.loadMolecule(molfile)
         # Indigo reports no pixels. A marker in two opposite corners fixes the picture's centre.
@@ -77,7 +81,7 @@ def draw_with_indigo(molfile: str, rng: Random, *, plain: bool) -> Drawing:
             atom.setXYZ(at.real, -at.imag, 0)
         ink = _ink(bytes(renderer.renderToBuffer(molecule)))
     except IndigoException as error:
-        raise Undrawable(f"Indigo cannot draw it: {error}") from error
+        raise UndrawableError(f"Indigo cannot draw it: {error}") from error
     ink[:_MARKER_SIZE, :_MARKER_SIZE] = ink[-_MARKER_SIZE:, -_MARKER_SIZE:] = 0
     centre = complex(*ink.shape[::-1]) / 2 + _MARKER_SHIFT
     pixels = (points - (low + high) / 2) * _INDIGO_BOND + centre

@@ -1,0 +1,132 @@
+"""The folder that `synth` fills: whose it is, what is in it so far, and how to clear it."""
+
+import json
+import os
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from molxlate.batch.outputs import whole_file
+from molxlate.competition import image_path
+
+FORMAT = 1
+MANIFEST = "synth.json"
+RECORDS = "drawings.jsonl"  # a line for each listed molecule, in order: a run goes on from its end
+SKIPPED = "skipped.csv"
+SAMPLE = "sample_submission.csv"
+LABELS = {"train": "train_labels.csv", "test": "test_labels.csv"}
+_DRAFT = ".image.part"
+
+Record = dict[str, Any]
+
+
+def claim(
+    data: Path, settings: Mapping[str, Any], count: int, inputs: Sequence[Path], *, overwrite: bool
+) -> None:
+    """Make `data` ready for `count` molecules, keeping what was drawn under the same settings."""
+    earlier = _read_manifest(data)
+    if earlier and not overwrite:
+        if changed := [name for name in settings if settings[name] != earlier.get(name)]:
+            raise ValueError(
+                f"{data} was drawn with other settings ({', '.join(changed)}): "
+                "give another folder, or --overwrite to draw it afresh"
+            )
+        if (held := _mend_records(data)) > count:
+            raise ValueError(
+                f"{data} already holds {held} molecules: raise --limit, or --overwrite"
+            )
+        return
+
+    own = _file_names(earlier) if earlier else []
+    given = {path.resolve() for path in inputs}
+    for name in (*own, *_file_names(settings)):
+        if (data / name).resolve() in given:
+            raise ValueError(f"{data / name} is an input: give another folder")
+        if name not in own and (data / name).exists():
+            raise ValueError(f"{data / name} was not written by synth: give another folder")
+    if earlier:
+        clear(data)
+    elif data.exists() and not overwrite:
+        for path in sorted(data.iterdir()):
+            if path.resolve() not in given and not path.name.startswith("."):
+                raise ValueError(
+                    f"{data} holds {path.name}, which synth did not write: "
+                    "give another folder, or --overwrite to write beside it"
+                )
+    with whole_file(data / MANIFEST, inputs=()) as file:
+        json.dump({"molxlate synth format": FORMAT, "settings": settings}, file, indent=2)
+    (data / RECORDS).touch()
+
+
+def clear(data: Path) -> None:
+    """Remove what `synth` wrote, and nothing else."""
+    _mend_records(data)
+    folders = set[Path]()
+    for record in read_records(data):
+        if "error" not in record:
+            path = image_of(data, record)
+            path.unlink(missing_ok=True)
+            folders.update(path.parents[:4])  # split/a/b/c
+    for folder in sorted(folders, reverse=True):
+        with suppress(OSError):  # it holds something else
+            folder.rmdir()
+    for name in (_DRAFT, *_file_names(_read_manifest(data))):
+        (data / name).unlink(missing_ok=True)
+
+
+def read_records(data: Path) -> Iterator[Record]:
+    with (data / RECORDS).open("rb") as lines:
+        for number, line in enumerate(lines, start=1):
+            try:
+                record = json.loads(line)
+                sound = "error" in record or (
+                    record["split"] in LABELS and re.fullmatch("[0-9a-f]{12}", record["image_id"])
+                )
+            except (ValueError, KeyError, TypeError):
+                sound = False
+            if not sound:
+                raise ValueError(f"{data / RECORDS}, line {number} is damaged: give another folder")
+            yield record
+
+
+def image_of(data: Path, record: Record) -> Path:
+    return image_path(data, record["split"], record["image_id"])
+
+
+def write_image(data: Path, record: Record, png: bytes) -> None:
+    path = image_of(data, record)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    (data / _DRAFT).write_bytes(png)
+    (data / _DRAFT).replace(path)
+
+
+def _file_names(settings: Mapping[str, Any]) -> list[str]:
+    """The manifest is last, so that a folder half cleared is still known as synth's."""
+    tests = [LABELS["test"], SAMPLE] if settings.get("test") else []
+    return [LABELS["train"], *tests, SKIPPED, RECORDS, MANIFEST]
+
+
+def _read_manifest(data: Path) -> dict[str, Any]:
+    """The settings that the folder was drawn with; empty if it is not synth's."""
+    try:
+        manifest = json.loads((data / MANIFEST).read_bytes())
+        version, settings = int(manifest["molxlate synth format"]), dict(manifest["settings"])
+    except (FileNotFoundError, NotADirectoryError, ValueError, KeyError, TypeError):
+        return {}
+    if version > FORMAT:
+        raise ValueError(f"{data} was written by a newer molxlate: give another folder")
+    return settings
+
+
+def _mend_records(data: Path) -> int:
+    """Drop a last line that an interruption cut short, and count the others."""
+    count = size = 0
+    (data / RECORDS).open("ab").close()
+    with (data / RECORDS).open("rb") as lines:
+        for line in lines:
+            if line.endswith(b"\n"):
+                count, size = count + 1, size + len(line)
+    os.truncate(data / RECORDS, size)
+    return count
