@@ -139,7 +139,8 @@ def gauge_example(drawing: Drawing, rng: Random) -> Batch:
     # Lean towards the middle, so that the piece shows more than a label.
     centre = centre + np.clip(drawing.points.mean(axis=0) - centre, -45 / scale, 45 / scale)
     side = round(THUMBNAIL / scale)
-    piece = window(drawing.ink, *(round(middle - side / 2) for middle in centre), side, side)
+    left, top = (round(middle - side / 2) for middle in centre)
+    piece = window(drawing.ink, left, top, side, side)
     turns = rng.randrange(4)
     return {
         "thumbnail": np.rot90(rescaled(piece, THUMBNAIL / side), turns),

@@ -1,12 +1,11 @@
 """What the reader is trained to minimise."""
 
-from molxlate.reader.network import Networks, Tensor  # noqa: I001  (chooses the backend)
 import math
-
-from keras import ops
 
 from molxlate.reader import vocabulary as words
 from molxlate.reader.linker import FAR
+from molxlate.reader.network import Networks, Tensor
+from molxlate.training.backend import ops
 
 _SPREAD = 2.5  # pixels: the standard deviation of the bump of heat on an atom
 _CATCH = 7  # pixels within which a peak counts as having found an atom
@@ -15,7 +14,7 @@ _FAINTEST_DECOY = -3.5  # a logit: fainter than any peak that reading would take
 
 
 class Objective(Networks):
-    """Takes a batch of `Examples` and gives the loss, its parts, and the share of perfect graphs."""
+    """Takes a batch of `Examples`; gives the loss, its parts, and the share of perfect graphs."""
 
     def call(self, batch: dict[str, Tensor], training: bool = False) -> dict[str, Tensor]:
         def image(name: str) -> Tensor:
@@ -28,7 +27,8 @@ class Objective(Networks):
         heat, spots = heat[..., 0], _cell_middles(heat) + offsets
         losses = _spotter_losses(heat, spots, truth, ops.sum(real))
 
-        points, present = _candidates(*map(ops.stop_gradient, (heat, spots)), batch["points"], real)
+        heat, spots = ops.stop_gradient(heat), ops.stop_gradient(spots)
+        points, present = _candidates(heat, spots, batch["points"], real)
         symbols, charges, hydrogens, lost, neighbours, links, turns = self.linker(
             features, points, present
         )

@@ -8,15 +8,22 @@ from pathlib import Path
 import numpy as np
 
 from molxlate.cores import usable_cores
+from molxlate.images.picture import StrPath
 from molxlate.reader.examples import Examples
 from molxlate.reader.network import Networks
 from molxlate.reader.objective import Objective
+from molxlate.reader.sessions import NAMES, SHIPPED
+from molxlate.synth.lettering import find_fonts
+from molxlate.synth.lists import read_entries
 from molxlate.training import checkpoint
+from molxlate.training.backend import keras
 from molxlate.training.feed import prefetched
-from molxlate.training.loop import Plan, train
+from molxlate.training.loop import CHECKPOINT, Plan, train
 from molxlate.training.steps import use_fastest_precision
 
 WEIGHTS = "weights.npz"
+_RATE_FROM_NOTHING = 1e-3
+_RATE_FROM_WEIGHTS = 1e-4  # small batches at a high rate would undo what the weights have learnt
 
 
 def save_weights(networks: Networks, folder: Path) -> None:
@@ -28,41 +35,80 @@ def save_weights(networks: Networks, folder: Path) -> None:
 
 
 def load_weights(networks: Networks, folder: Path) -> Networks:
-    _, groups = checkpoint.load(folder / WEIGHTS)
-    networks.set_weights([array.astype(np.float32) for array in groups["model"]])
+    path = folder / WEIGHTS
+    if not path.is_file():
+        raise FileNotFoundError(
+            f"{folder} holds no {WEIGHTS}: give a run of `molxlate train-reader`"
+        )
+    arrays = checkpoint.load(path)[1].get("model", ())
+    if [array.shape for array in arrays] != [tuple(weight.shape) for weight in networks.weights]:
+        raise ValueError(f"{path} holds the weights of another model, or of another version")
+    networks.set_weights([array.astype(np.float32) for array in arrays])
     return networks
 
 
 def train_reader(
-    molecules: Path,
-    run: Path,
+    molecules: StrPath,
+    run: StrPath,
     *,
-    steps: int,
+    steps: int = 2000,
     batch_size: int = 16,
-    rate: float = 1e-3,
+    rate: float | None = None,
     minutes: float = math.inf,
     finish_in_time: bool = False,
-    start: Path | None = None,
-    fonts: Sequence[Path] = (),
-    cache: Path | None = None,
+    start: StrPath | None = SHIPPED,
+    fonts: Sequence[StrPath] = (),
+    cache: StrPath | None = None,
     replay: int = 0,
     seed: int = 0,
 ) -> int:
-    """Train in the folder `run`, from nothing or from the weights in the folder `start`.
+    """Train in the folder `run`, from the weights in the folder `start` or, if None, from nothing.
 
     Calling it again goes on from the run's checkpoint. Returns the step reached.
     """
-    examples = Examples.of(molecules, batch_size, seed, fonts, cache)
+    molecules, run, cache = Path(molecules), Path(run), Path(cache) if cache else None
+    if rate is None:
+        rate = _RATE_FROM_NOTHING if start is None else _RATE_FROM_WEIGHTS
+    warmup = min(Plan.warmup_steps, math.ceil(steps / 10))
+    plan = Plan(steps, rate, warmup, minutes=minutes, finish_in_time=finish_in_time)
+    if batch_size < 1:
+        raise ValueError("batch size must be more than 0")
+    _check_run_folder(run, inputs=[molecules, *map(Path, fonts), *([cache] if cache else [])])
+    next(read_entries(molecules))  # a list that cannot be read should fail before the slow start
+    examples = Examples.of(molecules, batch_size, seed, find_fonts(fonts), cache)
     identity = {"model": "reader", "batch size": batch_size, **examples.stock.identity()}
-    use_fastest_precision()
-    import keras
 
+    use_fastest_precision()
     keras.utils.set_random_seed(seed)
     model = Objective()
-    if start:
-        load_weights(model, start)
+    if start is not None and not (run / CHECKPOINT).exists():
+        load_weights(model, Path(start))
     batches = partial(prefetched, examples, workers=max(1, usable_cores() - 1), replay=replay)
-    plan = Plan(steps, rate, minutes=minutes, finish_in_time=finish_in_time)
-    step = train(model, batches, run, plan, identity)
-    save_weights(model, run)
+    publish = partial(_publish, model, run)
+    step = train(model, batches, run, plan, identity, partial(print, flush=True), publish)
+    weights = run / WEIGHTS
+    if not weights.exists() or weights.stat().st_mtime < (run / CHECKPOINT).stat().st_mtime:
+        publish()  # an earlier call was cut off just after its last checkpoint
     return step
+
+
+def is_exported(run: Path) -> bool:
+    """Whether the run has its ONNX files. Training removes them as soon as they are out of date."""
+    return all((run / f"{name}.onnx").exists() for name in NAMES)
+
+
+def _publish(networks: Networks, run: Path) -> None:
+    for name in NAMES:
+        (run / f"{name}.onnx").unlink(missing_ok=True)
+    save_weights(networks, run)
+
+
+def _check_run_folder(run: Path, inputs: Sequence[Path]) -> None:
+    if run.resolve().is_relative_to(SHIPPED.resolve()):
+        raise ValueError(f"{run} is where the shipped weights are kept: train in another folder")
+    if not run.exists() or (run / CHECKPOINT).exists():
+        return
+    expected = {path.resolve() for path in (*inputs, checkpoint.draft_of(run / CHECKPOINT))}
+    for path in sorted(run.iterdir()):
+        if path.resolve() not in expected and not path.name.startswith("."):
+            raise ValueError(f"{run} is not a run, and holds {path.name}: give a new folder")

@@ -8,10 +8,16 @@ from typing import Any
 from zipfile import BadZipFile
 
 import numpy as np
+from numpy.lib.npyio import NpzFile
 from numpy.typing import NDArray
 
 FORMAT = 1
 Arrays = Sequence[NDArray[Any]]
+
+
+def draft_of(path: Path) -> Path:
+    """Where a checkpoint lies until it is complete."""
+    return path.with_suffix(".partial")
 
 
 def save(path: Path, header: Mapping[str, Any], **groups: Arrays) -> None:
@@ -19,7 +25,7 @@ def save(path: Path, header: Mapping[str, Any], **groups: Arrays) -> None:
         f"{name}/{place}": array for name in groups for place, array in enumerate(groups[name])
     }
     sizes = {name: len(group) for name, group in groups.items()}
-    unfinished = path.with_suffix(".partial")
+    unfinished = draft_of(path)
     with unfinished.open("wb") as file:
         np.savez(file, header=json.dumps({**header, "format": FORMAT, "groups": sizes}), **arrays)
         file.flush()
@@ -30,7 +36,7 @@ def save(path: Path, header: Mapping[str, Any], **groups: Arrays) -> None:
 def load(path: Path) -> tuple[dict[str, Any], dict[str, Arrays]]:
     """The header, and each group of arrays by name."""
     try:
-        with np.load(path, allow_pickle=False) as stored:
+        with path.open("rb") as file, NpzFile(file, allow_pickle=False) as stored:
             header = json.loads(stored["header"].item())
             if header["format"] > FORMAT:
                 raise ValueError("it was written by a newer molxlate")
@@ -38,5 +44,5 @@ def load(path: Path) -> tuple[dict[str, Any], dict[str, Arrays]]:
                 name: [stored[f"{name}/{place}"] for place in range(size)]
                 for name, size in header["groups"].items()
             }
-    except (BadZipFile, EOFError, KeyError, ValueError) as error:
+    except (BadZipFile, EOFError, KeyError, TypeError, ValueError) as error:
         raise ValueError(f"{path} is not a checkpoint that can be opened: {error}") from error

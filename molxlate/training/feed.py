@@ -1,17 +1,19 @@
 """Batches made in worker processes, ahead of the loop that consumes them."""
 
 import itertools
+import os
 import pickle
 from collections import deque
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Generator
 from pathlib import Path
 from random import Random
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from loky import ProcessPoolExecutor
+from loky import BrokenProcessPool, ProcessPoolExecutor
 from numpy.typing import NDArray
 
+from molxlate.batch.pool import WorkerError, _follow_parent
 from molxlate.cores import ONE_THREAD_ENVIRONMENT
 
 Batch = dict[str, NDArray[Any]]
@@ -27,18 +29,20 @@ def _make_file(make: Callable[[int], Batch], index: int, folder: str) -> Path:
 
 def prefetched(
     make: Callable[[int], Batch], first: int, workers: int, replay: int = 0
-) -> Iterator[Batch]:
+) -> Generator[Batch, None, None]:
     """Yield `make(first)`, `make(first + 1)` and so on.
 
     An accelerator can outrun the workers. Rather than keep it waiting, yield again one of the last
     `replay` batches, which stay on the device; the order of batches then depends on timing.
     """
-    from keras import ops  # the workers import this module too, and have no use for Keras
+    from molxlate.training.backend import ops  # the workers import this module, and need no Keras
 
     indices, rng = itertools.count(first), Random(first)
     seen: deque[Batch] = deque(maxlen=replay)
     with TemporaryDirectory() as folder:
-        pool = ProcessPoolExecutor(workers, env=ONE_THREAD_ENVIRONMENT)
+        pool = ProcessPoolExecutor(
+            workers, initializer=_follow_parent, initargs=(os.getpid(),), env=ONE_THREAD_ENVIRONMENT
+        )
         pending = [pool.submit(_make_file, make, next(indices), folder) for _ in range(3 * workers)]
         try:
             while True:
@@ -55,5 +59,7 @@ def prefetched(
                     batch = {name: ops.convert_to_tensor(array) for name, array in batch.items()}
                     seen.append(batch)
                 yield batch
+        except BrokenProcessPool as error:
+            raise WorkerError("a process that makes batches crashed or was killed") from error
         finally:
             pool.shutdown(kill_workers=True)

@@ -6,8 +6,7 @@ dictionary of scalars. The one called "loss" is minimised and all of them are lo
 
 from typing import Any, Protocol
 
-import keras
-
+from molxlate.training.backend import keras
 from molxlate.training.feed import Batch
 
 Measures = dict[str, Any]  # scalars that may still be on the device
