@@ -6,17 +6,33 @@ Each name is imported on first use, so a notebook can choose its Keras backend a
 from molxlate.lazy import lazy_exports
 
 _HOMES = {
+    "Drawing": "molxlate.synth.drawing",
+    "Examples": "molxlate.reader.examples",
     "ImageError": "molxlate.images.picture",
+    "Linker": "molxlate.reader.linker",
+    "Networks": "molxlate.reader.network",
+    "Plan": "molxlate.training.loop",
     "Reading": "molxlate.result",
+    "Style": "molxlate.synth.styles",
+    "UndrawableError": "molxlate.synth.molecules",
+    "build_gauge": "molxlate.reader.network",
+    "build_speller": "molxlate.reader.network",
+    "build_spotter": "molxlate.reader.network",
+    "draw": "molxlate.synth.styles",
     "evaluate": "molxlate.batch.evaluation",
+    "export_reader": "molxlate.reader.export",
     "image_path": "molxlate.competition",
     "load_ink": "molxlate.images.loading",
+    "load_weights": "molxlate.reader.training",
     "predict": "molxlate.batch.prediction",
     "read": "molxlate.batch.reading",
     "read_many": "molxlate.batch.reading",
     "score": "molxlate.chem.scoring",
     "submit": "molxlate.batch.submission",
+    "synth": "molxlate.synth.dataset",
+    "train_reader": "molxlate.reader.training",
     "usable_cores": "molxlate.cores",
+    "wear": "molxlate.synth.styles",
 }
 
 __all__ = list(_HOMES)

@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from molxlate import __version__
-from molxlate.cli import reading
+from molxlate.cli import reading, training
 
 app = typer.Typer(
     add_completion=False,
@@ -16,6 +16,9 @@ app = typer.Typer(
 app.command()(reading.predict)
 app.command()(reading.submit)
 app.command()(reading.evaluate)
+app.command()(training.synth)
+app.command()(training.train_reader)
+app.command()(training.export_reader)
 
 
 def _print_version(asked: bool) -> None:
