@@ -2,15 +2,16 @@
 
 Atoms and links update each other in turn, so a bond whose stroke has vanished can be restored
 from the valences and angles around it. B is the batch, N the points, K the neighbours of each.
+Inside, atoms are the rows of one table, (BN, C), and links of another, (BNK, C): that exports as
+plain matrix products, with no shapes left to work out for each drawing.
 """
 
 from typing import Any
 
-import keras
 import numpy as np
-from keras import layers, ops
 
 from molxlate.reader import vocabulary as words
+from molxlate.training.backend import keras, layers, ops
 
 Tensor = Any
 FEATURES = 48  # channels of the spotter's features
@@ -22,8 +23,17 @@ _ALONG = np.array([0.1, 0.27, 0.42, 0.58, 0.73, 0.9], np.float32)[:, None]
 _WAVES = np.array([1, 2, 4], np.float32) * np.pi / 2  # radians to a bond length
 
 
-def _norm() -> layers.Layer:
-    return layers.LayerNormalization(epsilon=1e-5)
+class Norm(layers.LayerNormalization):  # type: ignore[misc]
+    """Layer normalisation, spelt in the steps that ONNX Runtime fuses into one."""
+
+    def __init__(self) -> None:
+        super().__init__(epsilon=1e-5)
+
+    def call(self, x: Tensor) -> Tensor:
+        x = ops.cast(x, "float32")
+        x = x - ops.mean(x, axis=-1, keepdims=True)
+        x = x / ops.sqrt(ops.mean(x**2, axis=-1, keepdims=True) + self.epsilon)
+        return ops.cast(x * self.gamma + self.beta, self.compute_dtype)
 
 
 def _closing(width: int) -> layers.Layer:
@@ -43,32 +53,37 @@ def sample(features: Tensor, points: Tensor) -> Tensor:
 class Block(layers.Layer):  # type: ignore[misc]
     def __init__(self) -> None:
         super().__init__()
-        self.ends_norm, self.ends = _norm(), layers.Dense(2 * LINK_WIDTH)
-        self.link_norm, self.link_in = _norm(), layers.Dense(LINK_WIDTH, use_bias=False)
+        self.ends_norm, self.ends = Norm(), layers.Dense(2 * LINK_WIDTH)
+        self.link_norm, self.link_in = Norm(), layers.Dense(LINK_WIDTH, use_bias=False)
         self.link_out, self.gate = _closing(LINK_WIDTH), layers.Dense(1, "sigmoid")
         self.gathered = _closing(ATOM_WIDTH)
-        self.attention_norm, self.qkv = _norm(), layers.Dense(3 * ATOM_WIDTH)
+        self.attention_norm, self.qkv = Norm(), layers.Dense(3 * ATOM_WIDTH)
         self.attended = _closing(ATOM_WIDTH)
-        self.mix_norm, self.mix_in = _norm(), layers.Dense(2 * ATOM_WIDTH, "relu")
+        self.mix_norm, self.mix_in = Norm(), layers.Dense(2 * ATOM_WIDTH, "relu")
         self.mix_out = _closing(ATOM_WIDTH)
 
     def call(
-        self, atoms: Tensor, links: Tensor, choose: Tensor, linked: Tensor, bias: Tensor
+        self, atoms: Tensor, links: Tensor, far_ends: Tensor, linked: Tensor, bias: Tensor
     ) -> tuple[Tensor, Tensor]:
-        count = ops.shape(atoms)[1]
+        """`far_ends`, (BN, K), is the row of the atom that each link leads to."""
+        by_atom = -1, words.NEIGHBOURS, LINK_WIDTH
         # Each link hears from the atoms at its two ends...
         here, there = ops.split(self.ends(self.ends_norm(atoms)), 2, axis=-1)
-        there = ops.reshape(ops.matmul(choose, there), ops.shape(links))
-        messages = ops.relu(self.link_in(self.link_norm(links)) + ops.expand_dims(here, 2) + there)
+        heard = ops.expand_dims(here, 1) + ops.take(there, far_ends, axis=0)
+        messages = self.link_in(self.link_norm(links)) + ops.reshape(heard, (-1, LINK_WIDTH))
+        messages = ops.relu(messages)
         links = links + self.link_out(messages)
         # ...and each atom sums the links that matter to it, which lets it count its valence.
-        atoms = atoms + self.gathered(ops.sum(messages * (self.gate(messages) * linked), axis=2))
+        gates = ops.reshape(self.gate(messages) * linked, (-1, 1, words.NEIGHBOURS))
+        summed = ops.matmul(gates, ops.reshape(messages, by_atom))
+        atoms = atoms + self.gathered(ops.reshape(summed, (-1, LINK_WIDTH)))
 
-        heads = ops.reshape(self.qkv(self.attention_norm(atoms)), (-1, count, 3 * HEADS, 40))
+        heads = self.qkv(self.attention_norm(atoms))
+        heads = ops.reshape(heads, (ops.shape(bias)[0], -1, 3 * HEADS, 40))
         query, key, value = ops.split(ops.transpose(heads, (0, 2, 1, 3)), 3, axis=1)
         scores = ops.matmul(query, ops.swapaxes(key, 2, 3)) * 40**-0.5 + bias  # (B, heads, N, N)
         attended = ops.transpose(ops.matmul(ops.softmax(scores), value), (0, 2, 1, 3))
-        atoms = atoms + self.attended(ops.reshape(attended, ops.shape(atoms)))
+        atoms = atoms + self.attended(ops.reshape(attended, (-1, ATOM_WIDTH)))
         return atoms + self.mix_out(self.mix_in(self.mix_norm(atoms))), links
 
 
@@ -85,7 +100,7 @@ class Linker(keras.Model):  # type: ignore[misc]
         self.atom_place = layers.Dense(ATOM_WIDTH, use_bias=False)
         self.link_shape = layers.Dense(LINK_WIDTH, use_bias=False)
         self.blocks = [Block() for _ in range(BLOCKS)]
-        self.atom_norm, self.link_norm = _norm(), _norm()
+        self.atom_norm, self.link_norm = Norm(), Norm()
         self.symbols = layers.Dense(len(words.SYMBOLS), dtype="float32")
         self.charges = layers.Dense(len(words.CHARGES), dtype="float32")
         self.hydrogens = layers.Dense(words.HYDROGENS, dtype="float32")
@@ -100,37 +115,44 @@ class Linker(keras.Model):  # type: ignore[misc]
         lengths = ops.sqrt(ops.sum(steps * steps, axis=-1))
         distances = lengths + FAR * (1 - ops.expand_dims(present, 1))
         nearness, neighbours = ops.top_k(-distances - 2 * FAR * ops.eye(count), words.NEIGHBOURS)
-        linked = ops.cast(ops.expand_dims(nearness, -1) > -FAR, self.compute_dtype)
-        choose = ops.reshape(ops.one_hot(neighbours, count), (batch, -1, count))  # (B, NK, N)
+        linked = ops.cast(ops.reshape(nearness, (-1, 1)) > -FAR, self.compute_dtype)
+        far_ends = neighbours + ops.arange(batch, dtype="int32")[:, None, None] * count
+        far_ends = ops.reshape(far_ends, (-1, words.NEIGHBOURS))
+        places = ops.reshape(points, (-1, 2))
 
-        around = ops.reshape(ops.expand_dims(points, 2) + _AROUND, (batch, -1, 2))
-        atoms = ops.reshape(sample(features, around), (batch, count, len(_AROUND) * FEATURES))
-        in_cell = points / words.STRIDE - ops.floor(points / words.STRIDE) - 0.5
+        around = ops.reshape(ops.expand_dims(places, 1) + _AROUND, (batch, -1, 2))
+        atoms = ops.reshape(sample(features, around), (-1, len(_AROUND) * FEATURES))
+        in_cell = places / words.STRIDE - ops.floor(places / words.STRIDE) - 0.5
         atoms = self.atom_in(atoms) + self.atom_place(in_cell)
 
-        step = ops.take_along_axis(steps, ops.expand_dims(neighbours, -1), axis=2)  # (B, N, K, 2)
-        along = ops.reshape(points, (batch, count, 1, 1, 2)) + ops.expand_dims(step, 3) * _ALONG
+        start = ops.expand_dims(places, 1)
+        step = ops.take(places, far_ends, axis=0) - start  # (BN, K, 2)
+        along = ops.expand_dims(start, 2) + ops.expand_dims(step, 2) * _ALONG
         links = sample(features, ops.reshape(along, (batch, -1, 2)))
-        links = ops.reshape(links, (batch, count, words.NEIGHBOURS, len(_ALONG) * FEATURES))
-        links = self.link_in(links) + self.link_shape(_describe(step / words.BOND_LENGTH))
+        links = ops.reshape(links, (-1, len(_ALONG) * FEATURES))
+        shapes = _describe(ops.reshape(step, (-1, 2)) / words.BOND_LENGTH)
+        links = self.link_in(links) + self.link_shape(shapes)
 
         # Each head attends over its own range, from the next atom to the whole drawing.
         reach = np.array([1, 0.4, 0.15, 0.01], np.float32).reshape(HEADS, 1, 1) / words.BOND_LENGTH
         bias = -ops.expand_dims(lengths, 1) * reach
         bias -= FAR * ops.reshape(1 - present, (batch, 1, 1, count))
         for block in self.blocks:
-            atoms, links = block(atoms, links, choose, linked, bias)
+            atoms, links = block(atoms, links, far_ends, linked, bias)
+
+        def unstacked(rows: Tensor, *inner: int) -> Tensor:
+            return ops.reshape(rows, (batch, -1, *inner, rows.shape[-1]))
 
         atoms = self.atom_norm(atoms)
         weights = ops.expand_dims(present / (ops.sum(present, axis=1, keepdims=True) + 1e-3), -1)
         return [
-            self.symbols(atoms),
-            self.charges(atoms),
-            self.hydrogens(atoms),
-            self.lost_methyls(atoms),
+            unstacked(self.symbols(atoms)),
+            unstacked(self.charges(atoms)),
+            unstacked(self.hydrogens(atoms)),
+            unstacked(self.lost_methyls(atoms)),
             neighbours,
-            self.links(self.link_norm(links)),
-            ops.sum(self.turns(atoms) * weights, axis=1),
+            unstacked(self.links(self.link_norm(links)), words.NEIGHBOURS),
+            ops.sum(unstacked(self.turns(atoms)) * weights, axis=1),
         ]
 
 
