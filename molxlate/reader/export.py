@@ -1,13 +1,11 @@
 """Keras weights to the ONNX files that reading uses. Exporting needs TensorFlow."""
 
-from molxlate.reader.training import load_weights  # noqa: I001  (chooses the backend)
 import logging
 from collections.abc import Iterable
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-import keras
 import numpy as np
 import onnx
 import onnxruntime
@@ -19,6 +17,8 @@ from molxlate.reader.examples import Examples
 from molxlate.reader.linker import FEATURES
 from molxlate.reader.network import Networks
 from molxlate.reader.sessions import FORMAT, FORMAT_KEY
+from molxlate.reader.training import load_weights
+from molxlate.training.backend import keras
 
 _INPUTS: dict[str, dict[str, tuple[int | None, ...]]] = {
     "gauge": {"ink": (1, None, None, 1)},
@@ -37,11 +37,17 @@ def export_reader(folder: Path) -> None:
     if keras.backend.backend() != "tensorflow":
         raise ValueError("exporting to ONNX needs TensorFlow: install molxlate's train extra")
     networks = load_weights(Networks(), folder)
-    with TemporaryDirectory() as scratch:
+    with TemporaryDirectory() as temporary:
+        scratch = Path(temporary)
+        (scratch / "molecules.smi").write_text("\n".join(_CALIBRATION.split()), encoding="utf-8")
+        examples = Examples.of(scratch / "molecules.smi", 96)(0)
         for name, inputs in _INPUTS.items():
-            model = _convert(getattr(networks, name), inputs, Path(scratch))
-            if name == "spotter":  # most of the arithmetic is here
-                model = _quantised(model, Path(scratch))
+            model = _convert(getattr(networks, name), inputs, scratch)
+            # The linker and the speller are too small to gain much from eight bits.
+            if name == "gauge":  # it meets every scale, so even its rare extremes must fit
+                model = _quantised(model, examples["thumbnail"], scratch, clip_extremes=False)
+            elif name == "spotter":
+                model = _quantised(model, examples["ink"], scratch, clip_extremes=True)
             _store_at_half_precision(model)
             onnx.helper.set_model_props(model, {FORMAT_KEY: str(FORMAT)})
             onnx.save(model, folder / f"{name}.onnx")
@@ -72,20 +78,27 @@ class _Calibration(quantization.CalibrationDataReader):  # type: ignore[misc]
         return next(self._feeds, None)
 
 
-def _quantised(model: onnx.ModelProto, scratch: Path) -> onnx.ModelProto:
-    molecules = scratch / "molecules.smi"
-    molecules.write_text("\n".join(_CALIBRATION.split()), encoding="utf-8")
+def _quantised(
+    model: onnx.ModelProto, images: Iterable[Any], scratch: Path, *, clip_extremes: bool
+) -> onnx.ModelProto:
+    """Eight bits from the first ReLU to the last: the thin layers outside are as quick in float.
+
+    They span the values that `images` give or, with `clip_extremes`, those of the average image.
+    """
+    nodes = list(model.graph.node)
+    first, *_, last = (index for index, node in enumerate(nodes) if node.op_type == "Relu")
     logging.disable(logging.WARNING)  # its advice to fold the model first, which has been done
     try:
         quantization.quantize_static(
             model,
             scratch / "quantised.onnx",
-            _Calibration(Examples.of(molecules, 96)(0)["ink"]),
+            _Calibration(images),
+            nodes_to_quantize=[node.name for node in nodes[first + 1 : last + 1]],
             quant_format=quantization.QuantFormat.QDQ,
             activation_type=quantization.QuantType.QUInt8,
             per_channel=True,
             reduce_range=True,  # full-range weights overflow on processors without VNNI
-            extra_options={"CalibMovingAverage": True, "CalibMovingAverageConstant": 0.05},
+            extra_options={"CalibMovingAverage": clip_extremes},
         )
     finally:
         logging.disable(logging.NOTSET)

@@ -3,14 +3,11 @@
 B is the batch, H and W are pixels. Every network takes ink from 0 to 255 and any size of image.
 """
 
-import molxlate.training  # noqa: F401, I001  (chooses the backend before Keras loads)
 from typing import Any
-
-import keras
-from keras import layers, ops
 
 from molxlate.reader import vocabulary as words
 from molxlate.reader.linker import FEATURES, Linker
+from molxlate.training.backend import keras, layers, ops
 
 Tensor = Any
 
@@ -18,7 +15,8 @@ Tensor = Any
 def _ink(height: int | None = None) -> tuple[Tensor, Tensor]:
     ink = keras.Input((height, None, 1), name="ink")
     # The square root lifts hairlines, which shrinking leaves faint.
-    return ink, ops.sqrt(layers.Rescaling(1 / 255)(ink))
+    # ONNX Runtime multiplies thirty times slower while the last axis has a length of one.
+    return ink, ops.expand_dims(ops.sqrt(ops.squeeze(ink, -1) * (1 / 255)), -1)
 
 
 def _conv(x: Tensor, width: int, size: Any = 3, *, relu: bool = True, **options: Any) -> Tensor:
@@ -28,7 +26,7 @@ def _conv(x: Tensor, width: int, size: Any = 3, *, relu: bool = True, **options:
 
 
 def _halve(x: Tensor, width: int, size: int = 3) -> Tensor:
-    # Fixed padding, unlike "same", does not depend on the image's size, so it exports as a constant.
+    # Fixed padding, unlike "same", does not depend on the image's size: it exports as a constant.
     return _conv(layers.ZeroPadding2D(1)(x), width, size, strides=2, padding="valid")
 
 
@@ -67,7 +65,7 @@ def build_gauge() -> keras.Model:
     x = _conv(_halve(x, 96), 96)
 
     def vote(width: int, name: str) -> Tensor:
-        """Each cell gives an answer and says how much it should count, so blank paper is ignored."""
+        """Each cell gives an answer and says how much it counts, so blank paper is ignored."""
         weights = ops.softmax(
             layers.Reshape((-1, 1), dtype="float32")(_head(x, 1, f"{name}_say")), 1
         )

@@ -13,7 +13,7 @@ FORMAT, FORMAT_KEY = 1, "molxlate reader format"
 
 
 class Network:
-    """One ONNX file, loaded when it is first called. It takes and gives one example, not a batch."""
+    """One ONNX file, loaded when it is first called. It takes and gives single examples."""
 
     def __init__(self, folder: Path, name: str, threads: int) -> None:
         self._path, self._threads = folder / f"{name}.onnx", threads
