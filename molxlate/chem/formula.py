@@ -106,8 +106,9 @@ class Formula:
     ) -> Iterator[tuple[int, int, Tree]]:
         """The ways to fill a head's valence with marks and a bond to its parent."""
         part = self.parts[head]
+        barred = taken | self._too_far(head)
         for own in range(1 << len(self.marks) if part.copies == 1 else 1):
-            if own & taken:
+            if own & barred:
                 continue
             marks = {index: mark for index, mark in enumerate(self.marks) if own >> index & 1}
             bonds = orders + tuple(mark.order for mark in marks.values() if mark.order)
@@ -153,7 +154,7 @@ class Formula:
         if "H" in pair and any(part.is_skeletal for part in self.parts[left + 1 : right]):
             return _LEAP
         if first.element == "H" and left and self.parts[left - 1].element == "C":
-            return 0.0 if self.mirrored else _UNUSUAL_BOND  # the H3 of CH3CO is the first carbon's
+            return 0.0 if self.mirrored else _LEAP  # the H3 of CH3CO is the first carbon's
         if order > 1 and pair in ({"N", "S"}, {"N", "P"}):
             return _RARE_DOUBLE_BOND
         if pair == {"N", "O"} and order == 2:
@@ -173,14 +174,22 @@ class Formula:
 
     def _reach(self, index: int, target: int) -> float:
         """The cost of moving a mark from the character that it points at to a part."""
+        # Where two bonds point at one character, the first takes the part further left.
+        return sum(self._passed(index, target)) - 1e-4 * index * target
+
+    def _too_far(self, target: int) -> int:
+        """Of many marks, each stays near where it points, or the readings would be countless."""
+        many = range(len(self.marks) if len(self.marks) > 2 else 0)
+        return sum(1 << index for index in many if len(self._passed(index, target)) > 2)
+
+    def _passed(self, index: int, target: int) -> list[float]:
         place, start = self.marks[index].place, self.parts[target].start
-        passed = {
+        obstructions = {
             part.start: part.obstruction
             for part in self.parts
             if (part.end > place and part.start < start) or start < part.start <= place
         }
-        # Where two bonds point at one character, the first takes the part further left.
-        return sum(passed.values()) - 1e-4 * index * target
+        return list(obstructions.values())
 
 
 def _keep_cheaper(found: dict[_Key, Tree], key: _Key, tree: Tree) -> None:

@@ -99,7 +99,9 @@ def _framings(gauged: Framing, looks: list[Look]) -> Iterator[Framing]:
             yield gauged._replace(turns=0)
     base = max(looks, key=_merit).framing if looks else gauged
     for factor in _OTHER_SCALES:
-        if max(map(_merit, looks), default=0) >= SURE:
+        crowded = any(len(look.evidence.points) > 100 for look in looks)
+        best = max(map(_merit, looks), default=0)
+        if best >= SURE or (crowded and len(looks) > 1 and best < HOPELESS):
             return
         yield base._replace(bond_length=base.bond_length * factor)
 

@@ -41,7 +41,9 @@ _HYDROGEN_WEIGHT, _WORST_HYDROGENS = 0.5, 8.0  # the count of hydrogens is not i
 _FAULT = 0.4  # a penalty above this is worth searching around
 _DEAREST_OPTION = 10.0  # dropping a bond or an atom never costs more, so a repair is always there
 _RUNNER_UP = 4.5  # how much dearer than the best a graph may be and still be of interest
-_BUDGET = 300  # graphs scored
+_MOST_DOUBTS = 10
+_BRANCHES = 24  # changes tried on one graph
+_BUDGET = 200  # graphs scored
 
 # For each point a symbol, then for each a charge, then a lost methyl; then a link for each pair.
 Choices = tuple[int, ...]
@@ -75,9 +77,9 @@ class Search:
         self._costs: list[list[float]] = [row for table in tables for row in table.tolist()]
         for row in self._costs:
             row[0] = min(row[0], _DEAREST_OPTION)
-        self._doubted = {
-            place for place, row in enumerate(self._costs) if row[self._first[place]] > 0.01
-        }
+        doubts = {place: row[self._first[place]] for place, row in enumerate(self._costs)}
+        doubted = [place for place, doubt in doubts.items() if doubt > 0.01]
+        self._doubted = set(heapq.nlargest(_MOST_DOUBTS, doubted, key=doubts.__getitem__))
         self._hydrogen_costs: list[list[float]] = evidence.hydrogen_costs.tolist()
         self._pairs = list(enumerate(evidence.pairs.tolist(), start=3 * self._count))
         self._fragment_penalty, self._charge_penalty = (8.0, 5.0) if one_molecule else (1.5, 0.5)
@@ -101,19 +103,23 @@ class Search:
         frontier = [(best, self._first)]
         while frontier and len(scored) < _BUDGET:
             total, choices = heapq.heappop(frontier)
-            score = scored[choices]
-            for place in sorted(
-                score.suspects | self._doubted if total <= best else score.suspects
-            ):
-                rest = score.cost - self._costs[place][choices[place]]
-                for option, price in enumerate(self._costs[place]):
-                    if price <= _DEAREST_OPTION and rest + price < best + _RUNNER_UP:
-                        changed = (*choices[:place], option, *choices[place + 1 :])
-                        if changed not in scored and self._counts(place, choices):
-                            scored[changed] = self._score(changed)
-                            best = min(best, scored[changed].total)
-                            heapq.heappush(frontier, (scored[changed].total, changed))
+            places = scored[choices].suspects | (self._doubted if total <= best else set())
+            for extra, place, option in sorted(self._changes(choices, places))[:_BRANCHES]:
+                changed = (*choices[:place], option, *choices[place + 1 :])
+                if scored[choices].cost + extra < best + _RUNNER_UP and changed not in scored:
+                    scored[changed] = self._score(changed)
+                    best = min(best, scored[changed].total)
+                    heapq.heappush(frontier, (scored[changed].total, changed))
         return scored
+
+    def _changes(self, choices: Choices, places: set[int]) -> Iterator[tuple[float, int, int]]:
+        """What it adds to the cost to take each other option in each of these places."""
+        for place in places:
+            if self._counts(place, choices):
+                chosen, prices = choices[place], self._costs[place]
+                for option, price in enumerate(prices):
+                    if option != chosen and price <= _DEAREST_OPTION:
+                        yield price - prices[chosen], place, option
 
     def _counts(self, place: int, choices: Choices) -> bool:
         """Only its symbol matters about a point that is not an atom."""

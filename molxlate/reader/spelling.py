@@ -24,6 +24,7 @@ _UNKNOWN, _VARIABLE = 3.5, 0.7  # how much dearer than a known group each is tak
 _PLAIN_ATOM = re.compile(r"·?[⁺⁻]?(?:H\d?)?([A-Z][a-z]?)[⁺⁻]?(?:H\d?)?[⁺⁻]?")
 _WRITTEN = [symbol in (*words.ELEMENTS, TEXT) for symbol in words.SYMBOLS]
 _SETTLED = 0.0015  # the cost of a symbol that needs no second opinion
+_MOST_OPINIONS = 24
 _OPINION = 4.0  # the cost of going against the speller
 
 
@@ -48,7 +49,7 @@ class Speller:
         """Look closer at the symbols that the linker was unsure of: is it CH3, or CF3?"""
         prices = evidence.symbol_costs.copy()
         doubted = (prices.min(axis=1) > _SETTLED) & (np.sort(prices[:, _WRITTEN])[:, 1] < 7)
-        for point in np.flatnonzero(doubted):
+        for point in np.flatnonzero(doubted)[:_MOST_OPINIONS]:
             spellings = _spellings(self.line(*evidence.points[point].tolist()))
             cost, kept = spellings[0] if spellings else (0.0, [])
             text = "".join(character for character, _ in kept)
