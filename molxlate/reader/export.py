@@ -26,6 +26,8 @@ _INPUTS: dict[str, dict[str, tuple[int | None, ...]]] = {
     "linker": {"features": (1, None, None, FEATURES), "points": (1, None, 2), "present": (1, None)},
     "speller": {"ink": (1, words.STRIP_HEIGHT, None, 1)},
 }
+# With the part of an example that each looks at. The linker's products are too small to gain much.
+_EIGHT_BIT = {"gauge": "thumbnail", "spotter": "ink", "speller": "strip"}
 # Drawn in every style, these show the range of values that eight bits have to cover.
 _CALIBRATION = """CC(=O)Oc1ccccc1C(=O)O CN1CCC[C@H]1c1cccnc1 N#Cc1ccc(Br)cc1S(N)(=O)=O
     CC(C)Cc1ccc([C@@H](C)C(=O)[O-])cc1 FC(F)(F)c1ccc(O[C@@H](CCNC)c2ccccc2Cl)cc1
@@ -43,11 +45,10 @@ def export_reader(folder: Path) -> None:
         examples = Examples.of(scratch / "molecules.smi", 96)(0)
         for name, inputs in _INPUTS.items():
             model = _convert(getattr(networks, name), inputs, scratch)
-            # The linker and the speller are too small to gain much from eight bits.
-            if name == "gauge":  # it meets every scale, so even its rare extremes must fit
-                model = _quantised(model, examples["thumbnail"], scratch, clip_extremes=False)
-            elif name == "spotter":
-                model = _quantised(model, examples["ink"], scratch, clip_extremes=True)
+            if name in _EIGHT_BIT:
+                # Clipping brings the spotter closer to float, and takes the others further from it.
+                images = examples[_EIGHT_BIT[name]]
+                model = _quantised(model, images, scratch, clip_extremes=name == "spotter")
             _store_at_half_precision(model)
             onnx.helper.set_model_props(model, {FORMAT_KEY: str(FORMAT)})
             onnx.save(model, folder / f"{name}.onnx")

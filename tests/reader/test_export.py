@@ -13,6 +13,7 @@ from rdkit import Chem
 from molxlate.images.geometry import rescaled, window
 from molxlate.reader import reader
 from molxlate.reader import vocabulary as words
+from molxlate.reader.evidence import costs
 from molxlate.reader.network import Networks
 from molxlate.reader.sessions import FORMAT, FORMAT_KEY, NAMES, SHIPPED, Network
 from molxlate.reader.training import load_weights
@@ -108,13 +109,14 @@ def test_the_linker_agrees_as_far_as_half_precision_allows(both, drawings):
             assert exported[:count] == pytest.approx(true[:count], abs=0.03)
 
 
-def test_the_speller_agrees_as_far_as_half_precision_allows(both, drawings):
+def test_the_speller_agrees_as_far_as_eight_bits_allow(both, drawings):
     for drawing, width in zip(drawings, (64, 128, 250), strict=True):
         x, y = drawing.points[drawing.symbols.index("O")]
         line = strip(drawing.ink, drawing.bond_length, x - drawing.bond_length / 2, y, width)
         assert line.any()
         [(exported, true)] = both("speller", line[..., None])
-        assert exported == pytest.approx(true, abs=0.1)
+        assert rms(exported - true) < 0.4  # logits
+        assert abs(np.exp(-costs(exported)) - np.exp(-costs(true))).max() < 0.25
 
 
 def test_both_read_the_same_molecules(in_keras, drawings, monkeypatch):
@@ -124,7 +126,7 @@ def test_both_read_the_same_molecules(in_keras, drawings, monkeypatch):
         assert [reader.Reader().read(drawing.ink).inchi for drawing in drawings] == drawn
 
 
-@pytest.mark.parametrize("name", ["gauge", "spotter"])
+@pytest.mark.parametrize("name", ["gauge", "spotter", "speller"])
 def test_eight_bit_weights_cannot_overflow_on_a_processor_without_vnni(name):
     # It adds two products of a weight and a byte in 16 bits: 2 * 64 * 255 just fits.
     tensors = onnx.load(SHIPPED / f"{name}.onnx").graph.initializer
