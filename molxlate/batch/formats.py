@@ -30,9 +30,14 @@ def write_tsv(readings: Iterable[Reading], file: TextIO) -> None:
 
 
 def write_jsonl(readings: Iterable[Reading], file: TextIO) -> None:
-    """Write an object a line, with the table's columns and the molfile."""
+    """Write an object a line, with the table's columns, the molfile and the candidates."""
     for reading in readings:
-        print(json.dumps(_columns(reading) | {"molfile": reading.molfile}), file=file)
+        candidates = [
+            {"InChI": inchi, "SMILES": smiles, "confidence": round(confidence, 4)}
+            for inchi, smiles, confidence in reading.candidates
+        ]
+        extras = {"molfile": reading.molfile, "candidates": candidates}
+        print(json.dumps(_columns(reading) | extras), file=file)
 
 
 def write_sdf(readings: Iterable[Reading], file: TextIO) -> None:

@@ -1,4 +1,4 @@
-"""Tables of `image_id` and `InChI`, as programs write them and as spreadsheets save them."""
+"""Tables of two named columns, as programs write them and as spreadsheets save them."""
 
 import csv
 import re
@@ -31,17 +31,37 @@ def unescape_formula(cell: str) -> str:
 
 
 def read_rows(path: Path) -> Iterator[Row]:
-    """The rows of a UTF-8 table whose cells are parted by commas, semicolons or tabs."""
+    """The rows of a table of `image_id` and `InChI`."""
+    for line, image_id, inchi in _read_pairs(path, "image_id", "InChI"):
+        if _ID_AS_NUMBER.fullmatch(image_id):
+            raise ValueError(
+                f"{path}, line {line}: a spreadsheet made an id into the number {image_id}; "
+                "keep ids as text"
+            )
+        yield Row(line, image_id, inchi)
+
+
+def read_groups(path: Path) -> dict[str, str]:
+    """A table of abbreviations: `name` and `SMILES`."""
+    groups: dict[str, str] = {}
+    for line, name, smiles in _read_pairs(path, "name", "SMILES"):
+        if groups.setdefault(name, smiles) != smiles:
+            raise ValueError(f"{path}, line {line}: {name} is listed twice, with different SMILES")
+    return groups
+
+
+def _read_pairs(path: Path, key: str, value: str) -> Iterator[tuple[int, str, str]]:
+    """The line and two cells of each row of UTF-8 text, parted by commas, semicolons or tabs."""
     try:
         with path.open(encoding="utf-8-sig", newline="") as file:
-            yield from _rows(file, path)
+            yield from _pairs(file, path, key, value)
     except UnicodeDecodeError as error:
         raise ValueError(f'{path} is not UTF-8 text: save it as "CSV UTF-8"') from error
 
 
-def _rows(file: TextIO, path: Path) -> Iterator[Row]:
-    header_line, delimiter, names = _find_header(file, path)
-    id_column, inchi_column = names.index("image_id"), names.index("inchi")
+def _pairs(file: TextIO, path: Path, key: str, value: str) -> Iterator[tuple[int, str, str]]:
+    header_line, delimiter, names = _find_header(file, path, key, value)
+    key_column, value_column = names.index(key.lower()), names.index(value.lower())
     width = max(column for column, name in enumerate(names) if name) + 1
     reader = csv.reader(file, delimiter=delimiter, skipinitialspace=True, strict=True)
 
@@ -51,23 +71,19 @@ def _rows(file: TextIO, path: Path) -> Iterator[Row]:
     try:
         for cells in reader:
             if any(map(str.strip, cells[width:])):
-                raise fault("more cells than the header has; an InChI with commas needs quotes")
+                raise fault(f"more cells than the header has; {value} with commas needs quotes")
             cells += [""] * (width - len(cells))
-            image_id, inchi = cells[id_column].strip(), cells[inchi_column].strip()
-            if not (image_id or inchi) or inchi.lower() == "inchi":  # empty, or the header again
+            first, second = cells[key_column].strip(), cells[value_column].strip()
+            if not (first or second) or second.lower() == value.lower():  # or the header again
                 continue
-            if not image_id:
-                raise fault("image_id is empty")
-            if _ID_AS_NUMBER.fullmatch(image_id):
-                raise fault(
-                    f"a spreadsheet made an id into the number {image_id}; keep ids as text"
-                )
-            yield Row(header_line + reader.line_num, image_id, inchi)
+            if not first:
+                raise fault(f"{key} is empty")
+            yield header_line + reader.line_num, first, second
     except csv.Error as error:
         raise fault(f"{error}; is a quote missing, or the file cut short?") from error
 
 
-def _find_header(file: TextIO, path: Path) -> tuple[int, str, list[str]]:
+def _find_header(file: TextIO, path: Path, key: str, value: str) -> tuple[int, str, list[str]]:
     """Read up to the header, and give its line, its delimiter and its names in lower case."""
     for number, line in enumerate(islice(file, _TITLE_LINES + 1), start=1):
         for delimiter in ",;\t":
@@ -75,8 +91,9 @@ def _find_header(file: TextIO, path: Path) -> tuple[int, str, list[str]]:
                 cell.strip().strip('"').strip().lower().replace(" ", "_")
                 for cell in line.split(delimiter)
             ]
-            if "image_id" in names and "inchi" in names:
-                if names.count("image_id") > 1 or names.count("inchi") > 1:
-                    raise ValueError(f"{path}, line {number}: image_id or InChI heads two columns")
+            counts = names.count(key.lower()), names.count(value.lower())
+            if all(counts):
+                if max(counts) > 1:
+                    raise ValueError(f"{path}, line {number}: {key} or {value} heads two columns")
                 return number, delimiter, names
-    raise ValueError(f"{path} has no header with the columns image_id and InChI")
+    raise ValueError(f"{path} has no header with the columns {key} and {value}")

@@ -128,21 +128,20 @@ def settle_wedges(diagram: Diagram, centres: set[int]) -> None:
     loose.sort(key=lambda at: (at in wedges, len({marks[at].begin, marks[at].end} & unmarked)))
     for index in loose:
         if centre_and_other := _owner(diagram, marks[index], unmarked):
-            # Whichever way it tapers, solid means up from the centre and hashed means down.
-            kind = _AS_WEDGE.get(marks[index].kind, marks[index].kind)
-            diagram.bonds[index] = Bond(*centre_and_other, kind)
+            diagram.bonds[index] = Bond(*centre_and_other, _AS_WEDGE[marks[index].kind])
             unmarked.remove(centre_and_other[0])
 
 
 def _owner(diagram: Diagram, bond: Bond, unmarked: set[int]) -> tuple[int, int] | None:
     """The ends of a mark that does not point at its stereocentre, the stereocentre first."""
     ways = [way for way in ((bond.begin, bond.end), (bond.end, bond.begin)) if way[0] in unmarked]
+    if ways and bond.kind in WEDGES:  # conventions disagree on whether this is up or down
+        diagram.warnings.append("a stereocentre at the wide end of a wedge was left undefined")
+        return None
     if len(ways) == 2:  # a substituent is shown above or below its ring, not the other way round
         ways = [way for way in ways if _is_ring_atom(diagram, way[0])] or ways
     if len(ways) == 2:
         diagram.warnings.append("a bold or dashed bond could belong to either of two stereocentres")
-    elif ways and bond.kind in WEDGES:
-        diagram.warnings.append("a wedge has its wide end at the stereocentre")
     return ways[0] if ways else None
 
 

@@ -15,8 +15,6 @@ _FAINTEST_PEAK = -3.0  # a logit, low on purpose: the linker is the better judge
 _OPPOSITE = list(words.OPPOSITE_LINKS)
 _MARGIN_ODDS = 6.0  # as a cost: how seldom a margin is wide by just the right amount by chance
 
-__all__ = ["Evidence", "NothingToRead", "costs", "gather"]
-
 
 @dataclass(frozen=True)
 class Evidence:
@@ -56,13 +54,13 @@ def gather(scene: Scene, spotter: Network, linker: Network) -> Evidence:
     begins, ends = points[pairs[link_costs[:, 0] > 1].T]
     lengths = np.sort(np.hypot(*(ends - begins).T))
     length = float(lengths[len(lengths) // 2]) if len(lengths) else scene.bond_length
-    lost = _weigh_margins(lost, scene.room(points) / length, scene.margins / length)
+    lost = weigh_margins(lost, scene.room(points) / length, scene.margins / length)
     return Evidence(
         points, length, symbols, charges, hydrogens, lost, pairs, link_costs, costs(turns)
     )
 
 
-def _weigh_margins(lost: Floats, room: Floats, margins: Floats) -> Floats:
+def weigh_margins(lost: Floats, room: Floats, margins: Floats) -> Floats:
     """Programs leave even margins, so one that is too wide shows where a stroke was lost.
 
     `room`, (N, 4), and `margins`, (4,), are in bond lengths.

@@ -63,10 +63,10 @@ class Look:
         evidence = self.speller.reconsider(gather(self.scene, networks.spotter, networks.linker))
         self.evidence = evidence
         self._fault = "no structure found"
-        self.guesses = self._distinct(evidence)
+        self.guesses = self.guess(evidence)
         if competition and not self.guesses:
             only_elements = evidence.symbol_costs + IMPOSSIBLE * _NOT_ELEMENTS
-            self.guesses = self._distinct(replace(evidence, symbol_costs=only_elements))
+            self.guesses = self.guess(replace(evidence, symbol_costs=only_elements))
         if not self.guesses:
             raise NothingToRead(self._fault)
 
@@ -76,8 +76,8 @@ class Look:
         turned = int((self.evidence.turn_costs - _UPRIGHT_ODDS).argmin())
         return Framing(self.evidence.bond_length, (self.framing.turns - turned) % 4)
 
-    def _distinct(self, evidence: Evidence) -> list[Guess]:
-        """Graphs that differ only in how they put it, such as C and CH3, add up."""
+    def guess(self, evidence: Evidence) -> list[Guess]:
+        """The molecules that some evidence suggests. Graphs that mean the same one add up."""
         found: dict[str, Guess] = {}
         for guess in self._guesses(evidence):
             if first := found.get(guess.molecule.key):

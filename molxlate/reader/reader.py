@@ -1,7 +1,7 @@
 """An ink map to a `Reading`: frame it, look, and look again if unsure."""
 
 import math
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path
@@ -9,12 +9,13 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
+from molxlate.chem.mixtures import count_structures
 from molxlate.chem.sketch import Atom
 from molxlate.images.geometry import turn_points
 from molxlate.reader.framing import Framing, frame
 from molxlate.reader.look import Guess, Look, Networks
 from molxlate.reader.scene import NothingToRead
-from molxlate.reader.scrutiny import doubts
+from molxlate.reader.scrutiny import Scrutiny
 from molxlate.reader.sessions import SHIPPED, Network
 from molxlate.result import Candidate, Reading
 
@@ -42,15 +43,21 @@ class Reader:
     def read(self, ink: NDArray[np.uint8], *, competition: bool = False) -> Reading:
         """With `competition`, expect one neutral molecule, and answer however unsure."""
         try:
-            ranked = _pooled(self.looks(ink, competition=competition))
+            return self._reading(ink, competition)
         except NothingToRead as reason:
             return Reading(error=str(reason))
-        look, guess = ranked[0]
-        if guess.chance < HOPELESS and not competition:
-            return Reading(error="no structure could be read with any confidence")
 
+    def _reading(self, ink: NDArray[np.uint8], competition: bool) -> Reading:
+        ranked = _pooled(self.looks(ink, competition=competition))[:_MOST_CANDIDATES]
+        if competition:
+            from molxlate.reader.competition import best_entry  # Indigo is slow to load
+
+            look, guess = best_entry(ranked)
+            warnings = list(guess.molecule.warnings)
+        else:
+            look, guess = ranked[0]
+            warnings = [*guess.molecule.warnings, *self._doubts(look, guess)]
         molecule = guess.molecule
-        warnings = [*molecule.warnings, *([] if competition else doubts(look, guess, self._groups))]
         trust = _DOUBT ** len(warnings)
         if guess.chance * trust < DOUBTFUL:
             warnings.append("low confidence: check it by eye")
@@ -63,11 +70,21 @@ class Reader:
             bonds=tuple(guess.sketch.bonds),
             candidates=tuple(
                 Candidate(other.molecule.inchi, other.molecule.smiles, other.chance * trust)
-                for _, other in ranked[:_MOST_CANDIDATES]
+                for _, other in ranked
             ),
             error=molecule.error,
             warning="; ".join(warnings),
         )
+
+    def _doubts(self, look: Look, guess: Guess) -> list[str]:
+        """Warnings about a guess. Raises `NothingToRead` if it is not worth giving at all."""
+        scrutiny = Scrutiny(look, guess, self._groups)
+        is_fleck = len(guess.sketch.bonds) < 4 or guess.chance < DOUBTFUL
+        if guess.chance < HOPELESS or (is_fleck and scrutiny.stray_share > 0.6):
+            raise NothingToRead("no structure could be read with any confidence")
+        if (count := count_structures(guess.molecule.smiles)) > 1:
+            raise NothingToRead(f"the picture holds {count} separate structures: crop it to one")
+        return scrutiny.warnings()
 
     def looks(self, ink: NDArray[np.uint8], *, competition: bool = False) -> list[Look]:
         """Look until a look is sure, or the framings run out. Raises `NothingToRead`."""
@@ -89,19 +106,21 @@ def _framings(gauged: Framing, looks: list[Look]) -> Iterator[Framing]:
     """The framings worth trying, given the looks that the caller adds meanwhile."""
     yield gauged
     if looks:
-        first, measured = looks[0], looks[0].measured
-        # Only text needs to be upright, and only a long way off does the scale matter.
-        spelt = any(atom.text for atom in first.guesses[0].sketch.atoms)
-        turned = measured.turns != gauged.turns and (spelt or _merit(first) < SURE)
-        if turned or abs(math.log(measured.bond_length / gauged.bond_length)) > 0.25:
+        measured = looks[0].measured
+        turn, stretch = measured.turns - gauged.turns, measured.bond_length / gauged.bond_length
+        if turn or abs(math.log(stretch)) > 0.25:
             yield measured
-        if spelt and all(look.framing.turns for look in looks) and max(map(_merit, looks)) < 0.99:
-            yield gauged._replace(turns=0)
+        # Most letters of plain atoms look the same upside down, but a label makes no sense.
+        best = max(looks, key=_merit)
+        guess, turns = best.guesses[0], best.framing.turns
+        spelt = any(atom.text for atom in guess.sketch.atoms)
+        if spelt and _merit(best) < 0.95 and (turns or not guess.molecule.inchi):
+            yield best.framing._replace(turns=(turns + 2) % 4)
     base = max(looks, key=_merit).framing if looks else gauged
     for factor in _OTHER_SCALES:
-        crowded = any(len(look.evidence.points) > 100 for look in looks)
-        best = max(map(_merit, looks), default=0)
-        if best >= SURE or (crowded and len(looks) > 1 and best < HOPELESS):
+        merit = max(map(_merit, looks), default=0)
+        crowded = len(looks) > 1 and len(looks[-1].evidence.points) > 100  # and so slow to look at
+        if merit >= SURE or (crowded and merit < HOPELESS):
             return
         yield base._replace(bond_length=base.bond_length * factor)
 
@@ -115,17 +134,17 @@ def _merit(look: Look) -> float:
 def _pooled(looks: list[Look]) -> list[tuple[Look, Guess]]:
     """Each molecule once, the likeliest first. A look counts for more the surer it is."""
     weights = [math.sqrt(_merit(look)) + 1e-9 for look in looks]
-    chances = Counter[str]()
+    chances = defaultdict[str, float](float)
     clearest: dict[str, tuple[Look, Guess]] = {}
     for look, weight in zip(looks, weights, strict=True):
         for guess in look.guesses:
             key = guess.molecule.key
-            chances[key] += guess.chance * weight / sum(weights)  # type: ignore[assignment]
+            chances[key] += guess.chance * weight / sum(weights)
             if key not in clearest or guess.chance > clearest[key][1].chance:
                 clearest[key] = look, guess
     return [
         (clearest[key][0], replace(clearest[key][1], chance=chance))
-        for key, chance in chances.most_common()
+        for key, chance in sorted(chances.items(), key=lambda entry: -entry[1])
     ]
 
 

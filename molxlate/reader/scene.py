@@ -41,11 +41,11 @@ class Scene:
             raise NothingToRead("the ink spreads too far to be one structure")
         pixel = np.divide(ink.shape, scaled.shape)[::-1]
         beyond = np.subtract(scaled.shape[::-1], (left + width, top + height))
-        margins = np.concatenate([beyond * pixel, (left, top) * pixel])
+        margins = np.concatenate([beyond * pixel, pixel * (left, top)])
         wide, tall = _aligned(width), _aligned(height)
         left, top = left - (wide - width) // 2, top - (tall - height) // 2
         cut = window(scaled, left, top, wide, tall)
-        return cls(ink, bond_length, cut, (left, top) * pixel, pixel, margins)
+        return cls(ink, bond_length, cut, pixel * (left, top), pixel, margins)
 
     def from_cut(self, points: Floats) -> Floats:
         return points * self.pixel + self.corner

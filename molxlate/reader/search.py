@@ -25,9 +25,18 @@ _VALENCES = {
     **{(symbol, 1): (4,) for symbol in ("N", "P")},
     **{(symbol, 1): (3, 5) for symbol in ("S", "Se")},
     **{(symbol, -1): (1,) for symbol in ("O", "S", "Se")},
-    **{("C", 1): (3,), ("C", -1): (3,), ("N", 0): (3,), ("N", -1): (2,), ("O", 1): (3,)},
-    **{("B", 0): (3,), ("B", -1): (4,), ("P", 0): (3, 5), ("P", -1): (6,), ("H", 1): (0,)},
-    **{("I", 0): (1, 3, 5), ("I", 1): (2,)},
+    ("C", 1): (3,),
+    ("C", -1): (3,),
+    ("N", 0): (3,),
+    ("N", -1): (2,),
+    ("O", 1): (3,),
+    ("B", 0): (3,),
+    ("B", -1): (4,),
+    ("P", 0): (3, 5),
+    ("P", -1): (6,),
+    ("H", 1): (0,),
+    ("I", 0): (1, 3, 5),
+    ("I", 1): (2,),
 }
 _OLD_FASHIONED = {("N", 0, 5), ("Cl", 0, 7)}  # nitro and perchlorate, drawn without charges
 _ORDERS = [link[0].order if link else 0 for link in words.LINKS]
@@ -39,7 +48,7 @@ _UNUSUAL = 2.0
 _STRAY_ATOM = 5.0
 _HYDROGEN_WEIGHT, _WORST_HYDROGENS = 0.5, 8.0  # the count of hydrogens is not independent evidence
 _FAULT = 0.4  # a penalty above this is worth searching around
-_DEAREST_OPTION = 10.0  # dropping a bond or an atom never costs more, so a repair is always there
+_DEAREST_OPTION = 10.0  # dropping a bond never costs more, so a repair is always there
 _RUNNER_UP = 4.5  # how much dearer than the best a graph may be and still be of interest
 _MOST_DOUBTS = 10
 _BRANCHES = 24  # changes tried on one graph
@@ -63,11 +72,11 @@ class _Score(NamedTuple):
 class Graph:
     sketch: Sketch
     chance: float  # among the graphs that chemistry allows
-    repaired: bool  # a bond that was clearly drawn had to be dropped or weakened
+    repaired: bool  # an atom or bond that was clearly drawn had to be dropped or weakened
 
 
 class Search:
-    """With `one_molecule`, a second fragment or a net charge is nearly as bad as a wrong valence."""
+    """With `one_molecule`, a second fragment or a net charge is nearly as bad as bad valence."""
 
     def __init__(self, evidence: Evidence, *, one_molecule: bool = False) -> None:
         self._evidence, self._count = evidence, len(evidence.points)
@@ -75,7 +84,7 @@ class Search:
         tables.append(evidence.link_costs)
         self._first = tuple(np.concatenate([table.argmin(axis=1) for table in tables]).tolist())
         self._costs: list[list[float]] = [row for table in tables for row in table.tolist()]
-        for row in self._costs:
+        for row in self._costs[3 * self._count :]:
             row[0] = min(row[0], _DEAREST_OPTION)
         doubts = {place: row[self._first[place]] for place, row in enumerate(self._costs)}
         doubted = [place for place, doubt in doubts.items() if doubt > 0.01]
@@ -193,11 +202,10 @@ class Search:
         return _STRAY_ATOM * stray + _UNUSUAL * bool(odd) + _HYDROGEN_WEIGHT * hydrogens
 
     def _is_repaired(self, choices: Choices) -> bool:
-        return any(
-            _ORDERS[choices[place]] < _ORDERS[self._first[place]]
-            and self._costs[place][choices[place]] > 2
-            for place, _ in self._pairs
-        )
+        first = self._first
+        dropped = [point for point in range(self._count) if first[point] and not choices[point]]
+        weakened = [at for at, _ in self._pairs if _ORDERS[choices[at]] < _ORDERS[first[at]]]
+        return any(self._costs[place][choices[place]] > 2 for place in dropped + weakened)
 
     def _sketch(self, choices: Choices) -> Sketch:
         sure = [math.exp(-row[choice]) for row, choice in zip(self._costs, choices, strict=True)]

@@ -113,15 +113,15 @@ def test_a_drawing_survives_noise_turning_and_scaling(smiles):
     [
         (WEDGE, (1, 0), R_LACTIC),
         (HASH, (1, 0), S_LACTIC),
-        (WEDGE, (0, 1), R_LACTIC),
-        (HASH, (0, 1), S_LACTIC),
+        (WEDGE, (0, 1), inchi_of("CC(O)C(=O)O")),
+        (HASH, (0, 1), inchi_of("CC(O)C(=O)O")),
         (BOLD, (0, 1), R_LACTIC),
         (BOLD, (1, 0), R_LACTIC),
         (DASHED, (0, 1), S_LACTIC),
         (BondKind.WAVY, (0, 1), inchi_of("CC(O)C(=O)O")),
     ],
 )
-def test_a_mark_applies_to_the_end_that_is_a_stereocentre(kind, ends, expected):
+def test_a_wedge_speaks_of_its_narrow_end_and_an_even_mark_of_either(kind, ends, expected):
     assert inchi(lactic_acid(kind, *ends)) == expected
 
 
