@@ -16,15 +16,15 @@ class Model(Protocol):
     def read(self, ink: "Pixels", *, competition: bool = False) -> Reading: ...
 
 
-def load_model(folder: Path | None) -> Model:
+def load_model(folder: Path | None, groups: tuple[tuple[str, str], ...] = ()) -> Model:
     """The model of a run folder, or the shipped one. A process loads it only once."""
     # A notebook may train and export again between two reads of the same folder.
     exported = [file.stat().st_mtime_ns for file in folder.glob("*.onnx")] if folder else []
-    return _load(folder, max(exported, default=0))
+    return _load(folder, groups, max(exported, default=0))
 
 
 @lru_cache(maxsize=2)
-def _load(folder: Path | None, _exported: int) -> Model:
+def _load(folder: Path | None, groups: tuple[tuple[str, str], ...], _exported: int) -> Model:
     from molxlate.reader.reader import Reader
 
-    return Reader(folder)
+    return Reader(folder, groups=dict(groups))

@@ -38,7 +38,7 @@ def alkane(carbons):
 
 
 class FakeModel:
-    def __init__(self, folder):
+    def __init__(self, folder, groups=()):
         if folder is not None and not folder.is_dir():
             raise FileNotFoundError(f"no run at {folder}")
 

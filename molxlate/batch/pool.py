@@ -57,7 +57,7 @@ def _map_in_workers(
     from loky import BrokenProcessPool, ProcessPoolExecutor
 
     pool = ProcessPoolExecutor(
-        workers, initializer=_follow_parent, initargs=(os.getpid(),), env=ONE_THREAD_ENVIRONMENT
+        workers, initializer=follow_parent, initargs=(os.getpid(),), env=ONE_THREAD_ENVIRONMENT
     )
     submitted = (pool.submit(_map_chunk, function, chunk) for chunk in chunks)
     try:
@@ -76,7 +76,7 @@ def _map_chunk(function: Callable[[Item], Result], chunk: list[Item]) -> list[Re
     return [function(item) for item in chunk]
 
 
-def _follow_parent(parent: int) -> None:
+def follow_parent(parent: int) -> None:
     """Leave Ctrl-C to the parent, and do not outlive a parent that is killed."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
 

@@ -11,7 +11,7 @@ from molxlate.batch.finding import find_images
 from molxlate.batch.formats import write_tsv, writer_for
 from molxlate.batch.outputs import whole_file
 from molxlate.batch.progress import with_progress
-from molxlate.batch.reading import read_many
+from molxlate.batch.reading import Groups, read_many
 from molxlate.images.picture import StrPath
 from molxlate.result import Reading
 
@@ -36,6 +36,7 @@ def predict(
     output: StrPath | None = None,
     *,
     model: StrPath | None = None,
+    groups: Groups = None,
     workers: int | None = None,
     progress: bool = False,
 ) -> PredictionSummary:
@@ -51,12 +52,10 @@ def predict(
         raise ValueError(f"no images found in {', '.join(map(str, paths)) or 'an empty list'}")
 
     summary = PredictionSummary()
-    with (
-        nullcontext(sys.stdout)
-        if output is None
-        else whole_file(Path(output), inputs=files) as file,
-        closing(read_many(files, model=model, workers=workers, every_frame=True)) as readings,
-    ):
+    inputs = [*files, groups] if isinstance(groups, str | os.PathLike) else files
+    destination = whole_file(Path(output), inputs=inputs) if output else nullcontext(sys.stdout)
+    readings = read_many(files, model=model, groups=groups, workers=workers, every_frame=True)
+    with destination as file, closing(readings):
         counted = _count(readings, summary)
         write(with_progress(counted, len(files)) if progress else counted, file)
     return summary

@@ -1,40 +1,45 @@
 """Read one picture, or a stream of them."""
 
 import os
-from collections.abc import Callable, Generator, Iterable
+from collections.abc import Callable, Generator, Iterable, Mapping
 from contextlib import closing
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeAlias
 
 from molxlate import models
 from molxlate.batch.pool import ordered_map
+from molxlate.batch.tables import read_groups
 from molxlate.images.picture import ImageError, Picture, StrPath
 from molxlate.result import Reading
 
 if TYPE_CHECKING:
     from molxlate.images.ink import Pixels
 
+Groups: TypeAlias = Mapping[str, str] | StrPath | None
+
 _CHUNK_SIZE = 8  # hides the cost of a message, yet lets the workers finish together
 
 
-def read(picture: Picture, *, model: StrPath | None = None) -> Reading:
+def read(picture: Picture, *, model: StrPath | None = None, groups: Groups = None) -> Reading:
     """Read the molecule in a picture: a path, a file's bytes, a Pillow image or an array.
 
-    `model` is the folder of a training run; the default is the shipped model. A picture that
+    `model` is the folder of a training run; the default is the shipped model. `groups` adds
+    abbreviations: a mapping from name to SMILES, or a table with those columns. A picture that
     cannot be decoded raises `ImageError`. One that the model declines gives a result with `error`.
     """
     from molxlate.images.loading import load_ink
 
     ink = load_ink(picture)
-    return replace(_model_loader(model)().read(ink), path=_path_of(picture))
+    return replace(_model_loader(model, groups)().read(ink), path=_path_of(picture))
 
 
 def read_many(
     pictures: Iterable[Picture],
     *,
     model: StrPath | None = None,
+    groups: Groups = None,
     workers: int | None = None,
     every_frame: bool = False,
     competition: bool = False,
@@ -49,7 +54,7 @@ def read_many(
         raise TypeError(
             "read_many takes several pictures: use `read` for one, `predict` for a folder"
         )
-    job = _Job(_model_loader(model), every_frame, competition)
+    job = _Job(_model_loader(model, groups), every_frame, competition)
     results = ordered_map(job, map(_snapshot, pictures), chunk_size=_CHUNK_SIZE, workers=workers)
     with closing(results):
         for readings in results:
@@ -96,8 +101,10 @@ def _snapshot(picture: Picture) -> "Picture | ImageError":
         return error
 
 
-def _model_loader(folder: StrPath | None) -> Callable[[], models.Model]:
-    return partial(models.load_model, None if folder is None else Path(folder).absolute())
+def _model_loader(folder: StrPath | None, groups: Groups) -> Callable[[], models.Model]:
+    table = read_groups(Path(groups)) if isinstance(groups, str | os.PathLike) else groups or {}
+    run = None if folder is None else Path(folder).absolute()
+    return partial(models.load_model, run, tuple(table.items()))
 
 
 def _path_of(picture: Picture) -> str:

@@ -40,6 +40,10 @@ def predict(
         typer.Option("--output", "-o", help="A .csv, .tsv, .sdf or .jsonl file. Default: print."),
     ] = None,
     model: ModelOption = None,
+    groups: Annotated[
+        Path | None,
+        typer.Option(metavar="TABLE", help="More abbreviations, in the columns name and SMILES."),
+    ] = None,
     workers: WorkersOption = None,
     progress: ProgressOption = None,
 ) -> None:
@@ -50,7 +54,9 @@ def predict(
     if progress is None:
         rows_scroll_past = output is None and sys.stdout.isatty()
         progress = sys.stderr.isatty() and not rows_scroll_past
-    summary = molxlate.predict(paths, output, model=model, workers=workers, progress=progress)
+    summary = molxlate.predict(
+        paths, output, model=model, groups=groups, workers=workers, progress=progress
+    )
     if output or summary.rows > 1:
         typer.echo(summary, err=True)
     if summary.failed:

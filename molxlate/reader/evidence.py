@@ -69,7 +69,8 @@ def weigh_margins(lost: Floats, room: Floats, margins: Floats) -> Floats:
     if third - narrowest > 0.17 or usual < 0.2:
         return lost
     overshoot = 1 + usual - room  # of a methyl in each direction, past where the ink should end
-    lost = lost + np.pad(_MARGIN_ODDS * (overshoot > 0.25), ((0, 0), (1, 0)))
+    lost = lost.copy()
+    lost[:, 1:] += _MARGIN_ODDS * (overshoot > 0.25)
     for side in np.flatnonzero(margins > usual + 0.2):
         fitting = np.flatnonzero(abs(overshoot[:, side]) < 0.13)
         if len(fitting):
@@ -94,8 +95,9 @@ def _pairs(neighbours: NDArray[np.intp], logits: Floats) -> tuple[NDArray[np.int
     doubt = logits[..., 1:].max(axis=-1) - logits[..., 0]
     starts, places = np.nonzero((doubt > -9) & (neighbours < count))
     ends = neighbours[starts, places]
-    keys = np.unique(np.minimum(starts, ends) * count + np.maximum(starts, ends))
-    first, second = np.divmod(keys[keys // count != keys % count], count)
+    possible = np.zeros((count, count), bool)
+    possible[starts, ends] = True
+    first, second = np.nonzero(np.triu(possible | possible.T, 1))
 
     def view(start: NDArray[np.intp], end: NDArray[np.intp]) -> tuple[Floats, NDArray[np.bool_]]:
         match = neighbours[start] == end[:, None]

@@ -12,6 +12,7 @@ import onnxruntime
 from onnx import numpy_helper
 from onnxruntime import quantization
 
+from molxlate.images.picture import StrPath
 from molxlate.reader import vocabulary as words
 from molxlate.reader.examples import Examples
 from molxlate.reader.linker import FEATURES
@@ -34,10 +35,11 @@ _CALIBRATION = """CC(=O)Oc1ccccc1C(=O)O CN1CCC[C@H]1c1cccnc1 N#Cc1ccc(Br)cc1S(N)
     C[C@]12CC[C@H]3[C@@H](CCC4=CC(=O)CC[C@]34C)[C@@H]1CC[C@@H]2O Cn1cnc2c1c(=O)n(C)c(=O)n2C"""
 
 
-def export_reader(folder: Path) -> None:
+def export_reader(folder: StrPath) -> None:
     """Write an ONNX file for each network beside the folder's Keras weights."""
     if keras.backend.backend() != "tensorflow":
         raise ValueError("exporting to ONNX needs TensorFlow: install molxlate's train extra")
+    folder = Path(folder)
     networks = load_weights(Networks(), folder)
     with TemporaryDirectory() as temporary:
         scratch = Path(temporary)

@@ -7,7 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from molxlate.images.geometry import rescaled, window
-from molxlate.reader.evidence import NothingToRead, costs
+from molxlate.reader.evidence import costs
+from molxlate.reader.scene import NothingToRead
 from molxlate.reader.sessions import Network
 from molxlate.reader.views import inked_box
 from molxlate.reader.vocabulary import BOND_LENGTH

@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
+from molxlate.chem.groups import group_table
 from molxlate.chem.mixtures import count_structures
 from molxlate.chem.sketch import Atom
 from molxlate.images.geometry import turn_points
@@ -16,7 +17,7 @@ from molxlate.reader.framing import Framing, frame
 from molxlate.reader.look import Guess, Look, Networks
 from molxlate.reader.scene import NothingToRead
 from molxlate.reader.scrutiny import Scrutiny
-from molxlate.reader.sessions import SHIPPED, Network
+from molxlate.reader.sessions import NAMES, SHIPPED, Network
 from molxlate.result import Candidate, Reading
 
 SURE = 0.8  # a chance that needs no second look
@@ -33,11 +34,11 @@ class Reader:
     def __init__(
         self, folder: Path | None = None, threads: int = 1, groups: Mapping[str, str] | None = None
     ) -> None:
-        self._networks = Networks(
-            *(Network(folder or SHIPPED, name, threads) for name in Networks._fields)
-        )
+        self._networks = Networks(*(Network(folder or SHIPPED, name, threads) for name in NAMES))
         for network in self._networks if folder else ():
             network.load()  # a broken run should fail now, not once for each picture
+        if groups:
+            group_table(groups)  # and so should a wrong SMILES
         self._groups = groups
 
     def read(self, ink: NDArray[np.uint8], *, competition: bool = False) -> Reading:

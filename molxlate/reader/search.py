@@ -8,6 +8,7 @@ import heapq
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -84,6 +85,7 @@ class Search:
         tables.append(evidence.link_costs)
         self._first = tuple(np.concatenate([table.argmin(axis=1) for table in tables]).tolist())
         self._costs: list[list[float]] = [row for table in tables for row in table.tolist()]
+        self._fault = cache(self._find_fault)  # one graph differs from the next in two atoms
         for row in self._costs[3 * self._count :]:
             row[0] = min(row[0], _DEAREST_OPTION)
         doubts = {place: row[self._first[place]] for place, row in enumerate(self._costs)}
@@ -186,7 +188,7 @@ class Search:
     def _identity(self, point: int, choices: Choices) -> tuple[str, int]:
         return words.SYMBOLS[choices[point]], words.CHARGES[choices[self._count + point]]
 
-    def _fault(self, point: int, symbol: str, charge: int, used: int, aromatic: bool) -> float:
+    def _find_fault(self, point: int, symbol: str, charge: int, used: int, aromatic: bool) -> float:
         if symbol not in words.ELEMENTS and symbol not in words.STACKED_GROUPS:
             return 0.0
         valences = _VALENCES.get((symbol, charge), (-1,))

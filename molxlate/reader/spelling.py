@@ -142,10 +142,12 @@ class Speller:
 
 def _run(marked: NDArray[np.bool_], middle: int, gap: int) -> tuple[int, int]:
     """The span of marks around `middle` that no space of `gap` or more interrupts."""
-    places = np.union1d(np.flatnonzero(marked), [middle])
-    runs = np.split(places, np.flatnonzero(np.diff(places) > gap) + 1)
-    run = next(run for run in runs if run[-1] >= middle)
-    return int(run[0]), int(run[-1]) + 1
+    marks, first, last = marked.tobytes(), middle, middle
+    while (mark := marks.find(1, max(first - gap, 0), first)) >= 0:
+        first = mark
+    while (mark := marks.rfind(1, last + 1, last + gap + 1)) >= 0:
+        last = mark
+    return first, last + 1
 
 
 def _letters(logits: Floats, middle: int) -> Iterator[tuple[int, int, list[tuple[float, str]]]]:

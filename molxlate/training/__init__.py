@@ -5,5 +5,5 @@ from importlib.util import find_spec
 
 # Keras reads its backend once, on import, and `backend` cannot import it before this has run.
 os.environ.setdefault("KERAS_BACKEND", "tensorflow" if find_spec("tensorflow") else "jax")
-os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "1")  # faster convolutions on a CPU
-os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "2")
+os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "0")  # it takes seconds over each new image size
+os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")

@@ -13,7 +13,7 @@ from typing import Any
 from loky import BrokenProcessPool, ProcessPoolExecutor
 from numpy.typing import NDArray
 
-from molxlate.batch.pool import WorkerError, _follow_parent
+from molxlate.batch.pool import WorkerError, follow_parent
 from molxlate.cores import ONE_THREAD_ENVIRONMENT
 
 Batch = dict[str, NDArray[Any]]
@@ -41,7 +41,7 @@ def prefetched(
     seen: deque[Batch] = deque(maxlen=replay)
     with TemporaryDirectory() as folder:
         pool = ProcessPoolExecutor(
-            workers, initializer=_follow_parent, initargs=(os.getpid(),), env=ONE_THREAD_ENVIRONMENT
+            workers, initializer=follow_parent, initargs=(os.getpid(),), env=ONE_THREAD_ENVIRONMENT
         )
         pending = [pool.submit(_make_file, make, next(indices), folder) for _ in range(3 * workers)]
         try:

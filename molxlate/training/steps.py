@@ -31,7 +31,7 @@ class TensorFlowStepper:
             return measures
 
         self._optimizer = optimizer
-        # XLA's convolutions are slower than oneDNN's on a CPU.
+        # XLA's convolutions are slower than TensorFlow's own on a CPU.
         self._step = tf.function(step, jit_compile=bool(tf.config.list_physical_devices("GPU")))
 
     def step(self, batch: Batch, learning_rate: float) -> Measures:

@@ -85,6 +85,17 @@ def test_labels_are_expanded(label, group):
     assert molxlate.read(drawing("Clc1ccc(*)cc1", [label])).inchi == inchi(f"Clc1ccc({group})cc1")
 
 
+def test_users_add_groups_of_their_own(tmp_path):
+    picture = drawing("Clc1ccc(*)cc1", ["OMyg"])
+    table = tmp_path / "groups.csv"
+    table.write_text("Name;SMILES\r\nMyg;*C1CC1\r\n", encoding="utf-8-sig")
+    assert "OMyg" in molxlate.read(picture).error
+    for groups in (table, {"Myg": "*C1CC1"}):
+        assert molxlate.read(picture, groups=groups).inchi == inchi("Clc1ccc(OC2CC2)cc1")
+    with pytest.raises(ValueError, match="'Myg' needs a name and a valid SMILES"):
+        molxlate.read(picture, groups={"Myg": "*C1CC"})
+
+
 @pytest.mark.parametrize("label", ["R", "Ar", "X"])
 def test_a_variable_is_kept_and_there_is_no_inchi(label):
     reading = molxlate.read(drawing("Clc1ccc(*)cc1", [label]))
