@@ -129,7 +129,8 @@ def _framings(gauged: Framing, looks: list[Look]) -> Iterator[Framing]:
 def _merit(look: Look) -> float:
     """A label that makes no sense suggests that the text is too small, or upside down."""
     best = look.guesses[0]
-    return best.chance * (1 if best.molecule.inchi else 0.5)
+    sense = 1 if best.molecule.inchi else 0.5 if look.framing.turns != 2 else 0.05
+    return best.chance * sense
 
 
 def _pooled(looks: list[Look]) -> list[tuple[Look, Guess]]:

@@ -25,7 +25,7 @@ class Style(StrEnum):
     PEN = "pen"
 
 
-SHARES = {Style.COMPETITION: 0.33, Style.PEN: 0.57, Style.RDKIT: 0.06, Style.INDIGO: 0.04}
+SHARES = {Style.COMPETITION: 0.33, Style.PEN: 0.55, Style.RDKIT: 0.08, Style.INDIGO: 0.04}
 
 
 def draw(
@@ -77,7 +77,7 @@ def _render(
     if style is Style.INDIGO:
         return draw_with_indigo(molfile, rng, plain=False, roomy=faithful)
     if style is Style.RDKIT:
-        return draw_with_rdkit(molfile, rng, font)
+        return draw_with_rdkit(molfile, rng, font, faithful=faithful)
     return draw_with_pen(molfile, rng, font, faithful=faithful)
 
 

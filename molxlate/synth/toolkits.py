@@ -1,6 +1,7 @@
 """Drawings by Indigo's and RDKit's own renderers."""
 
 import os
+import re
 from functools import cache
 from pathlib import Path
 from random import Random
@@ -16,7 +17,10 @@ from numpy.typing import NDArray
 from rdkit import Chem
 from rdkit.Chem.Draw import rdMolDraw2D
 
+from molxlate.chem.sketch import TEXT
+from molxlate.synth import abbreviations
 from molxlate.synth.drawing import Drawing
+from molxlate.synth.figure import Figure, Node
 from molxlate.synth.layout import load, to_figure
 from molxlate.synth.lettering import DEJAVU_SANS
 from molxlate.synth.molecules import UndrawableError
@@ -25,6 +29,8 @@ _INDIGO_BOND = 50  # pixels: lines come out wide enough to be point-sampled, and
 _MARKER_GAP = 1.0 + 0.8j  # bond lengths from the outermost atoms to a marker: room for a label
 _MARKER_SIZE = 20  # pixels
 _MARKER_SHIFT = 0.5 - 2j  # pixels: the letter o is not centred on its atom
+_PLAIN_END = Chem.MolFromSmarts("[D1;+0]-*")
+_SUBSCRIPT = re.compile(r"(?<=[A-Za-z)])\d+")
 
 
 def _ink(png: bytes) -> NDArray[np.uint8]:
@@ -88,13 +94,15 @@ def draw_with_indigo(molfile: str, rng: Random, *, plain: bool, roomy: bool) -> 
     return figure.drawn(ink, pixels, _INDIGO_BOND, [])
 
 
-def draw_with_rdkit(molfile: str, rng: Random, font: Path) -> Drawing:
+def draw_with_rdkit(molfile: str, rng: Random, font: Path, *, faithful: bool) -> Drawing:
     """In RDKit's own font half of the time, as most of its users leave it."""
     figure, molecule = to_figure(molfile), load(molfile)
     for bond, drawn in zip(molecule.GetBonds(), figure.bonds, strict=True):
         bond.SetBondType(Chem.BondType.values[drawn.kind.order])  # the molfile's Kekulé form
         bond.SetIsAromatic(False)
     Chem.ReapplyMolBlockWedging(molecule)
+    if not faithful:
+        _abbreviate_ends(figure, molecule, rng)
 
     canvas = rdMolDraw2D.MolDraw2DCairo(-1, -1)
     options = canvas.drawOptions()
@@ -102,7 +110,7 @@ def draw_with_rdkit(molfile: str, rng: Random, font: Path) -> Drawing:
     options.prepareMolsBeforeDrawing = False
     options.scalingFactor = rng.uniform(26, 40)
     options.bondLineWidth = rng.uniform(1, 3.5)
-    options.baseFontSize = rng.uniform(0.5, 0.95)
+    options.baseFontSize = rng.triangular(0.4, 0.95, 0.6)
     options.multipleBondOffset = rng.uniform(0.12, 0.22)
     options.additionalAtomLabelPadding = rng.uniform(0, 0.15)
     options.explicitMethyl = rng.random() < 0.2
@@ -115,3 +123,13 @@ def draw_with_rdkit(molfile: str, rng: Random, font: Path) -> Drawing:
     lengths = [abs(pixels[bond.begin] - pixels[bond.end]) for bond in figure.bonds]
     bond_length = float(np.mean(lengths)) if lengths else 1.5 * options.scalingFactor
     return figure.drawn(_ink(canvas.GetDrawingText()), pixels, bond_length, [])
+
+
+def _abbreviate_ends(figure: Figure, molecule: Chem.Mol, rng: Random) -> None:
+    ends = [match[0] for match in molecule.GetSubstructMatches(_PLAIN_END)]
+    for end in rng.sample(ends, min(len(ends), rng.choice((0, 1, 1, 2, 3)))):
+        spellings = abbreviations.group(rng)
+        if "".join(spellings).isascii() and len(spellings[0]) < 10:  # longer ones would overlap
+            for key, text in zip(("_displayLabel", "_displayLabelW"), spellings, strict=True):
+                molecule.GetAtomWithIdx(end).SetProp(key, _SUBSCRIPT.sub(r"<sub>\g<0></sub>", text))
+            figure.nodes[end] = Node(TEXT, figure.nodes[end].at)
