@@ -14,6 +14,8 @@ _LOOKALIKES = {"l": "lI1", "I": "Il1", "1": "1lI", "O": "O0", "0": "0O"}
 _VARIABLE_INDEX = re.compile(r"(?:[AEGJLMQRUVWXYZ]|Ar)\d+")  # A1 is not aluminium
 _MULTIPLE = re.compile(r"([2-9]|1\d)?(?![\d-])(.+)")
 _LOCANT = re.compile(r"(?:^|-)([omp234])(?:-|$)|\(([omp234])\)|(?<=\()([omp234])-")
+_COMPANION = re.compile(r"[⁺⁻]$|^·.*[A-Z]|HC[lI]|HBr|H2O|TFA")  # even in an unknown amount
+_COMPOUND_NUMBER = re.compile(r"[A-Z]-?\d+[a-z]?|[(\[].*|[Il1V]+[a-z]?")
 _LONGEST_LABEL = 64
 _MOST_SPELLINGS = 24
 
@@ -45,6 +47,13 @@ def is_known(
     """Whether a label is a definite, valid group with these bonds, with nothing left to guess."""
     expansion = expand(text, attachments, groups)
     return expansion is not None and not expansion.guessed_hydrogens
+
+
+def is_companion(text: str, groups: Mapping[str, str] | None = None) -> bool:
+    """Whether text beside a structure is an ion, acid or solvent, and not a caption such as S5."""
+    if _COMPANION.search(text):
+        return True
+    return not _COMPOUND_NUMBER.fullmatch(text) and expand(text, (), groups) is not None
 
 
 @lru_cache(maxsize=4096)

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from molxlate.chem.labels import expand
+from molxlate.chem.labels import is_companion
 from molxlate.chem.molecule import InvalidMolecule, Molecule, to_molecule
 from molxlate.chem.sketch import TEXT, Sketch
 from molxlate.reader import vocabulary as words
@@ -111,6 +111,6 @@ class Look:
                 index
                 for index, atom in enumerate(atoms)
                 if atom.symbol == TEXT and atom.label_id not in bonded
-                if {"⁺", "⁻", "·"}.isdisjoint(atom.text) and not expand(atom.text, (), self._groups)
+                if not is_companion(atom.text, self._groups)
             }
         )

@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from molxlate.chem.labels import is_known
+from molxlate.chem.labels import is_companion
 from molxlate.chem.sketch import TEXT, BondKind
 from molxlate.reader.look import Guess, Look
 
@@ -85,7 +85,7 @@ class Scrutiny:
             text = self._look.speller.text_at(x, y)
             if _STEREO_MARK.match(text):
                 yield f"the note '{text}' may qualify the stereochemistry that is drawn"
-            elif len(text) > 1 and text[0] not in "([I1l" and is_known(text, (), self._groups):
+            elif len(text) > 1 and is_companion(text, self._groups):
                 yield f"{text} is written beside the structure, and was left out"
             elif height > 1.7 * self._bond_length or (not text and self._explained[box].any()):
                 yield "some ink is not explained by the molecule"

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from rdkit import Chem
 
 from molxlate.chem.groups import group_table, port_orders
-from molxlate.chem.labels import expand, is_known, is_variable
+from molxlate.chem.labels import expand, is_companion, is_known, is_variable
 
 # Each has one single bond, and means the same wherever that bond points.
 SUBSTITUENTS = {
@@ -203,3 +203,8 @@ def test_any_text_gives_nothing_or_a_valid_group_with_those_bonds(text, attachme
     if expansion is not None:
         assert Chem.MolFromSmiles(expansion.smiles) is not None
         assert port_orders(expansion.smiles) == tuple(sorted(order for _, order in attachments))
+
+
+def test_ions_and_solvents_are_told_from_captions():
+    assert all(map(is_companion, ["2HCl", "Na⁺", "X⁻", "0.5H2O", "xHCl", "MsOH", "ClH"]))
+    assert not any(map(is_companion, ["S5", "B-3", "(I)", "III", "Chiral", "12a", "UV"]))
