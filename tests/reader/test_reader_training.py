@@ -5,8 +5,10 @@ import sys
 
 import numpy as np
 import pytest
+from typer.testing import CliRunner
 
 import molxlate
+from molxlate.cli.app import app
 from molxlate.reader.sessions import SHIPPED
 from molxlate.reader.training import is_exported, train_reader
 from molxlate.synth import folder
@@ -21,9 +23,9 @@ def molecules(tmp_path):
     return path
 
 
-def train(backend, *arguments):
+def train_on_jax(*arguments):
     command = [sys.executable, "-m", "molxlate", "train-reader", *arguments, "--batch-size", "2"]
-    environment = os.environ | {"KERAS_BACKEND": backend, "JAX_DISABLE_MOST_OPTIMIZATIONS": "1"}
+    environment = os.environ | {"KERAS_BACKEND": "jax", "JAX_DISABLE_MOST_OPTIMIZATIONS": "1"}
     done = subprocess.run(command, env=environment, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
     return done
@@ -37,7 +39,8 @@ def moved_from_shipped(run):
 
 def test_tensorflow_goes_on_from_the_shipped_weights_to_a_model_that_reads(molecules, tmp_path):
     run, data = tmp_path / "run", tmp_path / "data"
-    assert "step 3 " in train("tensorflow", molecules, run, "--steps", "3").stdout
+    command = ["train-reader", str(molecules), str(run), "--steps", "3", "--batch-size", "2"]
+    assert "step 3 " in CliRunner().invoke(app, command, catch_exceptions=False).stdout
     assert 0 < moved_from_shipped(run) < 0.01
     synth(molecules, data, style="indigo")
     right = [
@@ -49,7 +52,7 @@ def test_tensorflow_goes_on_from_the_shipped_weights_to_a_model_that_reads(molec
 
 def test_jax_trains_from_scratch(molecules, tmp_path):
     run = tmp_path / "run"
-    done = train("jax", molecules, run, "--steps", "3", "--from-scratch")
+    done = train_on_jax(molecules, run, "--steps", "3", "--from-scratch")
     assert "step 3 " in done.stdout
     assert f"molxlate export-reader {run}" in done.stderr
     assert moved_from_shipped(run) > 0.1

@@ -3,34 +3,40 @@ import json
 import os
 import subprocess
 import sys
-from pathlib import Path
 
 import numpy as np
 import pytest
+import tiny_runs
 
 from molxlate.training import checkpoint
 
-BACKENDS = ("tensorflow", "jax")
 
-
-def tiny_runs(backend, *arguments):
+def on_jax(*arguments):
     """JAX is not asked for: it has to be chosen, because TensorFlow cannot be imported."""
-    script = str(Path(__file__).with_name("tiny_runs.py"))
-    environment = os.environ | {"KERAS_BACKEND": backend}
-    code = f"import runpy; runpy.run_path({script!r})"
-    if backend == "jax":
-        del environment["KERAS_BACKEND"]
-        code = f"import sys; sys.modules['tensorflow'] = None; {code}"
+    environment = os.environ | {"JAX_DISABLE_MOST_OPTIMIZATIONS": "1"}
+    del environment["KERAS_BACKEND"]
+    code = (
+        "import runpy, sys; sys.modules['tensorflow'] = None; "
+        f"runpy.run_path({tiny_runs.__file__!r}, run_name='__main__')"
+    )
     command = [sys.executable, "-c", code, *arguments]
     done = subprocess.run(command, env=environment, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
     return json.loads(done.stdout)
 
 
-@pytest.fixture(scope="module", params=BACKENDS)
-def runs(request, tmp_path_factory):
-    folder = tmp_path_factory.mktemp(request.param)
-    return tiny_runs(request.param, folder) | {"folder": folder, "expected": request.param}
+@pytest.fixture(scope="module")
+def both_backends(tmp_path_factory):
+    """TensorFlow runs in this process, which has paid for importing it already."""
+    here, there = tmp_path_factory.mktemp("tensorflow"), tmp_path_factory.mktemp("jax")
+    tensorflow, jax = tiny_runs.every_way(here), on_jax(there, here)
+    tensorflow |= tiny_runs.adopt(here, there)
+    return {"tensorflow": tensorflow | {"folder": here}, "jax": jax | {"folder": there}}
+
+
+@pytest.fixture(params=["tensorflow", "jax"])
+def runs(request, both_backends):
+    return both_backends[request.param] | {"expected": request.param}
 
 
 def log(run):
@@ -80,9 +86,9 @@ def test_divergence_keeps_the_last_good_checkpoint(runs):
     assert np.isfinite(state(runs["folder"] / "diverged")).all()
 
 
-def test_the_other_backend_goes_on_from_a_checkpoint(runs, tmp_path):
-    (other,) = set(BACKENDS) - {runs["backend"]}
-    assert tiny_runs(other, tmp_path, runs["folder"] / "budget") == 90
-    np.testing.assert_allclose(
-        state(tmp_path / "adopted"), state(runs["folder"] / "whole"), atol=1e-3
-    )
+@pytest.mark.parametrize(("first", "second"), [("tensorflow", "jax"), ("jax", "tensorflow")])
+def test_the_other_backend_goes_on_from_a_checkpoint(both_backends, first, second):
+    first, second = both_backends[first], both_backends[second]
+    assert second["adopted"] == 90
+    adopted, whole = second["folder"] / "adopted", first["folder"] / "whole"
+    np.testing.assert_allclose(state(adopted), state(whole), atol=1e-3)

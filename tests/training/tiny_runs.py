@@ -1,6 +1,6 @@
 """Trains a tiny model in each way that test_loop.py checks, on the backend of this process.
 
-A process has one backend, so this is a script: `tiny_runs.py FOLDER [CHECKPOINTED_RUN]`.
+A process has one backend, so this is also a script: `tiny_runs.py FOLDER OTHER_BACKENDS_FOLDER`.
 """
 
 import itertools
@@ -9,6 +9,7 @@ import shutil
 import sys
 from pathlib import Path
 from types import SimpleNamespace
+from unittest import mock
 
 import numpy as np
 
@@ -17,7 +18,6 @@ from molxlate.training.backend import keras, layers, ops
 from molxlate.training.loop import Plan
 
 clock = SimpleNamespace(now=0.0)
-loop.time = SimpleNamespace(monotonic=lambda: clock.now)
 
 
 class Tiny(keras.Model):
@@ -32,7 +32,8 @@ class Tiny(keras.Model):
         return {"loss": ops.mean(ops.square(guess - batch["y"]))}
 
 
-def train(name, plan, *, identity="a", width=2, interrupt_at=None, poison_at=None):
+@mock.patch.object(loop, "time", SimpleNamespace(monotonic=lambda: clock.now))
+def train(run, plan, *, identity="a", width=2, interrupt_at=None, poison_at=None):
     def batches(first):
         for step in itertools.count(first):
             if step == interrupt_at:
@@ -43,7 +44,7 @@ def train(name, plan, *, identity="a", width=2, interrupt_at=None, poison_at=Non
 
     keras.utils.set_random_seed(0)
     try:
-        return loop.train(Tiny(width), batches, FOLDER / name, plan, {"data": identity}, len)
+        return loop.train(Tiny(width), batches, run, plan, {"data": identity}, len)
     except (ValueError, FloatingPointError, KeyboardInterrupt) as error:
         return repr(error)
 
@@ -52,23 +53,27 @@ def plan(steps=90, **options):
     return Plan(steps, 0.1, warmup_steps=5, log_seconds=10, save_seconds=30, **options)
 
 
-FOLDER = Path(sys.argv[1])
-if sys.argv[2:]:
-    shutil.copytree(sys.argv[2], FOLDER / "adopted")
-    print(json.dumps(train("adopted", plan())))
-    sys.exit()
+def every_way(folder):
+    timed = plan(10**6, minutes=1, finish_in_time=True)
+    return {
+        "backend": keras.backend.backend(),
+        "whole": train(folder / "whole", plan()),
+        "interrupted": train(folder / "resumed", plan(), interrupt_at=65),
+        "kept": checkpoint.load(folder / "resumed" / loop.CHECKPOINT)[0]["step"],
+        "resumed": train(folder / "resumed", plan()),
+        "budget": [train(folder / "budget", plan(minutes=0.25)) for _ in range(2)],
+        "timed": [train(folder / "timed", timed, interrupt_at=stop) for stop in (45, None, None)],
+        "identity": train(folder / "whole", plan(), identity="b"),
+        "shape": train(folder / "whole", plan(), width=3),
+        "diverged": train(folder / "diverged", plan(), poison_at=20),
+    }
 
-timed = plan(10**6, minutes=1, finish_in_time=True)
-results = {
-    "backend": keras.backend.backend(),
-    "whole": train("whole", plan()),
-    "interrupted": train("resumed", plan(), interrupt_at=65),
-    "kept": checkpoint.load(FOLDER / "resumed" / loop.CHECKPOINT)[0]["step"],
-    "resumed": train("resumed", plan()),
-    "budget": [train("budget", plan(minutes=0.25)) for _ in range(2)],
-    "timed": [train("timed", timed, interrupt_at=stop) for stop in (45, None, None)],
-    "identity": train("whole", plan(), identity="b"),
-    "shape": train("whole", plan(), width=3),
-    "diverged": train("diverged", plan(), poison_at=20),
-}
-print(json.dumps(results))
+
+def adopt(folder, other):
+    """Finish a copy of the run that the other backend left unfinished."""
+    return {"adopted": train(shutil.copytree(other / "budget", folder / "adopted"), plan())}
+
+
+if __name__ == "__main__":
+    folder, other = map(Path, sys.argv[1:])
+    print(json.dumps(every_way(folder) | adopt(folder, other)))
