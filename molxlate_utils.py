@@ -21,6 +21,7 @@ _HOMES = {
     "draw": "molxlate.synth.styles",
     "evaluate": "molxlate.batch.evaluation",
     "export_reader": "molxlate.reader.export",
+    "finetune_reader": "molxlate.finetuning.run",
     "image_path": "molxlate.competition",
     "load_ink": "molxlate.images.loading",
     "load_weights": "molxlate.reader.training",

@@ -18,6 +18,7 @@ app.command()(reading.submit)
 app.command()(reading.evaluate)
 app.command()(training.synth)
 app.command()(training.train_reader)
+app.command()(training.finetune)
 app.command()(training.export_reader)
 
 

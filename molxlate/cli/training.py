@@ -5,7 +5,6 @@ import os
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
-from importlib.util import find_spec
 from pathlib import Path
 from typing import Annotated
 
@@ -23,8 +22,18 @@ FontOption = Annotated[
     typer.Option(help="A font, or a folder of fonts, to add to the built-in ones. Repeatable."),
 ]
 SeedOption = Annotated[int, typer.Option(min=0, max=2**32 - 1, help="Fixes every random choice.")]
-
-_EXPORTERS = ("tensorflow", "tf2onnx", "onnx")
+RunArgument = Annotated[Path, typer.Argument(help="A new folder, or a run to go on with.")]
+StepsOption = Annotated[int, typer.Option(min=1, help="The length of the whole schedule.")]
+MinutesOption = Annotated[
+    float | None, typer.Option(help="Stop after training this long; the same command goes on.")
+]
+FinishInTimeOption = Annotated[
+    bool, typer.Option("--finish-in-time", help="Fit the whole schedule into --minutes.")
+]
+StartOption = Annotated[
+    Path | None,
+    typer.Option(metavar="FOLDER", help="The weights to start from. Default: the shipped."),
+]
 
 
 @contextmanager
@@ -37,6 +46,14 @@ def _needing(extra: str) -> Iterator[None]:
             f'{error.name or error} is not installed: run `pip install ".[{extra}]"` '
             "in a checkout of molxlate"
         ) from error
+
+
+@contextmanager
+def _reporting_divergence() -> Iterator[None]:
+    try:
+        yield
+    except FloatingPointError as error:
+        raise ValueError(str(error)) from error
 
 
 @reported_errors()
@@ -88,23 +105,16 @@ def synth(
 @_needing("train")
 def train_reader(
     molecules: MoleculesArgument,
-    run: Annotated[Path, typer.Argument(help="A new folder, or a run to go on with.")],
-    steps: Annotated[int, typer.Option(min=1, help="The length of the whole schedule.")] = 2000,
+    run: RunArgument,
+    steps: StepsOption = 2000,
     batch_size: Annotated[int, typer.Option(min=1, help="Drawings in a step.")] = 16,
     rate: Annotated[
         float | None,
         typer.Option(help="The peak learning rate. Default: 0.0001, or 0.001 from scratch."),
     ] = None,
-    minutes: Annotated[
-        float | None, typer.Option(help="Stop after this long; the same command goes on.")
-    ] = None,
-    finish_in_time: Annotated[
-        bool, typer.Option("--finish-in-time", help="Fit the whole schedule into --minutes.")
-    ] = False,
-    start: Annotated[
-        Path | None,
-        typer.Option(metavar="FOLDER", help="The weights to start from. Default: the shipped."),
-    ] = None,
+    minutes: MinutesOption = None,
+    finish_in_time: FinishInTimeOption = False,
+    start: StartOption = None,
     from_scratch: Annotated[
         bool, typer.Option("--from-scratch", help="Start from random weights.")
     ] = False,
@@ -122,9 +132,8 @@ def train_reader(
         raise ValueError("give --start or --from-scratch, not both")
     from molxlate.reader import training
     from molxlate.reader.sessions import SHIPPED
-    from molxlate.training.backend import keras
 
-    try:
+    with _reporting_divergence():
         training.train_reader(
             molecules,
             run,
@@ -139,25 +148,74 @@ def train_reader(
             replay=replay,
             seed=seed,
         )
-    except FloatingPointError as error:
-        raise ValueError(str(error)) from error
-    if training.is_exported(run):
-        _say_how_to_read(run)
-    elif keras.backend.backend() == "tensorflow" and all(map(find_spec, _EXPORTERS)):
-        _export(run)
-    else:
-        advice = f"to read with it, run `molxlate export-reader {run}`, which needs the train extra"
-        typer.echo(advice, err=True)
+    _export_if_possible(run)
+
+
+@reported_errors()
+@_needing("train")
+def finetune(
+    data: Annotated[
+        Path, typer.Argument(help="Images with labels.csv, or the competition's folder.")
+    ],
+    run: RunArgument,
+    limit: Annotated[
+        int, typer.Option(min=1, help="Take a random sample of at most this many pairs.")
+    ] = 20_000,
+    steps: StepsOption = 2000,
+    batch_size: Annotated[
+        int, typer.Option(min=2, help="Drawings in a step: half yours, half synthetic.")
+    ] = 8,
+    rate: Annotated[float, typer.Option(help="The peak learning rate.")] = 1e-4,
+    minutes: MinutesOption = None,
+    finish_in_time: FinishInTimeOption = False,
+    start: StartOption = None,
+    seed: SeedOption = 0,
+    workers: WorkersOption = None,
+    progress: ProgressOption = None,
+) -> None:
+    """Fine-tune the reader on your own images and their InChIs. Run it again to go on."""
+    from molxlate.finetuning.run import finetune_reader
+    from molxlate.reader.sessions import SHIPPED
+
+    with _reporting_divergence():
+        finetune_reader(
+            data,
+            run,
+            limit=limit,
+            steps=steps,
+            batch_size=batch_size,
+            rate=rate,
+            minutes=math.inf if minutes is None else minutes,
+            finish_in_time=finish_in_time,
+            start=start or SHIPPED,
+            seed=seed,
+            workers=workers,
+            progress=sys.stderr.isatty() if progress is None else progress,
+            export=False,
+        )
+    _export_if_possible(run)
 
 
 @reported_errors()
 @_needing("train")
 def export_reader(
-    run: Annotated[Path, typer.Argument(help="A folder that train-reader wrote.")],
+    run: Annotated[Path, typer.Argument(help="A folder that train-reader or finetune wrote.")],
 ) -> None:
     """Turn a run's weights into the ONNX files that `predict --model RUN` reads."""
     os.environ["KERAS_BACKEND"] = "tensorflow"  # whichever one trained it
     _export(run)
+
+
+def _export_if_possible(run: Path) -> None:
+    from molxlate.reader.training import can_export, is_exported
+
+    if is_exported(run):
+        _say_how_to_read(run)
+    elif can_export():
+        _export(run)
+    else:
+        advice = f"to read with it, run `molxlate export-reader {run}`, which needs the train extra"
+        typer.echo(advice, err=True)
 
 
 def _export(run: Path) -> None:

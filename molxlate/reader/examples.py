@@ -50,16 +50,20 @@ class Examples:
     def __call__(self, number: int) -> Batch:
         rng = Random(f"wear {self.stock.seed} {number}")
         chosen: list[tuple[Style, Drawing]] = (self.stock.shelf(number) * _USES)[: self.batch_size]
-        worn = [wear(drawing, style, rng) for style, drawing in chosen]
-        lettered = [drawing for drawing in worn if drawing.glyphs] or worn
-        labelled = [drawing for drawing in lettered if TEXT in drawing.symbols] or lettered
-        examples = [
-            graph_example(drawing, rng)
-            | gauge_example(drawing, rng)
-            | strip_example(rng.choice(labelled if rng.random() < 0.9 else lettered), rng)
-            for drawing in worn
-        ]
-        return {name: np.stack([example[name] for example in examples]) for name in examples[0]}
+        return batch_of([wear(drawing, style, rng) for style, drawing in chosen], rng)
+
+
+def batch_of(drawings: Sequence[Drawing], rng: Random) -> Batch:
+    """An example for each network from each drawing, but the speller's from those with text."""
+    lettered = [drawing for drawing in drawings if drawing.glyphs] or drawings
+    labelled = [drawing for drawing in lettered if TEXT in drawing.symbols] or lettered
+    examples = [
+        graph_example(drawing, rng)
+        | gauge_example(drawing, rng)
+        | strip_example(rng.choice(labelled if rng.random() < 0.9 else lettered), rng)
+        for drawing in drawings
+    ]
+    return {name: np.stack([example[name] for example in examples]) for name in examples[0]}
 
 
 def graph_example(drawing: Drawing, rng: Random) -> Batch:
@@ -152,7 +156,7 @@ def gauge_example(drawing: Drawing, rng: Random) -> Batch:
 def strip_example(drawing: Drawing, rng: Random) -> Batch:
     """A line through a label, and the character under each of its columns."""
     labels = [atom for atom, symbol in enumerate(drawing.symbols) if symbol == TEXT]
-    if labels and rng.random() < 0.93:
+    if labels and rng.random() < 0.75:
         x, y = drawing.points[rng.choice(labels)]
         line = [glyph for glyph in drawing.glyphs if abs(glyph.middle - y) < 1]
         x = rng.choice([x, *(g.left for g in line if abs(g.left - x) < 3 * drawing.bond_length)])

@@ -14,9 +14,18 @@ _FAINTEST_DECOY = -3.5  # a logit: fainter than any peak that reading would take
 
 
 class Objective(Networks):
-    """Takes a batch of `Examples`; gives the loss, its parts, and the share of perfect graphs."""
+    """Takes a batch of `Examples`; gives the loss, its parts, and the share of perfect graphs.
+
+    With `keep_statistics`, batch normalisation uses its stored statistics and leaves them alone.
+    """
+
+    def __init__(self, *, keep_statistics: bool = False) -> None:
+        super().__init__()
+        self._keep_statistics = keep_statistics
 
     def call(self, batch: dict[str, Tensor], training: bool = False) -> dict[str, Tensor]:
+        training = training and not self._keep_statistics
+
         def image(name: str) -> Tensor:
             return ops.expand_dims(ops.cast(batch[name], "float32"), -1)
 

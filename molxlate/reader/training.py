@@ -1,9 +1,11 @@
 """Training the reader on synthetic drawings, and its Keras weights."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
+from importlib.util import find_spec
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -17,7 +19,7 @@ from molxlate.synth.lettering import find_fonts
 from molxlate.synth.lists import read_entries
 from molxlate.training import checkpoint
 from molxlate.training.backend import keras
-from molxlate.training.feed import prefetched
+from molxlate.training.feed import Batch, prefetched
 from molxlate.training.loop import CHECKPOINT, Plan, train
 from molxlate.training.steps import use_fastest_precision
 
@@ -69,18 +71,36 @@ def train_reader(
     molecules, run, cache = Path(molecules), Path(run), Path(cache) if cache else None
     if rate is None:
         rate = _RATE_FROM_NOTHING if start is None else _RATE_FROM_WEIGHTS
-    warmup = min(Plan.warmup_steps, math.ceil(steps / 10))
-    plan = Plan(steps, rate, warmup, minutes=minutes, finish_in_time=finish_in_time)
+    plan = schedule(steps, rate, minutes, finish_in_time=finish_in_time)
     if batch_size < 1:
         raise ValueError("batch size must be more than 0")
-    _check_run_folder(run, inputs=[molecules, *map(Path, fonts), *([cache] if cache else [])])
+    check_run_folder(run, inputs=[molecules, *map(Path, fonts), *([cache] if cache else [])])
     next(read_entries(molecules))  # a list that cannot be read should fail before the slow start
     examples = Examples.of(molecules, batch_size, seed, find_fonts(fonts), cache)
     identity = {"model": "reader", "batch size": batch_size, **examples.stock.identity()}
+    return fit(examples, identity, run, plan, start=start, seed=seed, replay=replay)
 
+
+def schedule(steps: int, rate: float, minutes: float, *, finish_in_time: bool) -> Plan:
+    warmup = min(Plan.warmup_steps, math.ceil(steps / 10))
+    return Plan(steps, rate, warmup, minutes=minutes, finish_in_time=finish_in_time)
+
+
+def fit(
+    examples: Callable[[int], Batch],
+    identity: Mapping[str, Any],
+    run: Path,
+    plan: Plan,
+    *,
+    start: StrPath | None,
+    seed: int,
+    replay: int = 0,
+    keep_statistics: bool = False,
+) -> int:
+    """Train on numbered batches, keeping the run's weights up to date. Returns the step reached."""
     use_fastest_precision()
     keras.utils.set_random_seed(seed)
-    model = Objective()
+    model = Objective(keep_statistics=keep_statistics)
     if start is not None and not (run / CHECKPOINT).exists():
         load_weights(model, Path(start))
     batches = partial(prefetched, examples, workers=max(1, usable_cores() - 1), replay=replay)
@@ -97,13 +117,18 @@ def is_exported(run: Path) -> bool:
     return all((run / f"{name}.onnx").exists() for name in NAMES)
 
 
+def can_export() -> bool:
+    exporters = ("tensorflow", "tf2onnx", "onnx")
+    return keras.backend.backend() == "tensorflow" and all(map(find_spec, exporters))
+
+
 def _publish(networks: Networks, run: Path) -> None:
     for name in NAMES:
         (run / f"{name}.onnx").unlink(missing_ok=True)
     save_weights(networks, run)
 
 
-def _check_run_folder(run: Path, inputs: Sequence[Path]) -> None:
+def check_run_folder(run: Path, inputs: Sequence[Path]) -> None:
     if run.resolve().is_relative_to(SHIPPED.resolve()):
         raise ValueError(f"{run} is where the shipped weights are kept: train in another folder")
     if not run.exists() or (run / CHECKPOINT).exists():

@@ -1,12 +1,13 @@
-"""A synthetic drawing: its ink, and the truth about every mark on it."""
+"""A drawing to learn from: its ink, and the truth about every mark on it."""
 
-from dataclasses import dataclass, field, replace
-from typing import Self
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, field, replace
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
-from molxlate.chem.sketch import Bond
+from molxlate.chem.sketch import Bond, BondKind
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,7 +31,22 @@ class Drawing:
     charges: list[int]
     hydrogens: list[int]
     bonds: list[Bond]
-    glyphs: list[Glyph] = field(default_factory=list)  # known only for the pen's drawings
+    glyphs: list[Glyph] = field(default_factory=list)  # empty where they are not known
+
+    def truth(self) -> dict[str, Any]:
+        """All but the ink, in the types that JSON has."""
+        fields = asdict(self) | {"points": self.points.tolist()}
+        del fields["ink"]
+        return fields
+
+    @classmethod
+    def from_truth(cls, ink: NDArray[np.uint8], truth: Mapping[str, Any]) -> Self:
+        restored = {
+            "points": np.array(truth["points"]),
+            "bonds": [Bond(**bond | {"kind": BondKind(bond["kind"])}) for bond in truth["bonds"]],
+            "glyphs": [Glyph(**glyph) for glyph in truth["glyphs"]],
+        }
+        return cls(ink, **{**truth, **restored})
 
     def moved(
         self,

@@ -33,7 +33,7 @@ def claim(
                 f"{data} was drawn with other settings ({', '.join(changed)}): "
                 "give another folder, or --overwrite to draw it afresh"
             )
-        if (held := _mend_records(data)) > count:
+        if (held := mend_lines(data / RECORDS)) > count:
             raise ValueError(
                 f"{data} already holds {held} molecules: raise --limit, or --overwrite"
             )
@@ -62,7 +62,7 @@ def claim(
 
 def clear(data: Path) -> None:
     """Remove what `synth` wrote, and nothing else."""
-    _mend_records(data)
+    mend_lines(data / RECORDS)
     folders = set[Path]()
     for record in read_records(data):
         if "error" not in record:
@@ -120,13 +120,13 @@ def _read_manifest(data: Path) -> dict[str, Any]:
     return settings
 
 
-def _mend_records(data: Path) -> int:
+def mend_lines(path: Path) -> int:
     """Drop a last line that an interruption cut short, and count the others."""
     count = size = 0
-    (data / RECORDS).open("ab").close()
-    with (data / RECORDS).open("rb") as lines:
+    path.open("ab").close()
+    with path.open("rb") as lines:
         for line in lines:
             if line.endswith(b"\n"):
                 count, size = count + 1, size + len(line)
-    os.truncate(data / RECORDS, size)
+    os.truncate(path, size)
     return count

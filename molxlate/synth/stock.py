@@ -3,7 +3,7 @@
 import hashlib
 import json
 import os
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from functools import cache, lru_cache
 from pathlib import Path
 from random import Random
@@ -12,8 +12,7 @@ from typing import Any
 import numpy as np
 
 from molxlate import __version__
-from molxlate.chem.sketch import Bond, BondKind
-from molxlate.synth.drawing import Drawing, Glyph
+from molxlate.synth.drawing import Drawing
 from molxlate.synth.lists import read_molecules
 from molxlate.synth.molecules import UndrawableError, sample
 from molxlate.synth.styles import SHARES, Style, draw
@@ -84,10 +83,7 @@ class Stock:
 
 
 def _save(path: Path, shelf: list[tuple[Style, Drawing]]) -> None:
-    truths = [
-        asdict(drawing) | {"ink": style, "points": drawing.points.tolist()}
-        for style, drawing in shelf
-    ]
+    truths = [drawing.truth() | {"ink": style} for style, drawing in shelf]
     path.parent.mkdir(parents=True, exist_ok=True)
     unfinished = path.with_suffix(f".{os.getpid()}.partial.npz")  # runs may share a cache
     np.savez_compressed(unfinished, *(d.ink for _, d in shelf), truths=json.dumps(truths).encode())
@@ -95,16 +91,8 @@ def _save(path: Path, shelf: list[tuple[Style, Drawing]]) -> None:
 
 
 def _load(path: Path) -> list[tuple[Style, Drawing]]:
-    shelf = []
     with np.load(path) as stored:
-        for place, truth in enumerate(json.loads(stored["truths"].item())):
-            restored = {
-                "ink": stored[f"arr_{place}"],
-                "points": np.array(truth["points"]),
-                "bonds": [
-                    Bond(**bond | {"kind": BondKind(bond["kind"])}) for bond in truth["bonds"]
-                ],
-                "glyphs": [Glyph(**glyph) for glyph in truth["glyphs"]],
-            }
-            shelf.append((Style(truth["ink"]), Drawing(**truth | restored)))
-    return shelf
+        return [
+            (Style(truth.pop("ink")), Drawing.from_truth(stored[f"arr_{place}"], truth))
+            for place, truth in enumerate(json.loads(stored["truths"].item()))
+        ]

@@ -1,0 +1,177 @@
+"""A run's alignments: a header, then a line of JSON for each pair, in the sample's order."""
+
+import hashlib
+import json
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from contextlib import closing
+from dataclasses import dataclass
+from enum import StrEnum
+from functools import partial
+from pathlib import Path
+from typing import Any, cast
+
+from rdkit import Chem, rdBase
+from tqdm.auto import tqdm
+
+from molxlate.batch.outputs import whole_file
+from molxlate.batch.pool import ordered_map
+from molxlate.finetuning.alignment import align
+from molxlate.finetuning.pairs import Pair
+from molxlate.finetuning.tracing import trace, upright_turns
+from molxlate.images.loading import load_ink
+from molxlate.images.picture import ImageError
+from molxlate.models import load_model
+from molxlate.reader.reader import Reader
+from molxlate.reader.scene import NothingToRead
+from molxlate.synth.folder import Record, mend_lines
+from molxlate.synth.molecules import UndrawableError, parse
+
+ALIGNMENTS = "alignments.jsonl"
+FORMAT, _FORMAT_KEY = 1, "molxlate alignments format"
+_SHOWN = 5  # faulty pairs that a tally names
+
+
+class Outcome(StrEnum):
+    RIGHT = "right already"
+    CORRECTED = "corrected"
+    UNALIGNED = "not aligned"
+    UNREADABLE = "unreadable"
+    BAD_LABEL = "bad label"
+
+
+@dataclass(frozen=True)
+class Tally:
+    """How many pairs met each outcome. `faults` names the first few bad files and labels."""
+
+    counts: Counter[Outcome]
+    faults: tuple[str, ...]
+
+    @property
+    def aligned(self) -> int:
+        return self.counts[Outcome.RIGHT] + self.counts[Outcome.CORRECTED]
+
+    def __str__(self) -> str:
+        counts = ", ".join(f"{self.counts[outcome]:,} {outcome}" for outcome in Outcome)
+        return f"{self.counts.total():,} pairs: {counts}"
+
+
+def align_pairs(
+    data: Path,
+    pairs: Sequence[Pair],
+    path: Path,
+    model: Path,
+    *,
+    workers: int | None = None,
+    progress: bool = False,
+) -> Tally:
+    """Add to `path` the pairs that it lacks, as the reader in the folder `model` sees them."""
+    header = {_FORMAT_KEY: FORMAT, "pairs": fingerprint(pairs)}
+    if not path.exists():
+        with whole_file(path, inputs=()) as file:
+            file.write(json.dumps(header) + "\n")
+    _check_header(path, header)
+    done = mend_lines(path) - 1
+    work = partial(_record, data=data.absolute(), model=model.absolute())
+    with (
+        closing(ordered_map(work, pairs[done:], chunk_size=8, workers=workers)) as records,
+        path.open("a", encoding="utf-8", newline="", buffering=1) as lines,
+        tqdm(
+            records, "aligning", len(pairs), initial=done, unit="pair", disable=not progress
+        ) as bar,
+    ):
+        lines.writelines(json.dumps(record, separators=(",", ":")) + "\n" for record in bar)
+
+    counts, faults = Counter[Outcome](), list[str]()
+    for _, record in read_records(path):
+        counts[record["outcome"]] += 1
+        if "error" in record and len(faults) < _SHOWN:
+            faults.append(f"{record['image_id']}: {record['error']}")
+    return Tally(counts, tuple(faults))
+
+
+def fingerprint(pairs: Sequence[Pair]) -> str:
+    digest = hashlib.sha256()
+    for pair in pairs:
+        digest.update(json.dumps(pair[:2]).encode())
+    return digest.hexdigest()[:16]
+
+
+def read_records(path: Path) -> Iterator[tuple[int, Record]]:
+    """Each record, and the byte at which its line starts."""
+    with path.open("rb") as lines:
+        offset = len(next(lines))
+        for number, line in enumerate(lines, start=2):
+            try:
+                record = json.loads(line)
+                record["outcome"] = Outcome(record["outcome"])
+            except (ValueError, KeyError, TypeError) as error:
+                raise ValueError(f"{path}, line {number} is damaged: give a new folder") from error
+            yield offset, record
+            offset += len(line)
+
+
+def record_at(path: Path, offset: int) -> Record:
+    with path.open("rb") as lines:
+        lines.seek(offset)
+        return dict(json.loads(lines.readline()))
+
+
+def _check_header(path: Path, wanted: dict[str, Any]) -> None:
+    with path.open("rb") as lines:
+        try:
+            found = json.loads(lines.readline())
+            is_newer = found[_FORMAT_KEY] > FORMAT
+        except (ValueError, KeyError, TypeError) as error:
+            raise ValueError(f"{path} does not hold alignments: give a new folder") from error
+    if is_newer:
+        raise ValueError(f"{path} was written by a newer molxlate: give a new folder")
+    if found != wanted:
+        raise ValueError(
+            f"{path.parent} was begun with other pairs: "
+            "give the same labels, limit and seed, or a new folder"
+        )
+
+
+def _record(pair: Pair, data: Path, model: Path) -> Record:
+    reader = cast(Reader, load_model(model))
+    with rdBase.BlockLogs():
+        outcome, details = _attempt(pair, data, reader)
+    return {"image_id": pair.image_id, "outcome": outcome, **details}
+
+
+def _attempt(pair: Pair, data: Path, reader: Reader) -> tuple[Outcome, Record]:
+    try:
+        molecule = parse(pair.inchi) if pair.inchi.startswith("InChI=1S/") else None
+    except UndrawableError:
+        molecule = None
+    if molecule is None:
+        return Outcome.BAD_LABEL, {"error": f"{pair.inchi[:60]!r} is not a valid standard InChI"}
+    if len(pair.images) != 1:
+        both = " and ".join(pair.images[:2])
+        cause = f"{both} both have this id" if both else "no image has this id"
+        return Outcome.UNREADABLE, {"error": cause}
+
+    try:
+        looks = reader.looks(load_ink(data / pair.images[0]))
+        alignment = align(looks, molecule, pair.inchi)
+        if alignment is not None:
+            turns = upright_turns(looks)
+            drawing = trace(alignment, turns)
+    except ImageError as error:
+        return Outcome.UNREADABLE, {"error": str(error)}
+    except NothingToRead:
+        alignment = None
+    except Exception as error:  # noqa: BLE001 - one odd drawing must not end a job of thousands
+        return Outcome.UNALIGNED, {"error": f"aligning it failed: {error!r}"}
+    if alignment is None:
+        return Outcome.UNALIGNED, {"SMILES": Chem.MolToSmiles(molecule)}
+
+    first = max((look.guesses[0] for look in looks), key=lambda guess: guess.chance)
+    return Outcome.RIGHT if first.molecule.inchi == pair.inchi else Outcome.CORRECTED, {
+        "SMILES": alignment.smiles,
+        "image": pair.images[0],
+        "turns": turns,
+        "shape": drawing.ink.shape,
+        "drawing": drawing.truth(),
+    }

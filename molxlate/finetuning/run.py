@@ -1,0 +1,86 @@
+"""From a folder of labelled images to a run that `predict` can read with."""
+
+import math
+from dataclasses import dataclass
+from pathlib import Path
+
+from molxlate.batch.outputs import whole_file
+from molxlate.finetuning.examples import MixedExamples
+from molxlate.finetuning.pairs import sample_pairs
+from molxlate.finetuning.records import ALIGNMENTS, Tally, align_pairs, fingerprint, read_records
+from molxlate.images.picture import StrPath
+from molxlate.models import load_model
+from molxlate.reader import training
+from molxlate.reader.examples import Examples
+from molxlate.reader.network import Networks
+from molxlate.reader.sessions import SHIPPED
+from molxlate.training.loop import CHECKPOINT
+
+MOLECULES = "molecules.smi"
+FEWEST_ALIGNED = 10
+
+
+@dataclass(frozen=True)
+class Summary:
+    pairs: Tally
+    step: int
+
+    def __str__(self) -> str:
+        return f"{self.pairs}; trained to step {self.step:,}"
+
+
+def finetune_reader(
+    data: StrPath,
+    run: StrPath,
+    *,
+    limit: int = 20_000,
+    steps: int = 2000,
+    batch_size: int = 8,
+    rate: float = 1e-4,
+    minutes: float = math.inf,
+    finish_in_time: bool = False,
+    start: StrPath = SHIPPED,
+    seed: int = 0,
+    workers: int | None = None,
+    progress: bool = False,
+    export: bool = True,
+) -> Summary:
+    """Fine-tune the reader in the folder `start` on at most `limit` of the pairs in `data`.
+
+    Calling it again goes on from where `run` stopped. It exports only on TensorFlow.
+    """
+    data, run, start = Path(data).absolute(), Path(run), Path(start)
+    plan = training.schedule(steps, rate, minutes, finish_in_time=finish_in_time)
+    if limit < 1 or batch_size < 2:
+        raise ValueError("the limit must be at least 1, and the batch size at least 2")
+    alignments, molecules = run.absolute() / ALIGNMENTS, run.absolute() / MOLECULES
+    is_begun = alignments.exists()
+    training.check_run_folder(run, inputs=[data, *([alignments, molecules] if is_begun else [])])
+    if (run / CHECKPOINT).exists() and not is_begun:
+        raise ValueError(f"{run} is a run of another kind: give a new folder, and it as the start")
+    pairs = sample_pairs(data, limit, seed)
+    if not (run / CHECKPOINT).exists():  # a bad start should fail before the long alignment
+        training.load_weights(Networks(), start)
+        load_model(start.absolute())
+
+    tally = align_pairs(data, pairs, alignments, start, workers=workers, progress=progress)
+    print(*(f"skipped {fault}" for fault in tally.faults), tally, sep="\n", flush=True)
+    if tally.aligned < FEWEST_ALIGNED:
+        alignments.unlink()  # so that mended data, or another start, is looked at afresh
+        raise ValueError(
+            f"only {tally.aligned} of {len(pairs):,} pairs could be aligned, and {FEWEST_ALIGNED} "
+            "are needed: check that the labels belong to the images, or give more pairs"
+        )
+    with whole_file(molecules, inputs=()) as file:
+        file.writelines(f"{r['SMILES']}\n" for _, r in read_records(alignments) if "SMILES" in r)
+
+    synthetic = Examples.of(molecules, batch_size // 2, seed)
+    examples = MixedExamples(data, alignments, batch_size - synthetic.batch_size, synthetic)
+    identity = {"model": "reader", "batch size": batch_size, "seed": seed}
+    identity["pairs"] = fingerprint(pairs)
+    step = training.fit(examples, identity, run, plan, start=start, seed=seed, keep_statistics=True)
+    if export and training.can_export() and not training.is_exported(run):
+        from molxlate.reader.export import export_reader  # its packages are optional
+
+        export_reader(run)
+    return Summary(tally, step)
