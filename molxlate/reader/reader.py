@@ -25,6 +25,7 @@ DOUBTFUL = 0.5  # below this, a reading carries a warning
 HOPELESS = 0.002  # below this, there is no reading
 _DOUBT = 0.8  # the share of its confidence that a reading keeps, for each warning
 _OTHER_SCALES = (0.85, 1.18, 0.68)
+_TURN_ODDS = (1, 0.5, 0.2, 0.5)  # of a picture needing each number of quarter turns
 _MOST_CANDIDATES = 5
 
 
@@ -111,13 +112,18 @@ def _framings(gauged: Framing, looks: list[Look]) -> Iterator[Framing]:
         turn, stretch = measured.turns - gauged.turns, measured.bond_length / gauged.bond_length
         if turn or abs(math.log(stretch)) > 0.25:
             yield measured
-        # Most letters of plain atoms look the same upside down, but a label makes no sense.
+        # O, N, S and H look the same upside down, so there may be no telling but to try.
         best = max(looks, key=_merit)
-        guess, turns = best.guesses[0], best.framing.turns
-        spelt = any(atom.text for atom in guess.sketch.atoms)
-        if spelt and _merit(best) < 0.95 and (turns or not guess.molecule.inchi):
-            yield best.framing._replace(turns=(turns + 2) % 4)
-    base = max(looks, key=_merit).framing if looks else gauged
+        spelt = any(atom.text for atom in best.guesses[0].sketch.atoms)
+        flipped = (best.framing.turns + 2) % 4
+        tried = any(look.framing.turns == flipped for look in looks)
+        if (
+            not tried
+            and best.evidence.turn_costs[2] < 5
+            and _merit(best) < (0.98 if spelt else SURE)
+        ):
+            yield best.framing._replace(turns=flipped)
+    base = max(looks, key=_weight).framing if looks else gauged
     for factor in _OTHER_SCALES:
         merit = max(map(_merit, looks), default=0)
         crowded = len(looks) > 1 and len(looks[-1].evidence.points) > 100  # and so slow to look at
@@ -127,15 +133,20 @@ def _framings(gauged: Framing, looks: list[Look]) -> Iterator[Framing]:
 
 
 def _merit(look: Look) -> float:
-    """A label that makes no sense suggests that the text is too small, or upside down."""
+    """A label that makes no sense suggests that the text is too small, or not upright."""
     best = look.guesses[0]
-    sense = 1 if best.molecule.inchi else 0.5 if look.framing.turns != 2 else 0.05
-    return best.chance * sense
+    return best.chance * (1 if best.molecule.inchi else 0.5 if look.framing.turns != 2 else 0.05)
+
+
+def _weight(look: Look) -> float:
+    """A look counts for more the surer it is, and the more upright its letters seemed."""
+    upright = math.exp(-look.evidence.turn_costs[0]) * _TURN_ODDS[look.framing.turns]
+    return math.sqrt(_merit(look)) * upright + 1e-9
 
 
 def _pooled(looks: list[Look]) -> list[tuple[Look, Guess]]:
-    """Each molecule once, the likeliest first. A look counts for more the surer it is."""
-    weights = [math.sqrt(_merit(look)) + 1e-9 for look in looks]
+    """Each molecule once, the likeliest first."""
+    weights = list(map(_weight, looks))
     chances = defaultdict[str, float](float)
     clearest: dict[str, tuple[Look, Guess]] = {}
     for look, weight in zip(looks, weights, strict=True):
