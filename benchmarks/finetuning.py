@@ -3,7 +3,7 @@
     python benchmarks/finetuning.py MOLECULES.smi
 
 The style is a shaky hand in italics. Fine-tuning is given its images and InChIs, and no positions.
-The defaults take about eight minutes on two cores.
+The defaults take about six minutes on two cores.
 """
 
 import argparse

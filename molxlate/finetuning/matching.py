@@ -19,9 +19,7 @@ from molxlate.reader import vocabulary as words
 from molxlate.reader.evidence import Evidence, costs
 
 _FORBIDDEN = 60.0
-_SURE = (
-    12.0  # no choice costs more: in a style that they do not know, the networks are overconfident
-)
+_SURE = 12.0  # no choice costs more, as the networks are overconfident in a new style
 _OTHER_CHARGE = 4.0  # not forbidden, as InChI moves protons
 _BEAM = 120
 _MOST_MATCHES = 3
@@ -31,7 +29,7 @@ _ORDERS = np.array([link[0].order if link else 0 for link in words.LINKS])
 
 class Match(NamedTuple):
     evidence: Evidence  # which now allows only the molecule's elements and connections
-    overruled: int  # the networks' first choices of a symbol or of a connection that it forbids
+    overruled: int  # the networks' first choices of a symbol or of a bond that it forbids
 
 
 @dataclass
@@ -76,11 +74,10 @@ def _spare(evidence: Evidence) -> NDArray[np.intp]:
 
 def _sites(evidence: Evidence, labels: Mapping[int, str]) -> _Sites:
     symbol_costs, link_costs = evidence.symbol_costs.clip(0, _SURE), evidence.link_costs
-    prices = (
-        symbol_costs - np.take_along_axis(symbol_costs, _spare(evidence)[:, None], 1)
-    ).tolist()
-    sites = _Sites([dict(zip(words.SYMBOLS, row, strict=True)) for row in prices], [])
-    sites.bonds = [{} for _ in prices]
+    unused = np.take_along_axis(symbol_costs, _spare(evidence)[:, None], axis=1)
+    prices = (symbol_costs - unused).tolist()
+    symbols = [dict(zip(words.SYMBOLS, row, strict=True)) for row in prices]
+    sites = _Sites(symbols, [{} for _ in prices])
     bonded = link_costs[:, 1:].min(axis=1).clip(0, _SURE) - link_costs[:, 0].clip(0, _SURE)
     for (one, other), price in zip(evidence.pairs.tolist(), bonded.tolist(), strict=True):
         sites.join(one, other, price)

@@ -146,7 +146,8 @@ def _attempt(pair: Pair, data: Path, reader: Reader) -> tuple[Outcome, Record]:
     except UndrawableError:
         molecule = None
     if molecule is None:
-        return Outcome.BAD_LABEL, {"error": f"{pair.inchi[:60]!r} is not a valid standard InChI"}
+        cause = f"{pair.inchi[:60]!r} is not a standard InChI that RDKit can read"
+        return Outcome.BAD_LABEL, {"error": cause}
     if len(pair.images) != 1:
         both = " and ".join(pair.images[:2])
         cause = f"{both} both have this id" if both else "no image has this id"

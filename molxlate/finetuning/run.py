@@ -78,6 +78,7 @@ def finetune_reader(
     examples = MixedExamples(data, alignments, batch_size - synthetic.batch_size, synthetic)
     identity = {"model": "reader", "batch size": batch_size, "seed": seed}
     identity["pairs"] = fingerprint(pairs)
+    # Small batches, half in one style, would skew the statistics that every style is read with.
     step = training.fit(examples, identity, run, plan, start=start, seed=seed, keep_statistics=True)
     if export and training.can_export() and not training.is_exported(run):
         from molxlate.reader.export import export_reader  # its packages are optional
