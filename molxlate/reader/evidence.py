@@ -13,7 +13,7 @@ from molxlate.reader.sessions import Network
 MOST_POINTS = 600
 _FAINTEST_PEAK = -3.0  # a logit, low on purpose: the linker is the better judge of what is an atom
 _OPPOSITE = list(words.OPPOSITE_LINKS)
-_MARGIN_ODDS = 6.0  # as a cost: how seldom a margin is wide by just the right amount by chance
+_MARGIN_ODDS = 8.0  # as a cost: how seldom a margin is wide by just the right amount by chance
 
 
 @dataclass(frozen=True)

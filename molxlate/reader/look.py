@@ -1,5 +1,6 @@
 """One look at a drawing, at one scale and turn: the molecules that it might show."""
 
+import cmath
 import itertools
 import math
 from collections.abc import Iterator, Mapping
@@ -9,9 +10,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from molxlate.chem.diagram import position
 from molxlate.chem.labels import is_companion
 from molxlate.chem.molecule import InvalidMolecule, Molecule, to_molecule
-from molxlate.chem.sketch import TEXT, Sketch
+from molxlate.chem.sketch import TEXT, Bond, BondKind, Sketch
 from molxlate.reader import vocabulary as words
 from molxlate.reader.evidence import Evidence, gather
 from molxlate.reader.framing import Framing
@@ -22,6 +24,7 @@ from molxlate.reader.spelling import Speller
 
 _MOST_GRAPHS = 8  # that are offered to RDKit
 _NEGLIGIBLE = 0.02  # of the best graph's chance
+_STRAIGHT = math.radians(4)  # a ring of 40 atoms, drawn as a circle, bends by 9° at each
 _UPRIGHT_ODDS = (2.0, 0, 0, 0)  # as costs: most pictures are upright
 _NOT_ELEMENTS = np.array([s not in (words.NO_ATOM, *words.ELEMENTS) for s in words.SYMBOLS])
 
@@ -92,7 +95,7 @@ class Look:
             if graph.chance < _NEGLIGIBLE * best:
                 return
             chance = min(1.0, graph.chance * math.exp(-self.speller.spell(graph.sketch)))
-            sketch = self._without_captions(graph.sketch)
+            sketch = self._without_captions(self._without_kinks(graph.sketch))
             try:
                 molecule = to_molecule(sketch, self._groups)
             except InvalidMolecule as error:
@@ -101,6 +104,27 @@ class Look:
             if molecule.inchi or not self._competition:
                 best = max(best, chance)
                 yield Guess(sketch, molecule, chance, graph.repaired)
+
+    def _without_kinks(self, sketch: Sketch) -> Sketch:
+        """A long bond is one bond, though a carbon could lie at its middle unwritten."""
+        touching: list[list[Bond]] = [[] for _ in sketch.atoms]
+        for bond in sketch.bonds:
+            touching[bond.begin].append(bond)
+            touching[bond.end].append(bond)
+        for index, (atom, bonds) in enumerate(zip(sketch.atoms, touching, strict=True)):
+            if atom.symbol == "C" and [bond.kind for bond in bonds] == [BondKind.SINGLE] * 2:
+                ends = [bond.begin + bond.end - index for bond in bonds]
+                one, other = (position(sketch.atoms[end]) - position(atom) for end in ends)
+                straight = abs(cmath.phase(-one * other.conjugate())) < _STRAIGHT
+                if straight and not self.speller.line(atom.x, atom.y):
+                    kept = [bond for bond in sketch.bonds if bond not in bonds]
+                    joined = Bond(
+                        ends[0], ends[1], confidence=bonds[0].confidence * bonds[1].confidence
+                    )
+                    return self._without_kinks(
+                        Sketch(sketch.atoms, [*kept, joined]).without({index})
+                    )
+        return sketch
 
     def _without_captions(self, sketch: Sketch) -> Sketch:
         """Text that stands alone and is no molecule or ion is left to be reported as stray ink."""

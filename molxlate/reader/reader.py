@@ -1,8 +1,6 @@
-"""An ink map to a `Reading`: frame it, look, and look again if unsure."""
+"""An ink map to a `Reading`: frame it, look, look again if unsure, and check the answer."""
 
-import math
-from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 
@@ -13,19 +11,16 @@ from molxlate.chem.groups import group_table
 from molxlate.chem.mixtures import count_structures
 from molxlate.chem.sketch import Atom
 from molxlate.images.geometry import turn_points
-from molxlate.reader.framing import Framing, frame
+from molxlate.reader import voting
+from molxlate.reader.framing import frame
 from molxlate.reader.look import Guess, Look, Networks
 from molxlate.reader.scene import NothingToRead
 from molxlate.reader.scrutiny import Scrutiny
 from molxlate.reader.sessions import NAMES, SHIPPED, Network
 from molxlate.result import Candidate, Reading
 
-SURE = 0.8  # a chance that needs no second look
-DOUBTFUL = 0.5  # below this, a reading carries a warning
-HOPELESS = 0.002  # below this, there is no reading
-_DOUBT = 0.8  # the share of its confidence that a reading keeps, for each warning
-_OTHER_SCALES = (0.85, 1.18, 0.68)
-_TURN_ODDS = (1, 0.5, 0.2, 0.5)  # of a picture needing each number of quarter turns
+DOUBTFUL = 0.5  # below this confidence, a reading carries a warning
+_TRUST = 0.8  # the share of its confidence that a reading keeps, for each warning
 _MOST_CANDIDATES = 5
 
 
@@ -45,120 +40,56 @@ class Reader:
     def read(self, ink: NDArray[np.uint8], *, competition: bool = False) -> Reading:
         """With `competition`, expect one neutral molecule, and answer however unsure."""
         try:
-            return self._reading(ink, competition)
+            votes = voting.vote(self.looks(ink, competition=competition))[:_MOST_CANDIDATES]
+            look, guess = voting.least_expected_distance(votes) if competition else votes[0]
+            doubts = [] if competition else self._doubts(look, guess)
         except NothingToRead as reason:
             return Reading(error=str(reason))
 
-    def _reading(self, ink: NDArray[np.uint8], competition: bool) -> Reading:
-        ranked = _pooled(self.looks(ink, competition=competition))[:_MOST_CANDIDATES]
-        if competition:
-            from molxlate.reader.competition import best_entry  # Indigo is slow to load
-
-            look, guess = best_entry(ranked)
-            warnings = list(guess.molecule.warnings)
-        else:
-            look, guess = ranked[0]
-            warnings = [*guess.molecule.warnings, *self._doubts(look, guess)]
         molecule = guess.molecule
-        trust = _DOUBT ** len(warnings)
-        if guess.chance * trust < DOUBTFUL:
+        warnings = [*molecule.warnings, *doubts]
+        # Runners-up keep their odds against the chosen molecule.
+        scale = voting.calibrated(guess.chance) * _TRUST ** len(warnings) / (guess.chance or 1)
+        if molecule.inchi and guess.chance * scale < DOUBTFUL:
             warnings.append("low confidence: check it by eye")
         return Reading(
             inchi=molecule.inchi,
             smiles=molecule.smiles,
             molfile=molecule.molfile,
-            confidence=guess.chance * trust,
+            confidence=guess.chance * scale if molecule.inchi else 0.0,
             atoms=_in_the_picture(look, guess),
             bonds=tuple(guess.sketch.bonds),
             candidates=tuple(
-                Candidate(other.molecule.inchi, other.molecule.smiles, other.chance * trust)
-                for _, other in ranked
+                Candidate(other.molecule.inchi, other.molecule.smiles, other.chance * scale)
+                for _, other in votes
             ),
             error=molecule.error,
             warning="; ".join(warnings),
         )
 
-    def _doubts(self, look: Look, guess: Guess) -> list[str]:
-        """Warnings about a guess. Raises `NothingToRead` if it is not worth giving at all."""
-        scrutiny = Scrutiny(look, guess, self._groups)
-        is_fleck = len(guess.sketch.bonds) < 4 or guess.chance < DOUBTFUL
-        if guess.chance < HOPELESS or (is_fleck and scrutiny.stray_share > 0.6):
-            raise NothingToRead("no structure could be read with any confidence")
-        if (count := count_structures(guess.molecule.smiles)) > 1:
-            raise NothingToRead(f"the picture holds {count} separate structures: crop it to one")
-        return scrutiny.warnings()
-
     def looks(self, ink: NDArray[np.uint8], *, competition: bool = False) -> list[Look]:
         """Look until a look is sure, or the framings run out. Raises `NothingToRead`."""
         looks: list[Look] = []
         failures = []
-        for framing in _framings(frame(ink, self._networks.gauge), looks):
+        for framing in voting.framings(frame(ink, self._networks.gauge), looks):
             try:
-                looks.append(
-                    Look(ink, framing, self._networks, self._groups, competition=competition)
-                )
+                look = Look(ink, framing, self._networks, self._groups, competition=competition)
+                looks.append(look)
             except NothingToRead as failure:
                 failures.append(failure)
         if not looks:
             raise failures[0]
         return looks
 
-
-def _framings(gauged: Framing, looks: list[Look]) -> Iterator[Framing]:
-    """The framings worth trying, given the looks that the caller adds meanwhile."""
-    yield gauged
-    if looks:
-        measured = looks[0].measured
-        turn, stretch = measured.turns - gauged.turns, measured.bond_length / gauged.bond_length
-        if turn or abs(math.log(stretch)) > 0.25:
-            yield measured
-        # O, N, S and H look the same upside down, so there may be no telling but to try.
-        best = max(looks, key=_merit)
-        spelt = any(atom.text for atom in best.guesses[0].sketch.atoms)
-        flipped = (best.framing.turns + 2) % 4
-        tried = any(look.framing.turns == flipped for look in looks)
-        if (
-            not tried
-            and best.evidence.turn_costs[2] < 5
-            and _merit(best) < (0.98 if spelt else SURE)
-        ):
-            yield best.framing._replace(turns=flipped)
-    base = max(looks, key=_weight).framing if looks else gauged
-    for factor in _OTHER_SCALES:
-        merit = max(map(_merit, looks), default=0)
-        crowded = len(looks) > 1 and len(looks[-1].evidence.points) > 100  # and so slow to look at
-        if merit >= SURE or (crowded and merit < HOPELESS):
-            return
-        yield base._replace(bond_length=base.bond_length * factor)
-
-
-def _merit(look: Look) -> float:
-    """A label that makes no sense suggests that the text is too small, or not upright."""
-    best = look.guesses[0]
-    return best.chance * (1 if best.molecule.inchi else 0.5 if look.framing.turns != 2 else 0.05)
-
-
-def _weight(look: Look) -> float:
-    """A look counts for more the surer it is, and the more upright its letters seemed."""
-    upright = math.exp(-look.evidence.turn_costs[0]) * _TURN_ODDS[look.framing.turns]
-    return math.sqrt(_merit(look)) * upright + 1e-9
-
-
-def _pooled(looks: list[Look]) -> list[tuple[Look, Guess]]:
-    """Each molecule once, the likeliest first."""
-    weights = list(map(_weight, looks))
-    chances = defaultdict[str, float](float)
-    clearest: dict[str, tuple[Look, Guess]] = {}
-    for look, weight in zip(looks, weights, strict=True):
-        for guess in look.guesses:
-            key = guess.molecule.key
-            chances[key] += guess.chance * weight / sum(weights)
-            if key not in clearest or guess.chance > clearest[key][1].chance:
-                clearest[key] = look, guess
-    return [
-        (clearest[key][0], replace(clearest[key][1], chance=chance))
-        for key, chance in sorted(chances.items(), key=lambda entry: -entry[1])
-    ]
+    def _doubts(self, look: Look, guess: Guess) -> list[str]:
+        """Warnings about a guess. Raises `NothingToRead` if it is not worth giving at all."""
+        scrutiny = Scrutiny(look, guess, self._groups)
+        is_fleck = len(guess.sketch.bonds) < 4 or guess.chance < DOUBTFUL
+        if guess.chance < voting.HOPELESS or (is_fleck and scrutiny.stray_share > 0.6):
+            raise NothingToRead("no structure could be read with any confidence")
+        if (count := count_structures(guess.molecule.smiles)) > 1:
+            raise NothingToRead(f"the picture holds {count} separate structures: crop it to one")
+        return scrutiny.warnings()
 
 
 def _in_the_picture(look: Look, guess: Guess) -> tuple[Atom, ...]:

@@ -7,13 +7,15 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from molxlate.chem.labels import is_companion
+from molxlate.chem.labels import is_companion, is_known
 from molxlate.chem.sketch import TEXT, BondKind
 from molxlate.reader.look import Guess, Look
 
 _INKED = 48  # of 255
 _FEWEST_PIXELS = 22  # of the cut: half a bond, or a letter
 _MOST_PATCHES = 6  # that are spelt; a page with more is not one structure and its caption
+_VALENCES = {"C": 4, "N": 3, "O": 2, "S": 2, "F": 1, "Cl": 1, "Br": 1, "I": 1, "H": 1, "D": 1}
+_HYDROGENS = re.compile(r"[CNOS]?H\d?[CNOS]?")  # the rest of a written atom
 _STEREO_MARK = re.compile(
     r"(?i)\(?(rac|rel\b|[+⁺][-⁻]?\)|trans$|cis$)|.*(racem|enant|diast|isomer|epimer|mixture)"
 )
@@ -28,7 +30,7 @@ class Scrutiny:
         self._points = look.scene.to_cut(np.array([(atom.x, atom.y) for atom in self._atoms]))
         self._bond_length = float(look.evidence.bond_length / look.scene.pixel.mean())
         self._inked = look.scene.cut > _INKED
-        self._explained = self._coverage(bare_carbons=False)
+        self._explained = self._coverage()
         self._stray = self._inked & ~self._explained
 
     @property
@@ -44,8 +46,8 @@ class Scrutiny:
             found.append("something that is drawn was dropped or weakened to obey valence")
         return found
 
-    def _coverage(self, *, bare_carbons: bool) -> NDArray[np.bool_]:
-        """Where the molecule's strokes and labels could be. A carbon may be written, as CH3."""
+    def _coverage(self) -> NDArray[np.bool_]:
+        """Where the molecule's strokes and labels could be."""
         scene, unit = self._look.scene, self._bond_length
         mask, spots = np.zeros_like(scene.cut), self._points.round().astype(np.int32)
         for circled, thickness in ((False, 0.55), (True, 1.1)):
@@ -55,14 +57,23 @@ class Scrutiny:
                 if (bond.kind is BondKind.AROMATIC) == circled
             ]
             cv2.polylines(mask, strokes, False, 1, max(1, round(thickness * unit)))
-        wide, tall = round(0.95 * unit), round(0.75 * unit)  # room for hydrogens and a charge
-        for atom, (x, y) in zip(self._atoms, spots.tolist(), strict=True):
-            left, right = x - wide, x + wide
+        used = [0] * len(spots)
+        for bond in self._bonds:
+            used[bond.begin] += bond.kind.order
+            used[bond.end] += bond.kind.order
+        for atom, (x, y), valence in zip(self._atoms, spots.tolist(), used, strict=True):
+            if atom.symbol == "C" and not atom.charge and _is_vertex(self._inked, x, y):
+                continue
+            has_hydrogens = valence < _VALENCES.get(atom.symbol, 9)
+            wide, tall = (
+                (0.95, 0.75) if has_hydrogens else (0.6, 0.55) if atom.charge else (0.45, 0.4)
+            )
+            left, right = x - wide * unit, x + wide * unit
             if atom.symbol == TEXT and (letters := self._look.speller.line(atom.x, atom.y)):
                 ends = scene.to_cut(np.array([(letters[0].left, 0), (letters[-1].right, 0)]))
-                left, right = min(left, int(ends[0, 0]) - 3), max(right, int(ends[1, 0]) + 3)
-            if atom.symbol != "C" or not bare_carbons:
-                mask[max(0, y - tall) : max(0, y + tall), max(0, left) : max(0, right)] = 1
+                left, right = min(left, ends[0, 0] - 3), max(right, ends[1, 0] + 3)
+            corners = (round(left), round(y - tall * unit)), (round(right), round(y + tall * unit))
+            cv2.rectangle(mask, *corners, 1, cv2.FILLED)
         return mask.view(np.bool_)
 
     def _stray_ink(self) -> Iterator[str]:
@@ -83,12 +94,21 @@ class Scrutiny:
             row = top + 0.5 + np.average(np.arange(height), weights=stray[box].sum(axis=1))
             x, y = self._look.scene.from_cut(np.array([left + width / 2, row])).tolist()
             text = self._look.speller.text_at(x, y)
+            adjoining = bool(self._explained[box].any())
             if _STEREO_MARK.match(text):
                 yield f"the note '{text}' may qualify the stereochemistry that is drawn"
-            elif len(text) > 1 and is_companion(text, self._groups):
+            elif self._is_chemistry(text, adjoining=adjoining):
                 yield f"{text} is written beside the structure, and was left out"
-            elif height > 1.7 * self._bond_length or (not text and self._explained[box].any()):
+            elif height > 1.7 * self._bond_length or (adjoining and not text):
                 yield "some ink is not explained by the molecule"
+
+    def _is_chemistry(self, text: str, *, adjoining: bool) -> bool:
+        """An ion or a solvent anywhere, or a group that seems to belong to an atom."""
+        if len(text) < 2 or _HYDROGENS.fullmatch(text):
+            return False
+        return is_companion(text, self._groups) or (
+            adjoining and text[0].isupper() and is_known(text, [(0, 1)], self._groups)
+        )
 
     def _is_cut(self) -> bool:
         """A tight crop touches the edge too, but with a whole bond or a label, never a stub."""
@@ -96,7 +116,7 @@ class Scrutiny:
         if scene.margins.min() > 0.1 * self._look.evidence.bond_length:
             return False
         reach = 1.5 * scene.pixel.max()
-        loose = np.argwhere(self._inked & ~self._coverage(bare_carbons=True))[:, ::-1] + 0.5
+        loose = np.argwhere(self._stray)[:, ::-1] + 0.5
         loose = loose[scene.room(scene.from_cut(loose)).min(axis=1) < reach]
         gaps = np.linalg.norm(loose[:, None] - self._points, axis=2)  # (pixels, atoms)
         stubs = set(gaps.argmin(axis=1)[gaps.min(axis=1) < 0.9 * unit].tolist())
@@ -110,3 +130,8 @@ class Scrutiny:
             atom.symbol == "C" and not self._look.speller.line(atom.x, atom.y)
             for atom in (self._atoms[stub] for stub in stubs)
         )
+
+
+def _is_vertex(inked: NDArray[np.bool_], x: int, y: int) -> bool:
+    """Strokes meet on a bare carbon, where a written C is hollow."""
+    return bool(inked[y - 1 : y + 1, x - 1 : x + 1].any())

@@ -117,7 +117,10 @@ def draw_with_rdkit(molfile: str, rng: Random, font: Path, *, faithful: bool) ->
     options.atomLabelDeuteriumTritium = rng.random() < 0.5
     if rng.random() < 0.5:
         options.fontFile = str(font)
-    canvas.DrawMolecule(molecule)
+    try:
+        canvas.DrawMolecule(molecule)
+    except RuntimeError as error:  # as when a label leaves no room for a wavy bond
+        raise UndrawableError(f"RDKit cannot draw it: {error}") from error
     canvas.FinishDrawing()
     pixels = np.array([complex(*canvas.GetDrawCoords(i)) for i in range(len(figure.nodes))])
     lengths = [abs(pixels[bond.begin] - pixels[bond.end]) for bond in figure.bonds]
