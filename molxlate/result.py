@@ -34,7 +34,7 @@ class Reading:
     warning: str = ""
     path: str = ""  # empty for a picture that was given in memory
     frame: int = 1  # the page of a file that has several, counted from 1
-    unreadable: bool = field(default=False, repr=False)  # the picture never reached the model
+    unreadable: bool = field(default=False, repr=False)  # not decoded, or the model broke
 
     @property
     def image_id(self) -> str:

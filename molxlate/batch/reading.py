@@ -86,7 +86,7 @@ class _Job:
         try:
             return model.read(ink, competition=self.competition)
         except Exception as error:  # noqa: BLE001 - one odd drawing must not end a job of millions
-            return Reading(error=f"the model failed: {error!r}")
+            return Reading(error=f"the model failed: {error!r}", unreadable=True)
 
 
 def _snapshot(picture: Picture) -> "Picture | ImageError":

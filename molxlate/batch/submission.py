@@ -26,7 +26,7 @@ class SubmissionSummary:
     """How many rows were written, and how many of them hold the fallback InChI."""
 
     rows: int = 0
-    unreadable: int = 0  # the image is missing, damaged or blank
+    unreadable: int = 0  # the image is missing, damaged or blank, or the model broke on it
     no_candidate: int = 0  # the model found no valid molecule in it
 
     def __str__(self) -> str:
@@ -59,7 +59,7 @@ def submit(
 
     summary = SubmissionSummary(rows=len(ids))
     with (
-        whole_file(output, inputs=[sample, data / "train_labels.csv"]) as file,
+        whole_file(output, inputs=[sample, *data.glob("*labels*.csv")]) as file,
         closing(read_many(images, model=model, workers=workers, competition=True)) as readings,
     ):
         writer = csv.writer(file, lineterminator="\n")

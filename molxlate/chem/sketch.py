@@ -69,6 +69,13 @@ class Sketch:
     atoms: list[Atom] = field(default_factory=list)
     bonds: list[Bond] = field(default_factory=list)
 
+    def bonds_by_atom(self) -> list[list[Bond]]:
+        touching: list[list[Bond]] = [[] for _ in self.atoms]
+        for bond in self.bonds:
+            touching[bond.begin].append(bond)
+            touching[bond.end].append(bond)
+        return touching
+
     def without(self, dropped: set[int]) -> "Sketch":
         """The same sketch less some atoms, which have no bonds."""
         if not dropped:

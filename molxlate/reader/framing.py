@@ -6,11 +6,11 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from molxlate.images.geometry import rescaled, window
+from molxlate.images.geometry import window
 from molxlate.reader.evidence import costs
 from molxlate.reader.scene import NothingToRead
 from molxlate.reader.sessions import Network
-from molxlate.reader.views import inked_box
+from molxlate.reader.views import inked_box, shrunk
 from molxlate.reader.vocabulary import BOND_LENGTH
 
 _THUMBNAIL_PIXELS = 300 * 260
@@ -26,7 +26,7 @@ class Framing(NamedTuple):
 def frame(ink: NDArray[np.uint8], gauge: Network) -> Framing:
     scale = min(1.0, math.sqrt(_THUMBNAIL_PIXELS / ink.size))
     for _ in range(3):
-        thumbnail = rescaled(ink, scale) if scale < 1 else ink
+        thumbnail = shrunk(ink, scale) if scale < 1 else ink
         left, top, width, height = inked_box(thumbnail)
         octaves, turns = gauge(
             window(thumbnail, left - 16, top - 16, width + 32, height + 32)[..., None]

@@ -1,6 +1,5 @@
 """One look at a drawing, at one scale and turn: the molecules that it might show."""
 
-import cmath
 import itertools
 import math
 from collections.abc import Iterator, Mapping
@@ -10,21 +9,20 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from molxlate.chem.diagram import position
-from molxlate.chem.labels import is_companion
 from molxlate.chem.molecule import InvalidMolecule, Molecule, to_molecule
-from molxlate.chem.sketch import TEXT, Bond, BondKind, Sketch
+from molxlate.chem.sketch import Sketch
 from molxlate.reader import vocabulary as words
+from molxlate.reader.closeups import small_letters
 from molxlate.reader.evidence import Evidence, gather
 from molxlate.reader.framing import Framing
 from molxlate.reader.scene import NothingToRead, Scene
 from molxlate.reader.search import IMPOSSIBLE, Search
 from molxlate.reader.sessions import Network
 from molxlate.reader.spelling import Speller
+from molxlate.reader.tidying import tidied
 
 _MOST_GRAPHS = 8  # that are offered to RDKit
 _NEGLIGIBLE = 0.02  # of the best graph's chance
-_STRAIGHT = math.radians(4)  # a ring of 40 atoms, drawn as a circle, bends by 9° at each
 _UPRIGHT_ODDS = (2.0, 0, 0, 0)  # as costs: most pictures are upright
 _NOT_ELEMENTS = np.array([s not in (words.NO_ATOM, *words.ELEMENTS) for s in words.SYMBOLS])
 
@@ -62,9 +60,10 @@ class Look:
         self.framing, self._groups, self._competition = framing, groups, competition
         upright = np.ascontiguousarray(np.rot90(ink, framing.turns))
         self.scene = Scene.of(upright, framing.bond_length)
-        self.speller = Speller(networks.speller, self.scene, groups)
-        evidence = self.speller.reconsider(gather(self.scene, networks.spotter, networks.linker))
-        self.evidence = evidence
+        evidence = gather(self.scene, networks.spotter, networks.linker)
+        self.letters = small_letters(self.scene, evidence.points, evidence.bond_length)
+        self.speller = Speller(networks.speller, self.scene, groups, self.letters.height)
+        self.evidence = evidence = self.speller.reconsider(evidence, self.letters.middles)
         self._fault = "no structure found"
         self.guesses = self.guess(evidence)
         if competition and not self.guesses:
@@ -95,7 +94,9 @@ class Look:
             if graph.chance < _NEGLIGIBLE * best:
                 return
             chance = min(1.0, graph.chance * math.exp(-self.speller.spell(graph.sketch)))
-            sketch = self._without_captions(self._without_kinks(graph.sketch))
+            sketch = tidied(
+                graph.sketch, self.scene, self.speller, evidence.bond_length, self._groups
+            )
             try:
                 molecule = to_molecule(sketch, self._groups)
             except InvalidMolecule as error:
@@ -104,37 +105,3 @@ class Look:
             if molecule.inchi or not self._competition:
                 best = max(best, chance)
                 yield Guess(sketch, molecule, chance, graph.repaired)
-
-    def _without_kinks(self, sketch: Sketch) -> Sketch:
-        """A long bond is one bond, though a carbon could lie at its middle unwritten."""
-        touching: list[list[Bond]] = [[] for _ in sketch.atoms]
-        for bond in sketch.bonds:
-            touching[bond.begin].append(bond)
-            touching[bond.end].append(bond)
-        for index, (atom, bonds) in enumerate(zip(sketch.atoms, touching, strict=True)):
-            if atom.symbol == "C" and [bond.kind for bond in bonds] == [BondKind.SINGLE] * 2:
-                ends = [bond.begin + bond.end - index for bond in bonds]
-                one, other = (position(sketch.atoms[end]) - position(atom) for end in ends)
-                straight = abs(cmath.phase(-one * other.conjugate())) < _STRAIGHT
-                if straight and not self.speller.line(atom.x, atom.y):
-                    kept = [bond for bond in sketch.bonds if bond not in bonds]
-                    joined = Bond(
-                        ends[0], ends[1], confidence=bonds[0].confidence * bonds[1].confidence
-                    )
-                    return self._without_kinks(
-                        Sketch(sketch.atoms, [*kept, joined]).without({index})
-                    )
-        return sketch
-
-    def _without_captions(self, sketch: Sketch) -> Sketch:
-        """Text that stands alone and is no molecule or ion is left to be reported as stray ink."""
-        atoms = sketch.atoms
-        bonded = {atoms[end].label_id for bond in sketch.bonds for end in (bond.begin, bond.end)}
-        return sketch.without(
-            {
-                index
-                for index, atom in enumerate(atoms)
-                if atom.symbol == TEXT and atom.label_id not in bonded
-                if not is_companion(atom.text, self._groups)
-            }
-        )

@@ -84,7 +84,7 @@ class Reader:
     def _doubts(self, look: Look, guess: Guess) -> list[str]:
         """Warnings about a guess. Raises `NothingToRead` if it is not worth giving at all."""
         scrutiny = Scrutiny(look, guess, self._groups)
-        is_fleck = len(guess.sketch.bonds) < 4 or guess.chance < DOUBTFUL
+        is_fleck = len(guess.sketch.bonds) < 6 or guess.chance < DOUBTFUL
         if guess.chance < voting.HOPELESS or (is_fleck and scrutiny.stray_share > 0.6):
             raise NothingToRead("no structure could be read with any confidence")
         if (count := count_structures(guess.molecule.smiles)) > 1:

@@ -8,17 +8,21 @@ import numpy as np
 from numpy.typing import NDArray
 
 from molxlate.chem.labels import is_companion, is_known
+from molxlate.chem.mixtures import has_neutral_companion
 from molxlate.chem.sketch import TEXT, BondKind
+from molxlate.reader.closeups import mark_on
 from molxlate.reader.look import Guess, Look
 
 _INKED = 48  # of 255
-_FEWEST_PIXELS = 22  # of the cut: half a bond, or a letter
+_FEWEST_PIXELS = 16  # of the cut: half a bond, or a letter
 _MOST_PATCHES = 6  # that are spelt; a page with more is not one structure and its caption
-_VALENCES = {"C": 4, "N": 3, "O": 2, "S": 2, "F": 1, "Cl": 1, "Br": 1, "I": 1, "H": 1, "D": 1}
-_HYDROGENS = re.compile(r"[CNOS]?H\d?[CNOS]?")  # the rest of a written atom
-_STEREO_MARK = re.compile(
-    r"(?i)\(?(rac|rel\b|[+⁺][-⁻]?\)|trans$|cis$)|.*(racem|enant|diast|isomer|epimer|mixture)"
+_VALENCES = {"C": 4, "N": 3, "O": 2, "S": 2, "F": 1, "I": 1, "H": 1, "D": 1}
+_PLAIN_ATOM = re.compile(r"[CNOS]?H\d?[CNOS]?|Cl|Br")
+_STEREO_NOTE = re.compile(
+    r"(?i)\(?(rac|rel\b|trans$|cis$|d,?l\b|(and|or)\d|[+⁺]\W*[+⁺⁻=-]\))"  # ± is spelt +=+
+    r"|.*(racem|enant|diast|isomer|epimer|mixture)"
 )
+_SALT_NOTE = re.compile(r"(?i).*(hydro?[cb]|hydrate|salt\b|sylate)")
 
 
 class Scrutiny:
@@ -27,6 +31,7 @@ class Scrutiny:
     def __init__(self, look: Look, guess: Guess, groups: Mapping[str, str] | None) -> None:
         self._look, self._guess, self._groups = look, guess, groups
         self._atoms, self._bonds = guess.sketch.atoms, guess.sketch.bonds
+        self._touching = guess.sketch.bonds_by_atom()
         self._points = look.scene.to_cut(np.array([(atom.x, atom.y) for atom in self._atoms]))
         self._bond_length = float(look.evidence.bond_length / look.scene.pixel.mean())
         self._inked = look.scene.cut > _INKED
@@ -42,6 +47,12 @@ class Scrutiny:
         found = list(dict.fromkeys(self._stray_ink()))
         if self._is_cut():
             found.append("the structure may be cut by the edge of the picture")
+        if self._has_a_dot():
+            found.append("a dot beside an atom may mark a radical, which is not read")
+        if not self._bonds:
+            found.append("no bond is drawn, so this may be only a word")
+        if has_neutral_companion(self._guess.molecule.smiles):
+            found.append("separate structures were taken to be one salt or solvate")
         if self._guess.repaired:
             found.append("something that is drawn was dropped or weakened to obey valence")
         return found
@@ -57,14 +68,11 @@ class Scrutiny:
                 if (bond.kind is BondKind.AROMATIC) == circled
             ]
             cv2.polylines(mask, strokes, False, 1, max(1, round(thickness * unit)))
-        used = [0] * len(spots)
-        for bond in self._bonds:
-            used[bond.begin] += bond.kind.order
-            used[bond.end] += bond.kind.order
+        used = [sum(bond.kind.order for bond in own) for own in self._touching]
         for atom, (x, y), valence in zip(self._atoms, spots.tolist(), used, strict=True):
             if atom.symbol == "C" and not atom.charge and _is_vertex(self._inked, x, y):
                 continue
-            has_hydrogens = valence < _VALENCES.get(atom.symbol, 9)
+            has_hydrogens = valence < _VALENCES.get(atom.symbol, 9)  # or has a second letter
             wide, tall = (
                 (0.95, 0.75) if has_hydrogens else (0.6, 0.55) if atom.charge else (0.45, 0.4)
             )
@@ -78,6 +86,8 @@ class Scrutiny:
 
     def _stray_ink(self) -> Iterator[str]:
         """A caption or a compound's number is no cause for doubt. Any other patch of ink is."""
+        if self._look.letters.strays:
+            yield "some ink is not explained by the molecule"
         if np.count_nonzero(self._stray) < _FEWEST_PIXELS:
             return
         stray = self._stray.view(np.uint8)
@@ -95,8 +105,9 @@ class Scrutiny:
             x, y = self._look.scene.from_cut(np.array([left + width / 2, row])).tolist()
             text = self._look.speller.text_at(x, y)
             adjoining = bool(self._explained[box].any())
-            if _STEREO_MARK.match(text):
-                yield f"the note '{text}' may qualify the stereochemistry that is drawn"
+            if _STEREO_NOTE.match(text):
+                note = text.replace("+=+", "±")
+                yield f"the note '{note}' may qualify the stereochemistry that is drawn"
             elif self._is_chemistry(text, adjoining=adjoining):
                 yield f"{text} is written beside the structure, and was left out"
             elif height > 1.7 * self._bond_length or (adjoining and not text):
@@ -104,10 +115,20 @@ class Scrutiny:
 
     def _is_chemistry(self, text: str, *, adjoining: bool) -> bool:
         """An ion or a solvent anywhere, or a group that seems to belong to an atom."""
-        if len(text) < 2 or _HYDROGENS.fullmatch(text):
-            return False
+        if len(text) < 2 or (adjoining and _PLAIN_ATOM.fullmatch(text)):
+            return False  # the rest of an atom that is written large
+        if _SALT_NOTE.match(text):
+            return True
         return is_companion(text, self._groups) or (
             adjoining and text[0].isupper() and is_known(text, [(0, 1)], self._groups)
+        )
+
+    def _has_a_dot(self) -> bool:
+        scene, length = self._look.scene, self._look.evidence.bond_length
+        return length > 30 and any(  # in a smaller drawing, a dot cannot be told from a speck
+            mark_on(scene, atom, length) == "·"
+            for atom, own in zip(self._atoms, self._touching, strict=True)
+            if atom.symbol in ("C", "O") and [bond.kind for bond in own] == [BondKind.SINGLE]
         )
 
     def _is_cut(self) -> bool:
@@ -122,10 +143,11 @@ class Scrutiny:
         stubs = set(gaps.argmin(axis=1)[gaps.min(axis=1) < 0.9 * unit].tolist())
 
         at_edge = scene.room(scene.from_cut(self._points)).min(axis=1) < 3 * reach
-        ends = [end for bond in self._bonds for end in (bond.begin, bond.end)]
         for bond in self._bonds:
             if np.linalg.norm(self._points[bond.begin] - self._points[bond.end]) < 0.8 * unit:
-                stubs |= {e for e in (bond.begin, bond.end) if at_edge[e] and ends.count(e) == 1}
+                stubs |= {
+                    e for e in (bond.begin, bond.end) if at_edge[e] and len(self._touching[e]) == 1
+                }
         return any(
             atom.symbol == "C" and not self._look.speller.line(atom.x, atom.y)
             for atom in (self._atoms[stub] for stub in stubs)

@@ -19,6 +19,7 @@ from molxlate.reader.views import strip
 
 _REACH = 320  # columns of the strip to each side of an anchor: about 25 characters
 _WIDEST_SPACE = 14  # columns without ink that end a label
+_USUAL_HEIGHT = 0.34  # bond lengths
 _CHARACTERS = 2  # the alphabet's first two places are not characters
 _UNKNOWN, _VARIABLE = 3.5, 0.7  # how much dearer than a known group each is taken to be
 _PLAIN_ATOM = re.compile(r"·?[⁺⁻]?(?:H\d?)?([A-Z][a-z]?)[⁺⁻]?(?:H\d?)?[⁺⁻]?")
@@ -40,13 +41,19 @@ class Letter:
 class Speller:
     """Spells the labels of one view of one drawing, looking at each only once."""
 
-    def __init__(self, network: Network, scene: Scene, groups: Mapping[str, str] | None) -> None:
+    def __init__(
+        self, network: Network, scene: Scene, groups: Mapping[str, str] | None, height: float = 0
+    ) -> None:
+        """`height` is that of the letters, if it does not go with the length of the bonds."""
         self._network, self._groups = network, groups
-        self._ink, self._bond_length = scene.ink, scene.bond_length
+        self._ink, self._bond_length = scene.ink, height / _USUAL_HEIGHT or scene.bond_length
         self._lines: dict[tuple[float, float], list[Letter]] = {}
 
-    def reconsider(self, evidence: Evidence) -> Evidence:
-        """Look closer at the symbols that the linker was unsure of: is it CH3, or CF3?"""
+    def reconsider(self, evidence: Evidence, lettered: Mapping[int, Floats]) -> Evidence:
+        """Look closer at the symbols that the linker was unsure of: is it CH3, or CF3?
+
+        The `lettered` points, whose text the linker could not see, move onto it and are spelt.
+        """
         prices = evidence.symbol_costs.copy()
         doubted = (prices.min(axis=1) > _SETTLED) & (np.sort(prices[:, _WRITTEN])[:, 1] < 7)
         for point in np.flatnonzero(doubted)[:_MOST_OPINIONS]:
@@ -61,7 +68,12 @@ class Speller:
             written = np.exp(-prices[point, _WRITTEN]).sum()
             prices[point] += against
             prices[point, _WRITTEN] = costs(-prices[point, _WRITTEN]) - math.log(written)
-        return replace(evidence, symbol_costs=prices)
+        points = evidence.points.copy()
+        for point, middle in lettered.items():
+            if self.line(*middle.tolist()):
+                points[point] = middle
+                prices[point] = [0 if symbol == TEXT else 30 for symbol in words.SYMBOLS]
+        return replace(evidence, points=points, symbol_costs=prices)
 
     def spell(self, sketch: Sketch) -> float:
         """Fill in the sketch's text, and return the cost of the spellings chosen."""

@@ -11,7 +11,17 @@ from molxlate.reader.vocabulary import BOND_LENGTH, STRIP_BOND_LENGTH, STRIP_HEI
 def at_working_scale(ink: NDArray[np.uint8], bond_length: float) -> NDArray[np.uint8]:
     """A drawing that is nearly the right size is left sharp."""
     scale = BOND_LENGTH / bond_length
-    return ink if 0.9 < scale < 1.12 else rescaled(ink, scale)
+    return ink if 0.9 < scale < 1.12 else shrunk(ink, scale)
+
+
+def shrunk(ink: NDArray[np.uint8], scale: float) -> NDArray[np.uint8]:
+    """Rescaled, and darkened again if that has left the lines of a large picture faint."""
+    small = rescaled(ink, scale)
+    if scale > 0.3 or not (marked := small[small > 4]).size:
+        return small
+    return np.asarray(
+        cv2.convertScaleAbs(small, alpha=max(1, 90 / np.percentile(marked, 70))), np.uint8
+    )
 
 
 def inked_box(ink: NDArray[np.uint8]) -> tuple[int, int, int, int]:

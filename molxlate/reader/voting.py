@@ -37,10 +37,12 @@ def framings(gauged: Framing, looks: Sequence[Look]) -> Iterator[Framing]:
     """The framings worth trying, given the looks that the caller adds meanwhile."""
     yield gauged
     if looks:
-        measured = looks[0].measured
-        stretch = abs(math.log(measured.bond_length / gauged.bond_length))
-        if measured.turns != gauged.turns or stretch > 0.25:
-            yield measured
+        if looks[0].measured.turns != gauged.turns or _is_misjudged(looks[0]):
+            yield looks[0].measured
+        if max(map(_merit, looks)) < 0.1 and len(looks[0].evidence.points) < 60:
+            # The gauge has little to go on in a large picture of a few bonds, and guesses low.
+            height, width = looks[0].scene.cut.shape * looks[0].scene.pixel[::-1]
+            yield gauged._replace(bond_length=max(height, width) / 2.4)
         best = max(looks, key=_merit)
         flipped = best.framing._replace(turns=(best.framing.turns + 2) % 4)
         if _may_be_upside_down(best) and all(look.framing.turns != flipped.turns for look in looks):
@@ -52,6 +54,8 @@ def framings(gauged: Framing, looks: Sequence[Look]) -> Iterator[Framing]:
         if merit >= SURE or (crowded and merit < HOPELESS):
             return
         yield base._replace(bond_length=base.bond_length * factor)
+        if looks and _is_misjudged(looks[-1], 0.8):
+            yield looks[-1].measured
 
 
 def vote(looks: Sequence[Look]) -> list[Vote]:
@@ -86,6 +90,10 @@ def calibrated(chance: float) -> float:
     return float(np.interp(chance, *_CALIBRATION.T))
 
 
+def _is_misjudged(look: Look, tolerance: float = 0.25) -> bool:
+    return abs(math.log(look.evidence.bond_length / look.framing.bond_length)) > tolerance
+
+
 def _may_be_upside_down(look: Look) -> bool:
     """O, N, S and H look the same either way, so there may be no telling but to try."""
     spelt = any(atom.text for atom in look.guesses[0].sketch.atoms)
@@ -95,12 +103,13 @@ def _may_be_upside_down(look: Look) -> bool:
 def _merit(look: Look) -> float:
     """A senseless label, or a molecule in pieces, suggests a wrong scale or turn."""
     best = look.guesses[0]
+    chance = best.chance * (0.001 if _is_misjudged(look, 0.8) else 1)
     if best.molecule.inchi and count_structures(best.molecule.smiles) == 1:
-        return best.chance
-    return best.chance * (0.05 if look.framing.turns == 2 else 0.3)
+        return chance
+    return chance * (0.05 if look.framing.turns == 2 else 0.3)
 
 
 def _weight(look: Look) -> float:
     """A look counts for more the surer it is, and the more upright its letters seemed."""
-    upright = math.exp(-look.evidence.turn_costs[0]) * _TURN_ODDS[look.framing.turns]
+    upright = (0.02 + math.exp(-look.evidence.turn_costs[0])) * _TURN_ODDS[look.framing.turns]
     return math.sqrt(_merit(look)) * upright + 1e-9

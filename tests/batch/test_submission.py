@@ -3,7 +3,7 @@ import csv
 import pytest
 
 import molxlate
-from fake_model import DECLINED, R_GROUP, alkane, save
+from fake_model import DECLINED, R_GROUP, RAISES, alkane, save
 from molxlate.batch.submission import FALLBACK_INCHI, SubmissionSummary
 from molxlate.chem.scoring import is_valid
 from molxlate.competition import image_path
@@ -69,3 +69,17 @@ def test_a_faulty_sample_is_refused(tmp_path, rows, cause):
     (tmp_path / "sample_submission.csv").write_text(f"image_id,InChI\n{rows}")
     with pytest.raises(ValueError, match=cause):
         molxlate.submit(tmp_path, tmp_path / "out.csv")
+
+
+def test_a_model_that_breaks_is_an_error_and_not_a_file_of_fallbacks(tmp_path):
+    with pytest.raises(ValueError, match="the model failed"):
+        molxlate.submit(competition(tmp_path, {"abc": RAISES}), tmp_path / "out.csv")
+    assert not (tmp_path / "out.csv").exists()
+
+
+def test_labels_are_never_overwritten(tmp_path):
+    labels = tmp_path / "test_labels.csv"
+    labels.write_text("the answers")
+    with pytest.raises(ValueError, match="is an input"):
+        molxlate.submit(competition(tmp_path, {"abc": 2}), labels)
+    assert labels.read_text() == "the answers"

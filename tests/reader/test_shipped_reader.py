@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from PIL import Image, ImageDraw, ImageFont
 from rdkit import Chem
+from rdkit.Chem import Draw, rdChemReactions
 
 import molxlate
 from pictures import captioned, drawing, inchi, side_by_side
@@ -63,6 +64,27 @@ def test_a_turned_picture_reads_the_same_and_keeps_its_own_pixels(turns):
             assert pixels[y - 3 : y + 4, x - 3 : x + 4].min() < 128
 
 
+@pytest.mark.parametrize("side", [300, 500, 1000])
+@pytest.mark.parametrize(
+    "smiles", ["c1ccncc1", "O=[N+]([O-])c1ccccc1", "CN1CCC[C@H]1c1cccnc1", "C[C@H](N)C(=O)O"]
+)
+def test_small_molecules_that_fill_rdkits_canvas(smiles, side):
+    """Their letters are small for their bonds, and their hashed wedges are very fine."""
+    picture = Draw.MolToImage(Chem.MolFromSmiles(smiles), (side, side))
+    assert molxlate.read(picture).inchi == inchi(smiles)
+
+
+def test_a_star_is_not_a_methyl():
+    reading = molxlate.read(Draw.MolToImage(Chem.MolFromSmiles("*N1CCOCC1")))
+    assert not reading.inchi
+    assert "attachment point" in reading.error
+
+
+def test_an_arrow_is_not_a_bond():
+    reaction = rdChemReactions.ReactionFromSmarts("Brc1ccccc1>>c1ccccc1", useSmiles=True)
+    assert "separate structures" in molxlate.read(Draw.ReactionToImage(reaction)).error
+
+
 def test_colour():
     smiles = "FC(F)c1ccc(S(N)(=O)=O)c(Cl)c1"
     assert molxlate.read(drawing(smiles, colour=True)).inchi == inchi(smiles)
@@ -110,7 +132,7 @@ def test_a_caption_is_passed_over():
     assert (reading.inchi, reading.warning) == (inchi(NAPROXEN), "")
 
 
-@pytest.mark.parametrize("note", ["rac", "racemic", "and enantiomer"])
+@pytest.mark.parametrize("note", ["rac", "racemic", "and enantiomer", "(±)"])
 def test_a_note_on_stereo_is_a_warning(note):
     reading = molxlate.read(captioned(drawing(NAPROXEN), note))
     assert reading.inchi == inchi(NAPROXEN)

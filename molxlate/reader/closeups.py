@@ -1,0 +1,105 @@
+"""Details that are too fine for the networks' scale, measured in the picture's own pixels."""
+
+import cmath
+import math
+from dataclasses import replace
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from molxlate.chem.diagram import position
+from molxlate.chem.sketch import Atom, Bond, BondKind
+from molxlate.images.geometry import window
+from molxlate.reader.scene import Floats, Scene
+
+_INKED = 100  # of 255
+_LARGE = 110  # pixels to a bond, from which drawing programs stop enlarging their letters
+_SMALLEST_LETTER = 0.22  # bond lengths: the networks were shown none smaller
+
+
+class SmallLetters(NamedTuple):
+    height: float  # 0 if the letters are of the usual size
+    middles: dict[int, Floats]  # of the capital at each point that has one
+    strays: bool = False  # some capital is near no point
+
+
+def small_letters(scene: Scene, points: Floats, bond_length: float) -> SmallLetters:
+    """Finds letters that are too small for the spotter to tell apart, or even to place well."""
+    if bond_length < _LARGE:
+        return SmallLetters(0.0, {})
+    boxes = cv2.connectedComponentsWithStats((scene.ink > _INKED).view(np.uint8))[2][1:]
+    _, _, widths, heights, areas = boxes.T
+    shaped = (widths > 0.4 * heights) & (widths < 1.4 * heights) & (areas > 0.22 * widths * heights)
+    boxes = boxes[shaped & (heights >= 10) & (heights < 0.7 * bond_length)]
+    middles = boxes[:, :2] + boxes[:, 2:4] / 2
+    gaps = np.linalg.norm(points[:, None] - middles, axis=2) / bond_length  # (points, letters)
+    height = float(boxes[(gaps < 0.22).any(axis=0), 3].max(initial=0))
+    if not 0 < height < _SMALLEST_LETTER * bond_length:
+        return SmallLetters(0.0, {})
+    gaps[:, boxes[:, 3] < 0.85 * height] = np.inf  # subscripts
+    nearest = enumerate(gaps.argmin(axis=1).tolist())
+    found = {point: middles[letter] for point, letter in nearest if gaps[point, letter] < 0.22}
+    apart = gaps.min(axis=0)
+    return SmallLetters(
+        height, found, bool((np.isfinite(apart) & (apart > 4 * height / bond_length)).any())
+    )
+
+
+def with_fine_hashes(scene: Scene, atoms: list[Atom], bond: Bond) -> Bond:
+    """Rungs that are close enough together shrink to a solid wedge, of the other hand."""
+    if bond.kind is BondKind.WEDGE and scene.bond_length > 50:
+        inked = _along(scene, atoms[bond.begin], atoms[bond.end], 0.35, 0.9)
+        rungs = np.count_nonzero(np.diff(inked) > 0)
+        if rungs >= 5 and inked.mean() < 0.8:
+            return replace(bond, kind=BondKind.HASH)
+    return bond
+
+
+def is_afloat(scene: Scene, begin: Atom, end: Atom, bond_length: float) -> bool:
+    """Whether a long stroke touches neither of the carbons that it lies between, like an arrow."""
+    if {begin.symbol, end.symbol} != {"C"} or abs(
+        position(end) - position(begin)
+    ) < 1.3 * bond_length:
+        return False
+    ends = (_along(scene, begin, end, first, first + 0.3, reach=0.1) for first in (0, 0.7))
+    middle = _along(scene, begin, end, 0.35, 0.65, reach=0.1)
+    return bool(middle.all()) and all(part.mean() < 0.85 for part in ends)
+
+
+def mark_on(scene: Scene, atom: Atom, bond_length: float) -> str:
+    """A star or a dot that stands free, on or beside an atom: "*", "·" or ""."""
+    reach = round(0.42 * bond_length)
+    around = window(scene.ink, round(atom.x) - reach, round(atom.y) - reach, 2 * reach, 2 * reach)
+    count, patches, boxes, _ = cv2.connectedComponentsWithStats((around > _INKED).view(np.uint8))
+    for patch, (left, top, width, height, area) in zip(
+        range(1, count), boxes[1:].tolist(), strict=True
+    ):
+        free = min(left, top) > 0 and max(left + width, top + height) < 2 * reach
+        sized = max(3, 0.03 * bond_length) <= min(width, height) and width < 0.3 * bond_length
+        if free and sized and 0.75 < width / height < 1.33:
+            shape = cv2.moments((patches == patch).view(np.uint8))
+            slant = abs(shape["mu11"]) / (shape["mu20"] + shape["mu02"])  # 0.5 for a diagonal dash
+            if slant < 0.06 and patches[top + height // 2, left + width // 2] == patch:
+                if area > 0.68 * width * height:
+                    return "·"
+                if width > 4:
+                    return "*"
+    return ""
+
+
+def _along(
+    scene: Scene, begin: Atom, end: Atom, first: float, last: float, reach: float = 0.0
+) -> NDArray[np.int8]:
+    """1 for each pixel of a stretch of a line that has ink within `reach` bond lengths across."""
+    start, step = position(begin), position(end) - position(begin)
+    shares = np.linspace(first, last, 2 + round(abs(step) * (last - first)))
+    half = round(reach * scene.bond_length)
+    across = np.arange(-half, half + 1) * cmath.rect(1, cmath.phase(step) + math.pi / 2)
+    points = start + step * shares[:, None] + across
+    height, width = scene.ink.shape
+    rows, columns = points.imag.clip(0, height - 1), points.real.clip(0, width - 1)
+    return np.asarray(
+        (scene.ink[rows.astype(int), columns.astype(int)] > _INKED).any(axis=1), np.int8
+    )

@@ -1,0 +1,69 @@
+"""Corrections to a sketch that take a closer look, or a rule, rather than a network."""
+
+import cmath
+import math
+from collections.abc import Mapping
+from dataclasses import replace
+
+from molxlate.chem.diagram import position
+from molxlate.chem.labels import is_companion
+from molxlate.chem.sketch import ATTACHMENT, TEXT, Bond, BondKind, Sketch
+from molxlate.reader import closeups
+from molxlate.reader.scene import Scene
+from molxlate.reader.spelling import Speller
+
+_STRAIGHT = math.radians(4)  # a ring of 40 atoms, drawn as a circle, bends by 9° at each
+
+
+def tidied(
+    sketch: Sketch,
+    scene: Scene,
+    speller: Speller,
+    bond_length: float,
+    groups: Mapping[str, str] | None,
+) -> Sketch:
+    sketch = _without_kinks(sketch, speller)
+    atoms = list(sketch.atoms)
+
+    def is_bare(index: int) -> bool:
+        """A carbon that is not written out. Spelling is slow, so this is asked last."""
+        return {"C", "H"}.isdisjoint(speller.text_at(atoms[index].x, atoms[index].y))
+
+    def is_arrow(bond: Bond) -> bool:
+        floats = closeups.is_afloat(scene, atoms[bond.begin], atoms[bond.end], bond_length)
+        return floats and is_bare(bond.begin) and is_bare(bond.end)
+
+    bonds = [closeups.with_fine_hashes(scene, atoms, b) for b in sketch.bonds if not is_arrow(b)]
+    for index, own in enumerate(sketch.bonds_by_atom()):
+        is_methyl = atoms[index].symbol == "C" and len(own) == 1
+        if (
+            is_methyl
+            and closeups.mark_on(scene, atoms[index], bond_length) == "*"
+            and is_bare(index)
+        ):
+            atoms[index] = replace(atoms[index], symbol=ATTACHMENT)
+    return _without_captions(Sketch(atoms, bonds), groups)
+
+
+def _without_kinks(sketch: Sketch, speller: Speller) -> Sketch:
+    """A long bond is one bond, though a carbon could lie at its middle unwritten."""
+    for index, (atom, bonds) in enumerate(zip(sketch.atoms, sketch.bonds_by_atom(), strict=True)):
+        if atom.symbol == "C" and [bond.kind for bond in bonds] == [BondKind.SINGLE] * 2:
+            begin, end = (bond.begin + bond.end - index for bond in bonds)
+            back, onward = (position(sketch.atoms[at]) - position(atom) for at in (begin, end))
+            straight = abs(cmath.phase(-back * onward.conjugate())) < _STRAIGHT
+            if straight and not speller.line(atom.x, atom.y):
+                kept = [bond for bond in sketch.bonds if bond not in bonds]
+                kept.append(Bond(begin, end, confidence=bonds[0].confidence * bonds[1].confidence))
+                return _without_kinks(Sketch(sketch.atoms, kept).without({index}), speller)
+    return sketch
+
+
+def _without_captions(sketch: Sketch, groups: Mapping[str, str] | None) -> Sketch:
+    """Text that stands alone and is no ion or solvent is left to be reported as stray ink."""
+    atoms = sketch.atoms
+    bonded = {atoms[end].label_id for bond in sketch.bonds for end in (bond.begin, bond.end)}
+    alone = [
+        i for i, atom in enumerate(atoms) if atom.symbol == TEXT and atom.label_id not in bonded
+    ]
+    return sketch.without({i for i in alone if not is_companion(atoms[i].text, groups)})
