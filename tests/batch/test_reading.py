@@ -31,7 +31,7 @@ def test_read_many_keeps_order_and_goes_on_after_failures(workers):
     assert [len(reading.smiles) for reading in readings] == [1, 2, 3, 4, 0, 0, 0, *range(8, 41)]
     assert "not an image" in readings[4].error
     assert "a bug" in readings[5].error
-    assert [reading.unreadable for reading in readings[3:7]] == [False, True, False, True]
+    assert [reading.unreadable for reading in readings[3:7]] == [False, True, True, True]
 
 
 def test_pictures_may_be_closed_once_they_are_handed_over(tmp_path):
