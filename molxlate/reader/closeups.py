@@ -41,10 +41,8 @@ def small_letters(scene: Scene, points: Floats, bond_length: float) -> SmallLett
     gaps[:, boxes[:, 3] < 0.85 * height] = np.inf  # subscripts
     nearest = enumerate(gaps.argmin(axis=1).tolist())
     found = {point: middles[letter] for point, letter in nearest if gaps[point, letter] < 0.22}
-    apart = gaps.min(axis=0)
-    return SmallLetters(
-        height, found, bool((np.isfinite(apart) & (apart > 4 * height / bond_length)).any())
-    )
+    apart = gaps.min(axis=0) * bond_length
+    return SmallLetters(height, found, bool((apart[np.isfinite(apart)] > 4 * height).any()))
 
 
 def with_fine_hashes(scene: Scene, atoms: list[Atom], bond: Bond) -> Bond:
@@ -59,9 +57,8 @@ def with_fine_hashes(scene: Scene, atoms: list[Atom], bond: Bond) -> Bond:
 
 def is_afloat(scene: Scene, begin: Atom, end: Atom, bond_length: float) -> bool:
     """Whether a long stroke touches neither of the carbons that it lies between, like an arrow."""
-    if {begin.symbol, end.symbol} != {"C"} or abs(
-        position(end) - position(begin)
-    ) < 1.3 * bond_length:
+    is_long = math.hypot(end.x - begin.x, end.y - begin.y) > 1.3 * bond_length
+    if not (is_long and begin.symbol == end.symbol == "C"):
         return False
     ends = (_along(scene, begin, end, first, first + 0.3, reach=0.1) for first in (0, 0.7))
     middle = _along(scene, begin, end, 0.35, 0.65, reach=0.1)
@@ -71,21 +68,17 @@ def is_afloat(scene: Scene, begin: Atom, end: Atom, bond_length: float) -> bool:
 def mark_on(scene: Scene, atom: Atom, bond_length: float) -> str:
     """A star or a dot that stands free, on or beside an atom: "*", "·" or ""."""
     reach = round(0.42 * bond_length)
-    around = window(scene.ink, round(atom.x) - reach, round(atom.y) - reach, 2 * reach, 2 * reach)
-    count, patches, boxes, _ = cv2.connectedComponentsWithStats((around > _INKED).view(np.uint8))
-    for patch, (left, top, width, height, area) in zip(
-        range(1, count), boxes[1:].tolist(), strict=True
-    ):
+    corner = round(atom.x) - reach, round(atom.y) - reach
+    inked = window(scene.ink, *corner, 2 * reach, 2 * reach) > _INKED
+    _, patches, boxes, _ = cv2.connectedComponentsWithStats(inked.view(np.uint8))
+    for patch, (left, top, width, height, area) in enumerate(boxes[1:].tolist(), start=1):
         free = min(left, top) > 0 and max(left + width, top + height) < 2 * reach
         sized = max(3, 0.03 * bond_length) <= min(width, height) and width < 0.3 * bond_length
         if free and sized and 0.75 < width / height < 1.33:
             shape = cv2.moments((patches == patch).view(np.uint8))
             slant = abs(shape["mu11"]) / (shape["mu20"] + shape["mu02"])  # 0.5 for a diagonal dash
-            if slant < 0.06 and patches[top + height // 2, left + width // 2] == patch:
-                if area > 0.68 * width * height:
-                    return "·"
-                if width > 4:
-                    return "*"
+            if slant < 0.06 and inked[top + height // 2, left + width // 2]:
+                return "·" if area > 0.68 * width * height else "*" if width > 4 else ""
     return ""
 
 
@@ -100,6 +93,5 @@ def _along(
     points = start + step * shares[:, None] + across
     height, width = scene.ink.shape
     rows, columns = points.imag.clip(0, height - 1), points.real.clip(0, width - 1)
-    return np.asarray(
-        (scene.ink[rows.astype(int), columns.astype(int)] > _INKED).any(axis=1), np.int8
-    )
+    inked = scene.ink[rows.astype(int), columns.astype(int)] > _INKED
+    return np.asarray(inked.any(axis=1), np.int8)

@@ -65,10 +65,10 @@ class Look:
         self.speller = Speller(networks.speller, self.scene, groups, self.letters.height)
         self.evidence = evidence = self.speller.reconsider(evidence, self.letters.middles)
         self._fault = "no structure found"
-        self.guesses = self.guess(evidence)
+        self.guesses = self._distinct(evidence)
         if competition and not self.guesses:
             only_elements = evidence.symbol_costs + IMPOSSIBLE * _NOT_ELEMENTS
-            self.guesses = self.guess(replace(evidence, symbol_costs=only_elements))
+            self.guesses = self._distinct(replace(evidence, symbol_costs=only_elements))
         if not self.guesses:
             raise NothingToRead(self._fault)
 
@@ -78,7 +78,7 @@ class Look:
         turned = int((self.evidence.turn_costs - _UPRIGHT_ODDS).argmin())
         return Framing(self.evidence.bond_length, (self.framing.turns - turned) % 4)
 
-    def guess(self, evidence: Evidence) -> list[Guess]:
+    def _distinct(self, evidence: Evidence) -> list[Guess]:
         """The molecules that some evidence suggests. Graphs that mean the same one add up."""
         found: dict[str, Guess] = {}
         for guess in self._guesses(evidence):

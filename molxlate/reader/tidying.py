@@ -48,7 +48,11 @@ def tidied(
 def _without_kinks(sketch: Sketch, speller: Speller) -> Sketch:
     """A long bond is one bond, though a carbon could lie at its middle unwritten."""
     for index, (atom, bonds) in enumerate(zip(sketch.atoms, sketch.bonds_by_atom(), strict=True)):
-        if atom.symbol == "C" and [bond.kind for bond in bonds] == [BondKind.SINGLE] * 2:
+        if (
+            len(bonds) == 2
+            and atom.symbol == "C"
+            and bonds[0].kind is bonds[1].kind is BondKind.SINGLE
+        ):
             begin, end = (bond.begin + bond.end - index for bond in bonds)
             back, onward = (position(sketch.atoms[at]) - position(atom) for at in (begin, end))
             straight = abs(cmath.phase(-back * onward.conjugate())) < _STRAIGHT
