@@ -74,10 +74,11 @@ def mark_on(scene: Scene, atom: Atom, bond_length: float) -> str:
     for patch, (left, top, width, height, area) in enumerate(boxes[1:].tolist(), start=1):
         free = min(left, top) > 0 and max(left + width, top + height) < 2 * reach
         sized = max(3, 0.03 * bond_length) <= min(width, height) and width < 0.3 * bond_length
-        if free and sized and 0.75 < width / height < 1.33:
+        if free and sized and abs(width - height) <= max(1, 0.25 * height):
             shape = cv2.moments((patches == patch).view(np.uint8))
             slant = abs(shape["mu11"]) / (shape["mu20"] + shape["mu02"])  # 0.5 for a diagonal dash
-            if slant < 0.06 and inked[top + height // 2, left + width // 2]:
+            middle = inked[top + (height - 1) // 2 :, left + (width - 1) // 2 :][:2, :2]
+            if slant < 0.1 and middle.any():
                 return "·" if area > 0.68 * width * height else "*" if width > 4 else ""
     return ""
 

@@ -38,7 +38,7 @@ def costs(logits: Floats) -> Floats:
 
 def gather(scene: Scene, spotter: Network, linker: Network) -> Evidence:
     heat, offsets, features = spotter(scene.cut[..., None])
-    points = _peaks(heat.reshape(offsets.shape[:2]), offsets)
+    points = _peaks(heat[..., 0], offsets)
     if not (count := len(points)):
         raise NothingToRead("no structure found")
     if count > MOST_POINTS:

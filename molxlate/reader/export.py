@@ -27,6 +27,7 @@ _INPUTS: dict[str, dict[str, tuple[int | None, ...]]] = {
     "linker": {"features": (1, None, None, FEATURES), "points": (1, None, 2), "present": (1, None)},
     "speller": {"ink": (1, words.STRIP_HEIGHT, None, 1)},
 }
+_RANGES = {"ink": (0, 255), "features": (0, 1), "points": (0, 128), "present": (1, 1)}
 # With the part of an example that each looks at. The linker's products are too small to gain much.
 _EIGHT_BIT = {"gauge": "thumbnail", "spotter": "ink", "speller": "strip"}
 # Drawn in every style, these show the range of values that eight bits have to cover.
@@ -69,7 +70,18 @@ def _convert(
     options = onnxruntime.SessionOptions()
     options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_ENABLE_BASIC
     options.optimized_model_filepath = str(scratch / "folded.onnx")
-    onnxruntime.InferenceSession(converted.SerializeToString(), options)
+    session = onnxruntime.InferenceSession(converted.SerializeToString(), options)
+
+    # The converter has been seen to drop a step without a word, so try its work on some noise.
+    noise = np.random.default_rng(0)
+    feeds = {
+        name: noise.uniform(*_RANGES[name], [side or 32 for side in shape]).astype(np.float32)
+        for name, shape in inputs.items()
+    }
+    expected = keras.tree.flatten(function(*feeds.values()))
+    for ours, theirs in zip(expected, session.run(None, feeds), strict=True):
+        if ours.shape != theirs.shape or not np.allclose(ours, theirs, rtol=0.01, atol=0.01):
+            raise ValueError(f"the {network.name} was converted wrongly: export it again")
     return onnx.load(options.optimized_model_filepath)
 
 

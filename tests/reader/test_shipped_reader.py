@@ -80,6 +80,10 @@ def test_a_star_is_not_a_methyl():
     assert "attachment point" in reading.error
 
 
+def test_a_radicals_dot_is_a_warning():
+    assert "radical" in molxlate.read(Draw.MolToImage(Chem.MolFromSmiles("[CH2]c1ccccc1"))).warning
+
+
 def test_an_arrow_is_not_a_bond():
     reaction = rdChemReactions.ReactionFromSmarts("Brc1ccccc1>>c1ccccc1", useSmiles=True)
     assert "separate structures" in molxlate.read(Draw.ReactionToImage(reaction)).error
