@@ -93,7 +93,7 @@ class Scrutiny:
         stray = self._stray.view(np.uint8)
         stray = stray & (cv2.boxFilter(stray, -1, (5, 5), normalize=False) > 3)  # not specks
         _, patches, boxes, _ = cv2.connectedComponentsWithStats(cv2.dilate(stray, np.ones((3, 5))))
-        sizes = np.bincount(np.asarray(patches)[stray > 0], minlength=1)
+        sizes = np.bincount(np.asarray(patches, np.int32)[stray > 0], minlength=1)
         large = np.flatnonzero(sizes >= _FEWEST_PIXELS).tolist()
         if len(large) > _MOST_PATCHES and self.stray_share > 0.4:
             yield "the picture holds much besides the structure"

@@ -56,7 +56,7 @@ class Speller:
         """
         prices = evidence.symbol_costs.copy()
         doubted = (prices.min(axis=1) > _SETTLED) & (np.sort(prices[:, _WRITTEN])[:, 1] < 7)
-        for point in np.flatnonzero(doubted)[:_MOST_OPINIONS]:
+        for point in np.flatnonzero(doubted)[:_MOST_OPINIONS].tolist():
             spellings = _spellings(self.line(*evidence.points[point].tolist()))
             cost, kept = spellings[0] if spellings else (0.0, [])
             text = "".join(character for character, _ in kept)
