@@ -7,9 +7,12 @@ import time
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
 from itertools import chain, islice
-from typing import TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 from molxlate.cores import ONE_THREAD_ENVIRONMENT, usable_cores
+
+if TYPE_CHECKING:
+    from loky import ProcessPoolExecutor
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -49,16 +52,23 @@ def ordered_map(
         yield from _map_in_workers(function, chunks, processes)
 
 
+def start_workers(count: int) -> "ProcessPoolExecutor":
+    """Processes that keep to one core each, and end with this one."""
+    # Unlike the standard library's workers, loky's neither fork a process that may have threads
+    # nor run the main script again, so callers need no `if __name__ == "__main__"`.
+    from loky import ProcessPoolExecutor
+
+    return ProcessPoolExecutor(
+        count, initializer=_follow_parent, initargs=(os.getpid(),), env=ONE_THREAD_ENVIRONMENT
+    )
+
+
 def _map_in_workers(
     function: Callable[[Item], Result], chunks: Iterator[list[Item]], workers: int
 ) -> Iterator[Result]:
-    # Unlike the standard library's workers, loky's neither fork a process that may have threads
-    # nor run the main script again, so callers need no `if __name__ == "__main__"`.
-    from loky import BrokenProcessPool, ProcessPoolExecutor
+    from loky import BrokenProcessPool
 
-    pool = ProcessPoolExecutor(
-        workers, initializer=follow_parent, initargs=(os.getpid(),), env=ONE_THREAD_ENVIRONMENT
-    )
+    pool = start_workers(workers)
     submitted = (pool.submit(_map_chunk, function, chunk) for chunk in chunks)
     try:
         pending = deque(islice(submitted, workers * _CHUNKS_AHEAD))
@@ -76,7 +86,7 @@ def _map_chunk(function: Callable[[Item], Result], chunk: list[Item]) -> list[Re
     return [function(item) for item in chunk]
 
 
-def follow_parent(parent: int) -> None:
+def _follow_parent(parent: int) -> None:
     """Leave Ctrl-C to the parent, and do not outlive a parent that is killed."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
 

@@ -18,7 +18,7 @@ def reported_errors() -> Iterator[None]:
         yield
     except BrokenPipeError:
         raise  # as in `molxlate predict . | head`; Typer leaves quietly
-    except (ValueError, OSError, WorkerError) as error:
+    except (ValueError, OSError, FloatingPointError, WorkerError) as error:
         if isinstance(error, OSError) and error.filename:
             typer.echo(f"error: {error.filename}: {error.strerror}", err=True)
         else:

@@ -28,6 +28,10 @@ ProgressOption = Annotated[
 ]
 
 
+def wants_progress(option: bool | None) -> bool:
+    return sys.stderr.isatty() if option is None else option
+
+
 @reported_errors()
 def predict(
     paths: Annotated[
@@ -87,7 +91,7 @@ def submit(
         model=model,
         workers=workers,
         allow_missing=allow_missing,
-        progress=sys.stderr.isatty() if progress is None else progress,
+        progress=wants_progress(progress),
     )
     typer.echo(summary, err=True)
 

@@ -2,7 +2,6 @@
 
 import math
 import os
-import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -11,7 +10,7 @@ from typing import Annotated
 import typer
 
 from molxlate.cli.errors import reported_errors
-from molxlate.cli.reading import ProgressOption, WorkersOption
+from molxlate.cli.reading import ProgressOption, WorkersOption, wants_progress
 from molxlate.cores import ONE_THREAD_ENVIRONMENT
 
 MoleculesArgument = Annotated[
@@ -46,14 +45,6 @@ def _needing(extra: str) -> Iterator[None]:
             f'{error.name or error} is not installed: run `pip install ".[{extra}]"` '
             "in a checkout of molxlate"
         ) from error
-
-
-@contextmanager
-def _reporting_divergence() -> Iterator[None]:
-    try:
-        yield
-    except FloatingPointError as error:
-        raise ValueError(str(error)) from error
 
 
 @reported_errors()
@@ -96,7 +87,7 @@ def synth(
         column=column,
         overwrite=overwrite,
         workers=workers,
-        progress=sys.stderr.isatty() if progress is None else progress,
+        progress=wants_progress(progress),
     )
     typer.echo(summary, err=True)
 
@@ -133,21 +124,20 @@ def train_reader(
     from molxlate.reader import training
     from molxlate.reader.sessions import SHIPPED
 
-    with _reporting_divergence():
-        training.train_reader(
-            molecules,
-            run,
-            steps=steps,
-            batch_size=batch_size,
-            rate=rate,
-            minutes=math.inf if minutes is None else minutes,
-            finish_in_time=finish_in_time,
-            start=None if from_scratch else start or SHIPPED,
-            fonts=font or (),
-            cache=cache,
-            replay=replay,
-            seed=seed,
-        )
+    training.train_reader(
+        molecules,
+        run,
+        steps=steps,
+        batch_size=batch_size,
+        rate=rate,
+        minutes=math.inf if minutes is None else minutes,
+        finish_in_time=finish_in_time,
+        start=None if from_scratch else start or SHIPPED,
+        fonts=font or (),
+        cache=cache,
+        replay=replay,
+        seed=seed,
+    )
     _export_if_possible(run)
 
 
@@ -177,22 +167,21 @@ def finetune(
     from molxlate.finetuning.run import finetune_reader
     from molxlate.reader.sessions import SHIPPED
 
-    with _reporting_divergence():
-        finetune_reader(
-            data,
-            run,
-            limit=limit,
-            steps=steps,
-            batch_size=batch_size,
-            rate=rate,
-            minutes=math.inf if minutes is None else minutes,
-            finish_in_time=finish_in_time,
-            start=start or SHIPPED,
-            seed=seed,
-            workers=workers,
-            progress=sys.stderr.isatty() if progress is None else progress,
-            export=False,
-        )
+    finetune_reader(
+        data,
+        run,
+        limit=limit,
+        steps=steps,
+        batch_size=batch_size,
+        rate=rate,
+        minutes=math.inf if minutes is None else minutes,
+        finish_in_time=finish_in_time,
+        start=start or SHIPPED,
+        seed=seed,
+        workers=workers,
+        progress=wants_progress(progress),
+        export=False,
+    )
     _export_if_possible(run)
 
 

@@ -24,7 +24,7 @@ _OTHER_CHARGE = 4.0  # not forbidden, as InChI moves protons
 _BEAM = 120
 _MOST_MATCHES = 3
 _HYDROGEN, _WRITTEN = words.SYMBOLS.index("H"), words.SYMBOLS.index(TEXT)
-_ORDERS = np.array([link[0].order if link else 0 for link in words.LINKS])
+_ORDERS = np.array(words.LINK_ORDERS)
 
 
 class Match(NamedTuple):

@@ -16,6 +16,7 @@ import numpy as np
 from molxlate.chem.sketch import BRACKET, Atom, Bond, BondKind, Sketch
 from molxlate.reader import vocabulary as words
 from molxlate.reader.evidence import Evidence
+from molxlate.reader.vocabulary import LINK_ORDERS
 
 _VALENCES = {
     **{(symbol, 0): (1,) for symbol in ("H", "D", "T", "F", "Cl", "Br")},
@@ -40,7 +41,6 @@ _VALENCES = {
     ("I", 1): (2,),
 }
 _OLD_FASHIONED = {("N", 0, 5), ("Cl", 0, 7)}  # nitro and perchlorate, drawn without charges
-_ORDERS = [link[0].order if link else 0 for link in words.LINKS]
 _AROMATIC = words.LINKS.index((BondKind.AROMATIC, False))
 
 # Penalties, on the scale of the networks' own costs.
@@ -154,8 +154,8 @@ class Search:
                 link = choices[place]
                 cost += prices[place][link]
                 if link:
-                    used[first] += _ORDERS[link]
-                    used[second] += _ORDERS[link]
+                    used[first] += LINK_ORDERS[link]
+                    used[second] += LINK_ORDERS[link]
                     fragment[root(first)] = root(second)
                     if link == _AROMATIC:
                         aromatic.update((first, second))
@@ -206,7 +206,9 @@ class Search:
     def _is_repaired(self, choices: Choices) -> bool:
         first = self._first
         dropped = [point for point in range(self._count) if first[point] and not choices[point]]
-        weakened = [at for at, _ in self._pairs if _ORDERS[choices[at]] < _ORDERS[first[at]]]
+        weakened = [
+            at for at, _ in self._pairs if LINK_ORDERS[choices[at]] < LINK_ORDERS[first[at]]
+        ]
         return any(self._costs[place][choices[place]] > 2 for place in dropped + weakened)
 
     def _sketch(self, choices: Choices) -> Sketch:

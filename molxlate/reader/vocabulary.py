@@ -26,6 +26,7 @@ LOST_METHYLS = (None, (1, 0), (0, 1), (-1, 0), (0, -1))
 # A link from one point to another is a kind of bond, and whether it begins at the other point.
 TAPERED = (BondKind.WEDGE, BondKind.HASH)
 LINKS = (None, *((kind, False) for kind in BondKind), *((kind, True) for kind in TAPERED))
+LINK_ORDERS = tuple(link[0].order if link else 0 for link in LINKS)
 OPPOSITE_LINKS = tuple(
     LINKS.index((link[0], not link[1]) if link and link[0] in TAPERED else link) for link in LINKS
 )

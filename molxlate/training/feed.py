@@ -1,7 +1,6 @@
 """Batches made in worker processes, ahead of the loop that consumes them."""
 
 import itertools
-import os
 import pickle
 from collections import deque
 from collections.abc import Callable, Generator
@@ -10,11 +9,10 @@ from random import Random
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from loky import BrokenProcessPool, ProcessPoolExecutor
+from loky import BrokenProcessPool
 from numpy.typing import NDArray
 
-from molxlate.batch.pool import WorkerError, follow_parent
-from molxlate.cores import ONE_THREAD_ENVIRONMENT
+from molxlate.batch.pool import WorkerError, start_workers
 
 Batch = dict[str, NDArray[Any]]
 
@@ -40,9 +38,7 @@ def prefetched(
     indices, rng = itertools.count(first), Random(first)
     seen: deque[Batch] = deque(maxlen=replay)
     with TemporaryDirectory() as folder:
-        pool = ProcessPoolExecutor(
-            workers, initializer=follow_parent, initargs=(os.getpid(),), env=ONE_THREAD_ENVIRONMENT
-        )
+        pool = start_workers(workers)
         pending = [pool.submit(_make_file, make, next(indices), folder) for _ in range(3 * workers)]
         try:
             while True:
