@@ -1,9 +1,11 @@
 """The one interface behind which every model stands."""
 
+import hashlib
 from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Protocol
 
+from molxlate.images.picture import StrPath
 from molxlate.result import Reading
 
 if TYPE_CHECKING:
@@ -28,3 +30,13 @@ def _load(folder: Path | None, groups: tuple[tuple[str, str], ...], _exported: i
     from molxlate.reader.reader import Reader
 
     return Reader(folder, groups=dict(groups))
+
+
+def fingerprint(model: StrPath | None) -> str:
+    """Stands for a model's answers: it changes with its weights, and not with where they lie."""
+    from molxlate.reader.sessions import SHIPPED
+
+    digest = hashlib.sha256()
+    for file in sorted(Path(model or SHIPPED).glob("*.onnx")):
+        digest.update(file.read_bytes())
+    return digest.hexdigest()[:16]

@@ -1,0 +1,1 @@
+"""Attention, masks and positions, for every model that needs them."""
