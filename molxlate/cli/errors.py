@@ -24,3 +24,15 @@ def reported_errors() -> Iterator[None]:
         else:
             typer.echo(f"error: {error}", err=True)
         raise typer.Exit(COULD_NOT_RUN) from error
+
+
+@contextmanager
+def needing(extra: str) -> Iterator[None]:
+    """Say which extra brings a package that turns out to be missing."""
+    try:
+        yield
+    except ModuleNotFoundError as error:
+        raise ValueError(
+            f'{error.name or error} is not installed: run `pip install ".[{extra}]"` '
+            "in a checkout of molxlate"
+        ) from error

@@ -2,14 +2,12 @@
 
 import math
 import os
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from molxlate.cli.errors import reported_errors
+from molxlate.cli.errors import needing, reported_errors
 from molxlate.cli.reading import ProgressOption, WorkersOption, wants_progress
 from molxlate.cores import ONE_THREAD_ENVIRONMENT
 
@@ -35,20 +33,8 @@ StartOption = Annotated[
 ]
 
 
-@contextmanager
-def _needing(extra: str) -> Iterator[None]:
-    """Say which extra brings a package that turns out to be missing."""
-    try:
-        yield
-    except ModuleNotFoundError as error:
-        raise ValueError(
-            f'{error.name or error} is not installed: run `pip install ".[{extra}]"` '
-            "in a checkout of molxlate"
-        ) from error
-
-
 @reported_errors()
-@_needing("synth")
+@needing("synth")
 def synth(
     molecules: MoleculesArgument,
     data: Annotated[Path, typer.Argument(help="The folder to write.")],
@@ -93,7 +79,7 @@ def synth(
 
 
 @reported_errors()
-@_needing("train")
+@needing("train")
 def train_reader(
     molecules: MoleculesArgument,
     run: RunArgument,
@@ -142,7 +128,7 @@ def train_reader(
 
 
 @reported_errors()
-@_needing("train")
+@needing("train")
 def finetune(
     data: Annotated[
         Path, typer.Argument(help="Images with labels.csv, or the competition's folder.")
@@ -186,7 +172,7 @@ def finetune(
 
 
 @reported_errors()
-@_needing("train")
+@needing("train")
 def export_reader(
     run: Annotated[Path, typer.Argument(help="A folder that train-reader or finetune wrote.")],
 ) -> None:
