@@ -2,6 +2,7 @@
 
 import io
 import json
+import math
 import os
 import sys
 from dataclasses import asdict
@@ -13,6 +14,8 @@ import typer
 import molxlate
 from molxlate.cli.errors import SOME_FAILED, reported_errors
 from molxlate.cores import ONE_THREAD_ENVIRONMENT
+
+TIME_IS_UP = 3  # not 0, or `submit && upload` would send an older file of the same name
 
 ModelOption = Annotated[
     Path | None,
@@ -80,10 +83,20 @@ def submit(
             "--allow-missing", help="Go on even if over 1% of the images are missing or unreadable."
         ),
     ] = False,
+    minutes: Annotated[
+        float, typer.Option(min=0, show_default=False, help="Stop reading after this long.")
+    ] = math.inf,
+    resume_from: Annotated[
+        list[Path] | None,
+        typer.Option(metavar="FOLDER", help="An earlier output's folder, to take its rows from."),
+    ] = None,
     workers: WorkersOption = None,
     progress: ProgressOption = None,
 ) -> None:
-    """Write a submission for the competition: an InChI for every test image."""
+    """Write a submission for the competition: an InChI for every test image.
+
+    The same command goes on where it was stopped. The exit status is 3 if --minutes ran out.
+    """
     os.environ.update(ONE_THREAD_ENVIRONMENT)
     summary = molxlate.submit(
         data,
@@ -92,8 +105,12 @@ def submit(
         workers=workers,
         allow_missing=allow_missing,
         progress=wants_progress(progress),
+        minutes=minutes,
+        resume_from=resume_from,
     )
     typer.echo(summary, err=True)
+    if not summary.finished:
+        raise typer.Exit(TIME_IS_UP)
 
 
 @reported_errors()

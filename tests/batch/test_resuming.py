@@ -1,0 +1,182 @@
+import os
+import shutil
+import time
+
+import pytest
+from test_submission import competition, rows_of
+from typer.testing import CliRunner
+
+import molxlate
+from fake_model import R_GROUP, alkane, save, start_script
+from molxlate.batch.submission import FALLBACK_INCHI, check_submission
+from molxlate.cli.app import app
+from molxlate.competition import image_path
+
+pytestmark = pytest.mark.usefixtures("fake_model")
+
+IMAGES = {f"id{carbons}": carbons for carbons in range(1, 7)}
+WHOLE = [["image_id", "InChI"], *([name, alkane(carbons)] for name, carbons in IMAGES.items())]
+
+
+@pytest.fixture
+def data(tmp_path):
+    (tmp_path / "data").mkdir()
+    return competition(tmp_path / "data", IMAGES)
+
+
+@pytest.fixture
+def output(tmp_path):
+    return tmp_path / "out" / "submission.csv"
+
+
+@pytest.fixture
+def other_model(tmp_path):
+    (tmp_path / "run").mkdir()
+    (tmp_path / "run" / "spotter.onnx").write_bytes(b"other weights")
+    return tmp_path / "run"
+
+
+def advance(data, output, rows, **options):
+    """A call with no time gains one row."""
+    return [molxlate.submit(data, output, minutes=0, **options) for _ in range(rows)][-1]
+
+
+def contents(folder):
+    return {path.name: path.read_bytes() for path in folder.iterdir()}
+
+
+def test_a_partial_run_writes_no_submission_and_the_same_call_goes_on(data, output):
+    summary = advance(data, output, 5)
+    assert (summary.finished, summary.done, summary.read, summary.rows) == (False, 5, 1, 6)
+    assert [path.suffix for path in output.parent.iterdir()] == [".journal"]
+    summary = advance(data, output, 1)
+    assert (summary.finished, summary.done, summary.read) == (True, 6, 1)
+    assert rows_of(output) == WHOLE
+    assert sorted(contents(output.parent)) == ["submission.csv", "submission.csv.journal"]
+
+
+@pytest.mark.skipif(os.name == "nt", reason="needs named pipes")
+def test_a_kill_loses_no_row(data, output, tmp_path):
+    stuck = image_path(data, "test", "id5")
+    stuck.unlink()
+    os.mkfifo(stuck)
+    script = start_script(tmp_path, f"molxlate.submit('data', {str(output)!r})")
+    try:
+        for _ in range(1200):
+            if any(b"C4H10" in path.read_bytes() for path in output.parent.glob("*.journal")):
+                break
+            assert script.poll() is None
+            time.sleep(0.1)
+    finally:
+        script.kill()
+        script.communicate()
+    assert not output.exists()
+    stuck.unlink()
+    save(stuck, 5)
+    assert molxlate.submit(data, output).read == 2
+    assert rows_of(output) == WHOLE
+
+
+def test_a_line_cut_short_costs_only_its_own_row(data, output):
+    advance(data, output, 3)
+    [journal] = output.parent.iterdir()
+    journal.write_bytes(journal.read_bytes()[:-9])
+    assert advance(data, output, 1).done == 3
+    assert molxlate.submit(data, output).read == 3
+    assert rows_of(output) == WHOLE
+
+
+@pytest.mark.parametrize("rows", [2, 6])
+def test_earlier_outputs_are_only_read_and_everything_may_move(data, output, tmp_path, rows):
+    advance(data, tmp_path / "first" / "a.csv", 1)
+    advance(data, tmp_path / "second" / "a.csv", rows)
+    mounted = (tmp_path / "second").rename(tmp_path / "mounted")
+    before = contents(mounted)
+    moved = data.rename(tmp_path / "moved")
+    summary = molxlate.submit(moved, output, resume_from=[tmp_path / "first", mounted])
+    assert (summary.read, rows_of(output)) == (6 - rows, WHOLE)
+    assert contents(mounted) == before
+    shutil.rmtree(moved / "test")
+    assert molxlate.submit(moved, output, resume_from=output.parent).read == 0
+
+
+def test_a_finished_call_made_again_sees_changed_images(data, output):
+    molxlate.submit(data, output)
+    save(image_path(data, "test", "id1"), 9)
+    molxlate.submit(data, output)
+    assert rows_of(output)[1] == ["id1", alkane(9)]
+
+
+def test_another_model_neither_uses_nor_destroys_a_journal(data, output, other_model):
+    advance(data, output, 4)
+    assert molxlate.submit(data, output, model=other_model).read == 6
+    assert molxlate.submit(data, output).read == 2
+
+
+def test_rows_for_another_model_or_sample_are_passed_over(data, output, other_model, caplog):
+    earlier = data.parent / "earlier"
+    molxlate.submit(data, earlier / "a.csv")
+    assert molxlate.submit(data, output, model=other_model, resume_from=earlier).read == 6
+    assert "another model" in caplog.text
+    competition(data, dict(reversed(IMAGES.items())))
+    assert molxlate.submit(data, output, resume_from=earlier).read == 6
+    assert "another sample" in caplog.text
+
+
+def test_lost_images_are_tried_again_without_stalling_the_rest(data, output):
+    for name in ("id1", "id2"):
+        image_path(data, "test", name).unlink()
+    save(image_path(data, "test", "id3"), R_GROUP)
+    summary = advance(data, output, 4, allow_missing=True)
+    assert (summary.done, summary.unreadable, summary.no_candidate) == (4, 2, 1)
+    save(image_path(data, "test", "id1"), 1)
+    with pytest.raises(ValueError, match="--allow-missing"):
+        molxlate.submit(data, output)
+    summary = molxlate.submit(data, output, allow_missing=True)
+    assert (summary.read, summary.unreadable, summary.no_candidate) == (3, 1, 1)
+    assert [row[1] for row in rows_of(output)[1:4]] == [alkane(1), FALLBACK_INCHI, FALLBACK_INCHI]
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [(None, "no journal"), ("notes", "not a journal"), ('{"molxlate journal format": 2}', "newer")],
+)
+def test_a_folder_that_cannot_be_resumed_is_refused(data, output, tmp_path, text, cause):
+    if text:
+        (tmp_path / "a.csv.journal").write_text(text)
+    with pytest.raises(ValueError, match=cause):
+        molxlate.submit(data, output, resume_from=tmp_path)
+    assert contents(output.parent) == {}
+
+
+def test_the_command_tells_an_unfinished_run_by_its_status(data, output, tmp_path):
+    def submit(*options):
+        return CliRunner().invoke(app, ["submit", str(data), *map(str, options)])
+
+    result = submit("-o", tmp_path / "a.csv", "--minutes", 0)
+    assert (result.exit_code, "1 of 6 rows" in result.stderr) == (3, True)
+    image_path(data, "test", "id1").unlink()
+    assert submit("-o", output, "--resume-from", tmp_path).exit_code == 0
+    assert check_submission(output, data / "sample_submission.csv") == 6
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("", "first line"),
+        ("image_id;InChI\n", "first line"),
+        ("{header}a,{water}\n", "ends before the id b"),
+        ("{header}b,{water}\na,{water}\n", "line 2: the id is b"),
+        ("{header}a,{water}\nb,{water}\nb,{water}\n", "line 4: more rows"),
+        ("{header}a,{water}\nb,\n", "line 3: '' is not an InChI"),
+        ("{header}a,CCO\nb,{water}\n", "not an InChI"),
+        ("{header}a,InChI=1S/CH4O/c1-2/h2H,1H3\n", "needs quotes"),
+        ('{header}a,{water}\nb,"{water}', "line 3"),
+    ],
+)
+def test_a_faulty_submission_is_named(tmp_path, text, cause):
+    competition(tmp_path, {"a": None, "b": None})
+    text = text.format(header="image_id,InChI\n", water="InChI=1S/H2O/h1H2")
+    (tmp_path / "out.csv").write_text(text)
+    with pytest.raises(ValueError, match=cause):
+        check_submission(tmp_path / "out.csv", tmp_path / "sample_submission.csv")
