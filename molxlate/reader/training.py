@@ -19,9 +19,9 @@ from molxlate.synth.lettering import find_fonts
 from molxlate.synth.lists import read_entries
 from molxlate.training import checkpoint
 from molxlate.training.backend import keras
+from molxlate.training.devices import use_fastest_precision
 from molxlate.training.feed import Batch, prefetched
 from molxlate.training.loop import CHECKPOINT, Plan, train
-from molxlate.training.steps import use_fastest_precision
 
 WEIGHTS = "weights.npz"
 _RATE_FROM_NOTHING = 1e-3

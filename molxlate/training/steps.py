@@ -1,89 +1,161 @@
-"""One optimiser step, compiled, for each backend.
+"""One optimiser step, compiled, for each backend, on the devices that the model was built for.
 
 A model that is trained here takes a batch, which is a dictionary of arrays, and returns a
-dictionary of scalars. The one called "loss" is minimised and all of them are logged.
+dictionary of scalars. The one called "loss" is minimised and all of them are logged, except
+"weight": if the others are means, it says over how many things, so that replicas can be combined.
 """
 
+from functools import partial
 from typing import Any, Protocol
 
-from molxlate.training.backend import keras
-from molxlate.training.feed import Batch
+import numpy as np
 
-Measures = dict[str, Any]  # scalars that may still be on the device
+from molxlate.training.backend import keras
+from molxlate.training.devices import on_jax
+from molxlate.training.feed import Batch
+from molxlate.training.update import Measures, Tensor, Tensors, Update
 
 
 class Stepper(Protocol):
-    def step(self, batch: Batch, learning_rate: float) -> Measures: ...
+    def step(self, batch: Batch, rate: float, awp: bool) -> Measures: ...
 
     def synchronise(self) -> None:
         """Bring the model's and the optimiser's variables up to date."""
 
 
 class TensorFlowStepper:
-    def __init__(self, model: keras.Model, optimizer: keras.optimizers.Optimizer) -> None:
+    def __init__(self, update: Update) -> None:
         import tensorflow as tf
 
-        def step(batch: Batch) -> Measures:
-            with tf.GradientTape() as tape:
-                measures: Measures = model(batch, training=True)
-            variables = model.trainable_variables
-            optimizer.apply(tape.gradient(measures["loss"], variables), variables)
+        self._update, self._strategy = update, tf.distribute.get_strategy()
+        self._replicas = self._strategy.num_replicas_in_sync
+        differentiate = self._differentiate if self._replicas == 1 else self._differentiate_all
+
+        def replica_step(batch: Batch, rate: Tensor, awp: bool) -> Measures:
+            groups = update.variables
+            state = {name: [tf.convert_to_tensor(v) for v in groups[name]] for name in groups}
+            new, measures = update(differentiate, state, batch, rate, awp)
+            for name, variables in groups.items():
+                for variable, before, after in zip(variables, state[name], new[name], strict=True):
+                    if after is not before:
+                        variable.assign(after)
             return measures
 
-        self._optimizer = optimizer
-        # XLA's convolutions are slower than TensorFlow's own on a CPU.
-        self._step = tf.function(step, jit_compile=bool(tf.config.list_physical_devices("GPU")))
+        def step(batch: Batch, rate: Tensor, awp: bool) -> Any:
+            measures = self._strategy.run(partial(replica_step, awp=awp), (batch, rate))
+            return self._strategy.experimental_local_results(measures)[0]
 
-    def step(self, batch: Batch, learning_rate: float) -> Measures:
-        self._optimizer.learning_rate = learning_rate
-        return dict(self._step(batch))
+        # XLA's convolutions are slower than TensorFlow's own on a CPU, and it spans no replicas.
+        xla = self._replicas == 1 and bool(tf.config.list_logical_devices("GPU"))
+        self._step = tf.function(step, jit_compile=xla, autograph=False)
+
+    def _differentiate(
+        self, trainable: Tensors, fixed: Tensors, batch: Batch, scale: Tensor
+    ) -> tuple[Tensors, Measures, Tensors]:
+        import tensorflow as tf
+
+        with tf.GradientTape(watch_accessed_variables=False) as tape:
+            tape.watch(trainable)
+            measures, fixed = self._update.measure(trainable, fixed, batch)
+            loss = measures["loss"] * scale
+        gradients = tape.gradient(loss, trainable, unconnected_gradients="zero")
+        return (
+            [tf.convert_to_tensor(g) for g in gradients],
+            measures,
+            fixed,
+        )  # embeddings' are sparse
+
+    def _differentiate_all(
+        self, trainable: Tensors, fixed: Tensors, batch: Batch, scale: Tensor
+    ) -> tuple[Tensors, Measures, Tensors]:
+        """Run in each replica, and give all of them the result for the whole batch."""
+        import tensorflow as tf
+
+        context = tf.distribute.get_replica_context()
+        variables = self._update.variables["fixed"]
+        # Replicas hold the same seeds, and would all drop the same units. A seed is (key, count).
+        shift = tf.cast(context.replica_id_in_sync_group, "int64") * tf.constant([7919, 0], "int64")
+        seeds = [place for place, v in enumerate(variables) if v.name == "seed_generator_state"]
+        own = [value + shift if place in seeds else value for place, value in enumerate(fixed)]
+        gradients, measures, new = self._differentiate(trainable, own, batch, scale)
+
+        weight = measures.pop("weight", tf.constant(1.0))
+        share = tf.math.divide_no_nan(weight, context.all_reduce("SUM", weight))
+        statistics = {
+            place: value
+            for place, value in enumerate(new)
+            if value is not own[place] and value.dtype.is_floating
+        }
+        # A replica with nothing but padding may have divided by zero.
+        parts = tf.nest.map_structure(
+            lambda part: tf.math.multiply_no_nan(part, share), (gradients, measures, statistics)
+        )
+        gradients, measures, statistics = context.all_reduce("SUM", parts)
+        new = [value - shift if place in seeds else value for place, value in enumerate(new)]
+        return gradients, measures, [statistics.get(place, v) for place, v in enumerate(new)]
+
+    def step(self, batch: Batch, rate: float, awp: bool) -> Measures:
+        if self._replicas > 1:
+            _check_divides(batch, self._replicas)
+            batch = {name: self._spread(array) for name, array in batch.items()}
+        return dict(self._step(batch, np.asarray(rate, np.float32), awp))
+
+    def _spread(self, array: Tensor) -> Any:
+        parts = np.split(np.asarray(array), self._replicas)
+        return self._strategy.experimental_distribute_values_from_function(
+            lambda context: keras.ops.convert_to_tensor(parts[context.replica_id_in_sync_group])
+        )
 
     def synchronise(self) -> None:
         """TensorFlow updates its variables in place."""
 
 
 class JaxStepper:
-    def __init__(self, model: keras.Model, optimizer: keras.optimizers.Optimizer) -> None:
+    """The model sees the whole batch, and XLA divides the work as the batch is divided."""
+
+    def __init__(self, update: Update) -> None:
         import jax
+        from jax.sharding import NamedSharding, PartitionSpec
 
-        rate = [variable is optimizer.learning_rate for variable in optimizer.variables].index(True)
+        def loss(trainable: Tensors, fixed: Tensors, batch: Batch, scale: Tensor) -> Any:
+            measures, fixed = update.measure(trainable, fixed, batch)
+            return measures["loss"] * scale, (measures, fixed)
 
-        def loss(trainable: Any, fixed: Any, batch: Batch) -> Any:
-            measures, fixed = model.stateless_call(trainable, fixed, batch, training=True)
-            return measures["loss"], (measures, fixed)
+        def differentiate(*arguments: Any) -> tuple[Tensors, Measures, Tensors]:
+            gradients, (measures, fixed) = jax.grad(loss, has_aux=True)(*arguments)
+            return gradients, measures, fixed
 
-        def step(state: Any, batch: Batch, learning_rate: float) -> Any:
-            trainable, fixed, slots = state
-            gradients, (measures, fixed) = jax.grad(loss, has_aux=True)(trainable, fixed, batch)
-            slots[rate] = jax.numpy.float32(learning_rate)
-            trainable, slots = optimizer.stateless_apply(slots, gradients, trainable)
-            return (trainable, fixed, slots), measures
+        self._groups, self._replicas, layouts = update.variables, 1, {}
+        self._state = {name: [v.value for v in group] for name, group in self._groups.items()}
+        if distribution := keras.distribution.distribution():
+            mesh = distribution.device_mesh.backend_mesh
+            whole = NamedSharding(mesh, PartitionSpec())
+            split = NamedSharding(mesh, PartitionSpec(mesh.axis_names[0]))
+            self._replicas, self._state = mesh.size, jax.device_put(self._state, whole)
+            layouts = {"in_shardings": (whole, split, whole), "out_shardings": whole}
+        step = partial(update, differentiate)
+        self._step = jax.jit(step, donate_argnums=0, static_argnums=3, **layouts)
 
-        self._groups = model.trainable_variables, model.non_trainable_variables, optimizer.variables
-        self._state = tuple([variable.value for variable in group] for group in self._groups)
-        self._step = jax.jit(step, donate_argnums=0)
-
-    def step(self, batch: Batch, learning_rate: float) -> Measures:
-        self._state, measures = self._step(self._state, batch, learning_rate)
+    def step(self, batch: Batch, rate: float, awp: bool) -> Measures:
+        if self._replicas > 1:
+            _check_divides(batch, self._replicas)
+        self._state, measures = self._step(self._state, batch, np.float32(rate), awp)
         return dict(measures)
 
     def synchronise(self) -> None:
-        for group, values in zip(self._groups, self._state, strict=True):
-            for variable, value in zip(group, values, strict=True):
+        for name, group in self._groups.items():
+            for variable, value in zip(group, self._state[name], strict=True):
                 variable.assign(value)
 
 
-def stepper(model: keras.Model, optimizer: keras.optimizers.Optimizer) -> Stepper:
-    backend = keras.backend.backend()
-    if backend not in ("tensorflow", "jax"):
-        raise ValueError(f"training runs on TensorFlow or JAX, but KERAS_BACKEND is {backend}")
-    return (JaxStepper if backend == "jax" else TensorFlowStepper)(model, optimizer)
+def stepper(update: Update) -> Stepper:
+    return (JaxStepper if on_jax() else TensorFlowStepper)(update)
 
 
-def use_fastest_precision() -> None:
-    """Compute in bfloat16 on JAX's accelerators. Call this before building a model."""
-    if keras.backend.backend() == "jax":
-        import jax
-
-        if jax.default_backend() != "cpu":
-            keras.config.set_dtype_policy("mixed_bfloat16")
+def _check_divides(batch: Batch, devices: int) -> None:
+    for name, array in batch.items():
+        if not array.shape or array.shape[0] % devices:
+            raise ValueError(
+                f"a batch's {name!r} has the shape {tuple(array.shape)}, which cannot be divided "
+                f"among {devices} devices: make the batch size a multiple of {devices}"
+            )

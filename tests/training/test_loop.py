@@ -82,7 +82,7 @@ def test_another_identity_or_model_is_refused(runs):
 
 
 def test_divergence_keeps_the_last_good_checkpoint(runs):
-    assert "diverged by step 40" in runs["diverged"]
+    assert "diverged by step 21" in runs["diverged"]
     assert np.isfinite(state(runs["folder"] / "diverged")).all()
 
 

@@ -1,0 +1,123 @@
+"""A run's folder: who may write in it, its checkpoint, and going on from another one."""
+
+import json
+import os
+import shutil
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+from filelock import FileLock, Timeout
+
+from molxlate.training import checkpoint
+from molxlate.training.best import BEST
+from molxlate.training.logs import LOG, TENSORBOARD, VALIDATION
+from molxlate.training.update import Update
+
+CHECKPOINT = "checkpoint.npz"
+SNAPSHOTS = "snapshots"
+
+
+class Progress(NamedTuple):
+    step: int = 0
+    seconds: float = 0  # of training, over all calls
+    elapsed: float = 0  # the same with validation: the clock of `Plan.finish_in_time`
+
+
+@contextmanager
+def locked(run: Path) -> Iterator[None]:
+    """Keep other processes from training in the folder. The lock ends with its process."""
+    run.mkdir(parents=True, exist_ok=True)
+    lock = FileLock(run / ".lock", timeout=0)
+    try:
+        with suppress(NotImplementedError):  # some mounted drives have no locks
+            lock.acquire()
+    except Timeout:
+        raise ValueError(
+            f"another process is training in {run}: wait for it, or give another folder"
+        ) from None
+    try:
+        yield
+    finally:
+        lock.release()
+
+
+def snapshots(run: Path) -> list[Path]:
+    """The weights of the last checkpoints, oldest first."""
+    return sorted((run / SNAPSHOTS).glob(f"{'[0-9]' * 9}.npz"))
+
+
+def diverged(step: int) -> FloatingPointError:
+    return FloatingPointError(
+        f"training diverged by step {step}, and was not saved: try a lower rate"
+    )
+
+
+def save(run: Path, update: Update, progress: Progress, identity: Mapping[str, Any]) -> None:
+    arrays = {name: [v.numpy() for v in group] for name, group in _groups(update).items()}
+    if not all(np.isfinite(array).all() for group in arrays.values() for array in group):
+        raise diverged(progress.step)
+    checkpoint.save(run / CHECKPOINT, progress._asdict() | {"identity": identity}, **arrays)
+
+
+def resume(
+    run: Path, earlier: Path | None, update: Update, identity: Mapping[str, Any], average_last: int
+) -> Progress:
+    """Restore the variables from `run`, or from the folder `earlier` if that got further."""
+    if earlier and not (earlier / CHECKPOINT).is_file():
+        raise ValueError(f"{earlier} holds no {CHECKPOINT}: give the folder of an earlier run")
+    folders = [folder for folder in (run, earlier) if folder and (folder / CHECKPOINT).exists()]
+    if not folders:
+        if (run / BEST).exists():
+            raise ValueError(f"{run} holds {BEST} but no {CHECKPOINT}: give a new folder")
+        return Progress()
+    progress = {folder: _progress(folder, identity) for folder in folders}
+    source = max(folders, key=lambda folder: progress[folder].step)
+    _restore(source / CHECKPOINT, update)
+    if source != run:
+        _adopt(source, run, average_last)
+    return progress[source]
+
+
+def _groups(update: Update) -> dict[str, Any]:
+    extras = {name: update.variables[name] for name in ("optimizer", "ema", "scale")}
+    return {"model": update.model.variables} | {n: group for n, group in extras.items() if group}
+
+
+def _progress(folder: Path, identity: Mapping[str, Any]) -> Progress:
+    header = checkpoint.load_header(folder / CHECKPOINT)
+    wanted, found = json.loads(json.dumps(identity)), header.get("identity", {})
+    if changed := [key for key in wanted if wanted[key] != found.get(key)]:
+        raise ValueError(
+            f"{folder} was trained with other settings ({', '.join(changed)}): "
+            "give the same ones, or a new folder"
+        )
+    seconds = float(header.get("seconds", 0))
+    return Progress(int(header["step"]), seconds, float(header.get("elapsed", seconds)))
+
+
+def _restore(path: Path, update: Update) -> None:
+    arrays = checkpoint.load(path)[1]
+    for name, variables in _groups(update).items():
+        if name in arrays or name in ("model", "optimizer"):
+            checkpoint.assign(variables, arrays.get(name, ()), path)
+        elif name == "ema":  # newly switched on, so it starts from the weights as they are
+            checkpoint.assign(variables, [v.numpy() for v in update.variables["trainable"]], path)
+
+
+def _adopt(source: Path, run: Path, average_last: int) -> None:
+    """The checkpoint comes last, so that a copy cut short is made again."""
+    for stale in snapshots(run):
+        stale.unlink()
+    files = [source / LOG, source / VALIDATION, *(source / TENSORBOARD).glob("events.out.*")]
+    files += [*snapshots(source)[::-1][:average_last], source / BEST, source / CHECKPOINT]
+    for path in filter(Path.is_file, files):
+        copy = run / path.relative_to(source)
+        copy.parent.mkdir(exist_ok=True)
+        draft = checkpoint.draft_of(run / CHECKPOINT)
+        shutil.copyfile(path, draft)  # without its permissions, which may be read-only
+        with draft.open("ab") as file:
+            os.fsync(file.fileno())
+        draft.replace(copy)
