@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from molxlate import __version__
-from molxlate.cli import reading, training
+from molxlate.cli import preprocessing, reading, training
 
 app = typer.Typer(
     add_completion=False,
@@ -17,6 +17,7 @@ app.command()(reading.predict)
 app.command()(reading.submit)
 app.command()(reading.evaluate)
 app.command()(training.synth)
+app.command()(preprocessing.preprocess)
 app.command()(training.train_reader)
 app.command()(training.finetune)
 app.command()(training.export_reader)

@@ -1,0 +1,67 @@
+"""The command that writes the translator's records."""
+
+import math
+import os
+import re
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from molxlate.cli.errors import needing, reported_errors
+from molxlate.cli.reading import ProgressOption, WorkersOption, wants_progress
+from molxlate.cores import ONE_THREAD_ENVIRONMENT
+
+
+@reported_errors()
+@needing("train")
+def preprocess(
+    data: Annotated[Path, typer.Argument(help="The competition's folder, or one from synth.")],
+    records: Annotated[Path, typer.Argument(help="The folder to write.")],
+    validation: Annotated[
+        float, typer.Option(metavar="FRACTION", help="The share of labelled images to hold out.")
+    ] = 0.01,
+    size: Annotated[
+        str | None,
+        typer.Option(metavar="HxW", help="Multiples of 32. Default: what fits 99% of drawings."),
+    ] = None,
+    minutes: Annotated[
+        float | None, typer.Option(help="Stop after this long; the same command goes on.")
+    ] = None,
+    resume_from: Annotated[
+        Path | None,
+        typer.Option(metavar="FOLDER", help="An earlier output to go on from. It is only read."),
+    ] = None,
+    limit: Annotated[
+        int | None,
+        typer.Option(min=1, help="Take a sample of this many labelled images, and as many tests."),
+    ] = None,
+    overwrite: Annotated[
+        bool, typer.Option("--overwrite", help="Remove the records that are there, and start over.")
+    ] = False,
+    workers: WorkersOption = None,
+    progress: ProgressOption = None,
+) -> None:
+    """Clean the images, and write them with their labels as TFRecords. Run it again to go on."""
+    os.environ.update(ONE_THREAD_ENVIRONMENT)
+    from molxlate.translator.preprocess import preprocess
+
+    summary = preprocess(
+        data,
+        records,
+        validation=validation,
+        size=None if size is None else _height_and_width(size),
+        overwrite=overwrite,
+        resume_from=resume_from,
+        minutes=math.inf if minutes is None else minutes,
+        workers=workers,
+        progress=wants_progress(progress),
+        limit=limit,
+    )
+    typer.echo(summary, err=True)
+
+
+def _height_and_width(text: str) -> tuple[int, int]:
+    if not (sides := re.fullmatch(r"(\d+)[xX](\d+)", text)):
+        raise ValueError(f"--size is a height and a width, such as 256x448, not {text}")
+    return int(sides[1]), int(sides[2])
