@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from molxlate import __version__
-from molxlate.cli import preprocessing, reading, training
+from molxlate.cli import hosting, preprocessing, reading, training
 
 app = typer.Typer(
     add_completion=False,
@@ -21,6 +21,7 @@ app.command()(preprocessing.preprocess)
 app.command()(training.train_reader)
 app.command()(training.finetune)
 app.command()(training.export_reader)
+app.command()(hosting.kaggle)
 
 
 def _print_version(asked: bool) -> None:

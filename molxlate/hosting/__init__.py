@@ -1,0 +1,1 @@
+"""Kaggle and Colab: where things lie there, and what to upload."""
