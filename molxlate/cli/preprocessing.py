@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from molxlate.cli.errors import needing, reported_errors
+from molxlate.cli.errors import TIME_IS_UP, needing, reported_errors
 from molxlate.cli.reading import ProgressOption, WorkersOption, wants_progress
 from molxlate.cores import ONE_THREAD_ENVIRONMENT
 
@@ -59,6 +59,8 @@ def preprocess(
         limit=limit,
     )
     typer.echo(summary, err=True)
+    if not summary.finished:
+        raise typer.Exit(TIME_IS_UP)
 
 
 def _height_and_width(text: str) -> tuple[int, int]:

@@ -3,12 +3,12 @@
 import math
 from typing import Any
 
+from molxlate.translator.canvas import MOST_SHIFT
 from molxlate.translator.shards import tf
 
 _WARPED_SHARE = 0.5  # the others stay as sharp as they are in inference
 _MOST_TURN = math.radians(5)
 _MOST_SCALE = 0.1
-_MOST_SHIFT = 16  # pixels: every phase of an encoder's stride of 32
 _MOST_DROPPED = 0.1  # of the inked pixels
 _MOST_SPECKS = 3e-4  # of all pixels
 
@@ -31,7 +31,7 @@ def moved(image: Any, key: Any) -> Any:
     )
     room = size - tf.shape(drawing)
     middle = tf.cast(room, tf.float32) / 2
-    before = tf.cast(tf.round(middle + lots[3:] * tf.minimum(middle, _MOST_SHIFT)), tf.int32)
+    before = tf.cast(tf.round(middle + lots[3:] * tf.minimum(middle, MOST_SHIFT)), tf.int32)
     return tf.pad(drawing, tf.stack([before, room - before], axis=1))
 
 

@@ -20,6 +20,7 @@ Size: TypeAlias = tuple[int, int]  # height and width
 
 SIZE_STEP = 32  # the coarsest stride of any image encoder
 MARGIN = 4  # pixels of paper on every side of a drawing
+MOST_SHIFT = SIZE_STEP // 2  # from the middle, in augmentation: it reaches every phase of a stride
 
 _FITTING_SHARE = 0.99
 _FAINT = 24  # of 255: paler pixels are the grain of the paper or the fringe of a stroke

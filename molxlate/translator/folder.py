@@ -41,7 +41,7 @@ def earlier_runs(
 def claim(
     records: Path, blank: Manifest, runs: dict[Path, Manifest], skips: Sequence[Skip]
 ) -> Manifest:
-    """Make `records` hold the most shards that any of the runs has whole, and nothing after them."""
+    """Make `records` hold the most shards that any of the runs has whole, and no others."""
     for folder, run in runs.items():
         _check_same(folder, run, blank)
     whole = {folder: _whole_shards(folder, run) for folder, run in runs.items()}

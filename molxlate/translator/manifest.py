@@ -1,4 +1,4 @@
-"""What a folder of records holds: its settings and its shards, in one file that is replaced whole."""
+"""What a folder of records holds: its settings and shards, in one file that is replaced whole."""
 
 import hashlib
 import json
@@ -38,7 +38,7 @@ class Shard:
 
 @dataclass
 class Manifest:
-    """`settings` is everything else that decides the contents; a run goes on only under the same."""
+    """`settings` is all else that decides the contents; a run goes on only under the same."""
 
     settings: dict[str, Any]
     image_size: Size

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import closing
 from dataclasses import dataclass
 from functools import partial
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 from typing import NamedTuple
 
@@ -75,7 +75,7 @@ class Summary:
         return "\n".join(lines)
 
 
-class _Batch(NamedTuple):
+class _Part(NamedTuple):
     """The rows that make one shard."""
 
     split: str
@@ -116,7 +116,7 @@ def preprocess(
     listing = list_images(data, validation, limit)
     if size is None and runs:
         size = next(iter(runs.values())).image_size
-    sample = list(islice((*listing.rows["train"], *listing.rows["validation"]), _SIZE_SAMPLE))
+    sample = list(islice(chain(listing.rows["train"], listing.rows["validation"]), _SIZE_SAMPLE))
     _check_some_are_usable(data, sample)
     size = size or _chosen_size(data, sample, workers)
     from molxlate.translator import shards  # noqa: F401 (without TensorFlow, stop before clearing)
@@ -131,29 +131,29 @@ def preprocess(
     }
     blank = Manifest(settings, size, VOCABULARY.tokens)
     manifest = folder.claim(records, blank, runs, listing.skips)
-    batches = [
-        _Batch(split, start // shard_size, rows[start : start + shard_size])
+    parts = [
+        _Part(split, start // shard_size, rows[start : start + shard_size])
         for split, rows in listing.rows.items()
         for start in range(0, len(rows), shard_size)
     ]
     kept = len(manifest.shards)
-    jobs = ((batch.split, row) for batch in batches[kept:] for row in batch.rows)
+    jobs = ((part.split, row) for part in parts[kept:] for row in part.rows)
     encode = partial(_encoded, data=data, size=size)
-    total, done = (sum(len(batch.rows) for batch in some) for some in (batches, batches[:kept]))
+    total, done = (sum(len(part.rows) for part in some) for some in (parts, parts[:kept]))
     with (
         closing(ordered_map(encode, jobs, chunk_size=_CHUNK, workers=workers)) as results,
         tqdm(results, total=total, initial=done, unit="image", disable=not progress) as bar,
     ):
         counted = iter(bar)
-        for batch in batches[kept:]:
-            manifest.shards.append(_write(records, batch, islice(counted, len(batch.rows))))
-            manifest.finished = len(manifest.shards) == len(batches)
+        for part in parts[kept:]:
+            manifest.shards.append(_write(records, part, islice(counted, len(part.rows))))
+            manifest.finished = len(manifest.shards) == len(parts)
             manifest.write(records)
-            done += len(batch.rows)
+            done += len(part.rows)
             if time.monotonic() > deadline:
                 break
         bar.update(done - bar.n)
-    if kept == len(batches) and not manifest.finished:  # every shard came from `resume_from`
+    if kept == len(parts) and not manifest.finished:  # every shard came from `resume_from`
         manifest.finished = True
         manifest.write(records)
 
@@ -244,26 +244,26 @@ def _label_tokens(label: str) -> list[int]:
     return VOCABULARY.encode(label)
 
 
-def _write(records: Path, batch: _Batch, results: Iterable[_Encoded]) -> Shard:
+def _write(records: Path, part: _Part, results: Iterable[_Encoded]) -> Shard:
     """A shard counts only once the manifest lists it, so it can be written in place."""
     from molxlate.translator.shards import write_shard  # the workers import this module
 
     digest, lengths, skips = hashlib.sha256(), list[int](), list[Skip]()
 
     def examples() -> Iterator[tuple[str, str, bytes, list[int]]]:
-        for row, (png, tokens, fault) in zip(batch.rows, results, strict=True):
+        for row, (png, tokens, fault) in zip(part.rows, results, strict=True):
             if fault:
-                skips.append(Skip(batch.split, row.image_id, row.line, fault))
+                skips.append(Skip(part.split, row.image_id, row.line, fault))
                 continue
             digest.update(f"{row.image_id}\t{row.inchi}\n".encode() + png)
             lengths.append(len(tokens))
             yield row.image_id, row.inchi, png, tokens
 
-    path = shard_path(records, batch.split, batch.number)
+    path = shard_path(records, part.split, part.number)
     write_shard(path, examples())
     return Shard(
-        split=batch.split,
-        number=batch.number,
+        split=part.split,
+        number=part.number,
         count=len(lengths),
         bytes=path.stat().st_size,
         digest=digest.hexdigest()[:16],

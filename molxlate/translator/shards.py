@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +12,8 @@ import molxlate.training  # noqa: F401 (it sets the environment that TensorFlow 
 import tensorflow as tf
 
 if os.environ["KERAS_BACKEND"] != "tensorflow":
-    tf.config.set_visible_devices([], "GPU")  # or it would claim the memory that JAX needs
+    with suppress(RuntimeError):  # TensorFlow is already running
+        tf.config.set_visible_devices([], "GPU")  # or it would claim the memory that JAX needs
 
 __all__ = ["parsed", "tf", "write_shard"]
 
