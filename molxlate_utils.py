@@ -24,7 +24,7 @@ _HOMES = {
     "finetune_reader": "molxlate.finetuning.run",
     "image_path": "molxlate.competition",
     "load_ink": "molxlate.images.loading",
-    "load_weights": "molxlate.reader.training",
+    "load_weights": "molxlate.reader.weights_file",
     "predict": "molxlate.batch.prediction",
     "read": "molxlate.batch.reading",
     "read_many": "molxlate.batch.reading",

@@ -1,15 +1,21 @@
-"""The one interface behind which every model stands."""
+"""The interfaces behind which every model stands."""
 
 import hashlib
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import lru_cache
 from pathlib import Path
-from typing import TYPE_CHECKING, Protocol
+from typing import TYPE_CHECKING, Protocol, TypeAlias
 
 from molxlate.images.picture import StrPath
-from molxlate.result import Reading
+from molxlate.result import Draft, Reading
 
 if TYPE_CHECKING:
     from molxlate.images.ink import Pixels
+
+BLUEPRINT = "translator.json"  # the file that marks a translator's run
+GroupPairs: TypeAlias = tuple[tuple[str, str], ...]
+_MOST_WAITING = 16  # batches' worth of readings that may queue behind an unfinished one
 
 
 class Model(Protocol):
@@ -18,25 +24,88 @@ class Model(Protocol):
     def read(self, ink: "Pixels", *, competition: bool = False) -> Reading: ...
 
 
-def load_model(folder: Path | None, groups: tuple[tuple[str, str], ...] = ()) -> Model:
-    """The model of a run folder, or the shipped one. A process loads it only once."""
-    # A notebook may train and export again between two reads of the same folder.
-    exported = [file.stat().st_mtime_ns for file in folder.glob("*.onnx")] if folder else []
-    return _load(folder, groups, max(exported, default=0))
+class BatchModel(ABC):
+    """A model that begins each picture in a worker, and finishes whole batches on the devices."""
+
+    batch_size: int
+    fingerprint: str
+
+    @abstractmethod
+    def drafter(self, groups: GroupPairs) -> Callable[[], Model]:
+        """Loads, in a worker, the model that gives a `Draft` wherever there is more to do."""
+
+    @abstractmethod
+    def finish(self, drafts: Sequence[Draft], *, competition: bool) -> list[Reading]: ...
+
+    def finished(self, readings: Iterable[Reading], *, competition: bool) -> Iterator[Reading]:
+        """The same readings in order, with each draft finished."""
+        stream, most = iter(readings), _MOST_WAITING * self.batch_size
+        while True:
+            waiting, drafts = [], []
+            for reading in stream:
+                waiting.append(reading)
+                if isinstance(reading, Draft):
+                    drafts.append(reading)
+                if len(drafts) in (0, self.batch_size) or len(waiting) == most:
+                    break
+            if not waiting:
+                return
+            results = iter(self.finish(drafts, competition=competition) if drafts else ())
+            yield from (next(results) if isinstance(r, Draft) else r for r in waiting)
+
+
+ModelChoice: TypeAlias = StrPath | BatchModel | None
+
+
+def resolved(model: ModelChoice) -> Path | BatchModel | None:
+    """A translator's folder becomes a translator, which a process loads only once."""
+    if model is None or isinstance(model, BatchModel):
+        return model
+    run = Path(model).absolute()
+    return _load_translator(run, _last_written(run, "*.npz")) if is_translator(run) else run
+
+
+def is_translator(run: Path) -> bool:
+    return (run / BLUEPRINT).is_file()
+
+
+def load_model(folder: Path | None, groups: GroupPairs = ()) -> Model:
+    """The reader of a run folder, or the shipped one. A process loads it only once."""
+    return _load_reader(folder, groups, _last_written(folder, "*.onnx") if folder else 0)
+
+
+def fingerprint(model: ModelChoice) -> str:
+    """Stands for a model's answers: it changes with its weights, and not with where they lie."""
+    from molxlate.reader.sessions import SHIPPED
+
+    model = resolved(model)
+    if isinstance(model, BatchModel):
+        return model.fingerprint
+    return digest_files(sorted((model or SHIPPED).glob("*.onnx")))
+
+
+def digest_files(paths: Iterable[Path]) -> str:
+    digest = hashlib.sha256()
+    for path in paths:
+        with path.open("rb") as file:
+            digest.update(hashlib.file_digest(file, "sha256").digest())
+    return digest.hexdigest()[:16]
+
+
+def _last_written(folder: Path, pattern: str) -> int:
+    """A notebook may train again between two reads of the same folder."""
+    return max((file.stat().st_mtime_ns for file in folder.glob(pattern)), default=0)
 
 
 @lru_cache(maxsize=2)
-def _load(folder: Path | None, groups: tuple[tuple[str, str], ...], _exported: int) -> Model:
+def _load_reader(folder: Path | None, groups: GroupPairs, _written: int) -> Model:
     from molxlate.reader.reader import Reader
 
     return Reader(folder, groups=dict(groups))
 
 
-def fingerprint(model: StrPath | None) -> str:
-    """Stands for a model's answers: it changes with its weights, and not with where they lie."""
-    from molxlate.reader.sessions import SHIPPED
+@lru_cache(maxsize=1)
+def _load_translator(run: Path, _written: int) -> BatchModel:
+    from molxlate.translator.translator import Translator
 
-    digest = hashlib.sha256()
-    for file in sorted(Path(model or SHIPPED).glob("*.onnx")):
-        digest.update(file.read_bytes())
-    return digest.hexdigest()[:16]
+    return Translator(run)

@@ -2,9 +2,15 @@
 
 from dataclasses import dataclass, field
 from pathlib import PurePath
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from molxlate.chem.sketch import Atom, Bond
+
+if TYPE_CHECKING:
+    from molxlate.images.ink import Pixels
+
+DOUBTFUL = 0.5  # below this confidence, a reading carries a warning
+LOW_CONFIDENCE = "low confidence: check it by eye"
 
 
 class Candidate(NamedTuple):
@@ -45,3 +51,10 @@ class Reading:
         from molxlate.display import reading_html  # RDKit's drawing code is slow to import
 
         return reading_html(self)
+
+
+@dataclass(frozen=True)
+class Draft(Reading):
+    """A reading that a translator has yet to finish, with the picture on each of its canvases."""
+
+    canvases: tuple["Pixels", ...] = field(default=(), repr=False, compare=False)

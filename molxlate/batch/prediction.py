@@ -13,6 +13,7 @@ from molxlate.batch.outputs import whole_file
 from molxlate.batch.progress import with_progress
 from molxlate.batch.reading import Groups, read_many
 from molxlate.images.picture import StrPath
+from molxlate.models import ModelChoice
 from molxlate.result import Reading
 
 
@@ -35,7 +36,7 @@ def predict(
     paths: StrPath | Iterable[StrPath],
     output: StrPath | None = None,
     *,
-    model: StrPath | None = None,
+    model: ModelChoice = None,
     groups: Groups = None,
     workers: int | None = None,
     progress: bool = False,

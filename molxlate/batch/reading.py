@@ -1,10 +1,11 @@
 """Read one picture, or a stream of them."""
 
 import os
-from collections.abc import Callable, Generator, Iterable, Mapping
+from collections.abc import Callable, Generator, Iterable, Iterator, Mapping
 from contextlib import closing
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeAlias
 
@@ -12,6 +13,7 @@ from molxlate import models
 from molxlate.batch.pool import ordered_map
 from molxlate.batch.tables import read_groups
 from molxlate.images.picture import ImageError, Picture, StrPath
+from molxlate.models import BatchModel, ModelChoice
 from molxlate.result import Reading
 
 if TYPE_CHECKING:
@@ -22,23 +24,24 @@ Groups: TypeAlias = Mapping[str, str] | StrPath | None
 _CHUNK_SIZE = 8  # hides the cost of a message, yet lets the workers finish together
 
 
-def read(picture: Picture, *, model: StrPath | None = None, groups: Groups = None) -> Reading:
+def read(picture: Picture, *, model: ModelChoice = None, groups: Groups = None) -> Reading:
     """Read the molecule in a picture: a path, a file's bytes, a Pillow image or an array.
 
-    `model` is the folder of a training run; the default is the shipped model. `groups` adds
+    `model` is a run's folder or a `Translator`; the default is the shipped reader. `groups` adds
     abbreviations: a mapping from name to SMILES, or a table with those columns. A picture that
     cannot be decoded raises `ImageError`. One that the model declines gives a result with `error`.
     """
     from molxlate.images.loading import load_ink
 
-    ink = load_ink(picture)
-    return replace(_model_loader(model, groups)().read(ink), path=_path_of(picture))
+    ink, chosen = load_ink(picture), models.resolved(model)
+    begun = replace(_model_loader(chosen, groups)().read(ink), path=_path_of(picture))
+    return next(_finished(chosen, [begun], competition=False))
 
 
 def read_many(
     pictures: Iterable[Picture],
     *,
-    model: StrPath | None = None,
+    model: ModelChoice = None,
     groups: Groups = None,
     workers: int | None = None,
     every_frame: bool = False,
@@ -54,11 +57,11 @@ def read_many(
         raise TypeError(
             "read_many takes several pictures: use `read` for one, `predict` for a folder"
         )
-    job = _Job(_model_loader(model, groups), every_frame, competition)
+    chosen = models.resolved(model)
+    job = _Job(_model_loader(chosen, groups), every_frame, competition)
     results = ordered_map(job, map(_snapshot, pictures), chunk_size=_CHUNK_SIZE, workers=workers)
     with closing(results):
-        for readings in results:
-            yield from readings
+        yield from _finished(chosen, chain.from_iterable(results), competition=competition)
 
 
 @dataclass(frozen=True)
@@ -101,10 +104,19 @@ def _snapshot(picture: Picture) -> "Picture | ImageError":
         return error
 
 
-def _model_loader(folder: StrPath | None, groups: Groups) -> Callable[[], models.Model]:
+def _model_loader(model: Path | BatchModel | None, groups: Groups) -> Callable[[], models.Model]:
     table = read_groups(Path(groups)) if isinstance(groups, str | os.PathLike) else groups or {}
-    run = None if folder is None else Path(folder).absolute()
-    return partial(models.load_model, run, tuple(table.items()))
+    if isinstance(model, BatchModel):
+        return model.drafter(tuple(table.items()))
+    return partial(models.load_model, model, tuple(table.items()))
+
+
+def _finished(
+    model: Path | BatchModel | None, readings: Iterable[Reading], *, competition: bool
+) -> Iterator[Reading]:
+    if isinstance(model, BatchModel):
+        return model.finished(readings, competition=competition)
+    return iter(readings)
 
 
 def _path_of(picture: Picture) -> str:

@@ -20,6 +20,7 @@ from molxlate.batch.reading import read_many
 from molxlate.batch.tables import read_rows
 from molxlate.competition import image_path
 from molxlate.images.picture import StrPath
+from molxlate.models import ModelChoice
 from molxlate.result import Reading
 
 # An ordinary drug-sized amide. The score is an edit distance, so it costs less than water would.
@@ -66,7 +67,7 @@ def submit(
     data: StrPath,
     output: StrPath,
     *,
-    model: StrPath | None = None,
+    model: ModelChoice = None,
     workers: int | None = None,
     allow_missing: bool = False,
     progress: bool = False,
@@ -151,7 +152,7 @@ def check_submission(submission: StrPath, sample: StrPath) -> int:
 
 
 def _start_reading(
-    data: Path, ids: list[str], wanted: Sequence[int], model: StrPath | None, workers: int | None
+    data: Path, ids: list[str], wanted: Sequence[int], model: ModelChoice, workers: int | None
 ) -> tuple[Sequence[int], Generator[Reading, None, None]]:
     """Readings of the `wanted` positions in `ids`, and those positions in the readings' order."""
     images = (image_path(data, "test", ids[position]) for position in wanted)

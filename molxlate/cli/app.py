@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from molxlate import __version__
-from molxlate.cli import hosting, preprocessing, reading, training
+from molxlate.cli import hosting, preprocessing, reading, training, translating
 
 app = typer.Typer(
     add_completion=False,
@@ -18,6 +18,7 @@ app.command()(reading.submit)
 app.command()(reading.evaluate)
 app.command()(training.synth)
 app.command()(preprocessing.preprocess)
+app.command()(translating.train)
 app.command()(training.train_reader)
 app.command()(training.finetune)
 app.command()(training.export_reader)

@@ -9,6 +9,7 @@ from molxlate.batch.pool import WorkerError
 
 SOME_FAILED = 1
 COULD_NOT_RUN = 2  # as for a mistake in the arguments
+TIME_IS_UP = 3  # not 0, or `submit && upload` would send an older file of the same name
 
 
 @contextmanager

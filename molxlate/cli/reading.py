@@ -12,10 +12,8 @@ from typing import Annotated
 import typer
 
 import molxlate
-from molxlate.cli.errors import SOME_FAILED, reported_errors
+from molxlate.cli.errors import SOME_FAILED, TIME_IS_UP, reported_errors
 from molxlate.cores import ONE_THREAD_ENVIRONMENT
-
-TIME_IS_UP = 3  # not 0, or `submit && upload` would send an older file of the same name
 
 ModelOption = Annotated[
     Path | None,

@@ -14,6 +14,7 @@ from molxlate.reader import training
 from molxlate.reader.examples import Examples
 from molxlate.reader.network import Networks
 from molxlate.reader.sessions import SHIPPED
+from molxlate.reader.weights_file import load_weights
 from molxlate.training.loop import CHECKPOINT
 
 MOLECULES = "molecules.smi"
@@ -60,7 +61,7 @@ def finetune_reader(
         raise ValueError(f"{run} is a run of another kind: give a new folder, and it as the start")
     pairs = sample_pairs(data, limit, seed)
     if not (run / CHECKPOINT).exists():  # a bad start should fail before the long alignment
-        training.load_weights(Networks(), start)
+        load_weights(Networks(), start)
         load_model(start.absolute())
 
     tally = align_pairs(data, pairs, alignments, start, workers=workers, progress=progress)

@@ -11,7 +11,7 @@ from molxlate.reader.scene import Floats, NothingToRead, Scene
 from molxlate.reader.sessions import Network
 
 MOST_POINTS = 600
-_FAINTEST_PEAK = -3.0  # a logit, low on purpose: the linker is the better judge of what is an atom
+FAINTEST_PEAK = -3.0  # a logit, low on purpose: the linker is the better judge of what is an atom
 _OPPOSITE = list(words.OPPOSITE_LINKS)
 _MARGIN_ODDS = 8.0  # as a cost: how seldom a margin is wide by just the right amount by chance
 
@@ -80,7 +80,7 @@ def weigh_margins(lost: Floats, room: Floats, margins: Floats) -> Floats:
 
 def _peaks(heat: Floats, offsets: Floats) -> Floats:
     brightest = cv2.dilate(heat, np.ones((3, 3), np.uint8))
-    rows, columns = np.nonzero((heat == brightest) & (heat > _FAINTEST_PEAK))
+    rows, columns = np.nonzero((heat == brightest) & (heat > FAINTEST_PEAK))
     points = (np.stack([columns, rows], axis=1) + 0.5) * words.STRIDE + offsets[rows, columns]
     if len(points) > MOST_POINTS:
         return np.asarray(points)

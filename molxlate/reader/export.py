@@ -18,7 +18,7 @@ from molxlate.reader.examples import Examples
 from molxlate.reader.linker import FEATURES
 from molxlate.reader.network import Networks
 from molxlate.reader.sessions import FORMAT, FORMAT_KEY
-from molxlate.reader.training import load_weights
+from molxlate.reader.weights_file import load_weights
 from molxlate.training.backend import keras
 
 _INPUTS: dict[str, dict[str, tuple[int | None, ...]]] = {

@@ -6,14 +6,11 @@ Inside, atoms are the rows of one table, (BN, C), and links of another, (BNK, C)
 plain matrix products, with no shapes left to work out for each drawing.
 """
 
-from typing import Any
-
 import numpy as np
 
 from molxlate.reader import vocabulary as words
-from molxlate.training.backend import keras, layers, ops
+from molxlate.training.backend import Tensor, keras, layers, ops
 
-Tensor = Any
 FEATURES = 48  # channels of the spotter's features
 ATOM_WIDTH, LINK_WIDTH, HEADS, BLOCKS = 160, 80, 4, 4
 FAR = 1e4  # pixels: where absent points are taken to be
@@ -109,6 +106,24 @@ class Linker(keras.Model):  # type: ignore[misc]
         self.lost_methyls = layers.Dense(len(words.LOST_METHYLS), dtype="float32")
 
     def call(self, features: Tensor, points: Tensor, present: Tensor) -> list[Tensor]:
+        atoms, links, neighbours = self.relate(features, points, present)
+
+        def unstacked(rows: Tensor, *inner: int) -> Tensor:
+            return ops.reshape(rows, (ops.shape(points)[0], -1, *inner, rows.shape[-1]))
+
+        weights = ops.expand_dims(present / (ops.sum(present, axis=1, keepdims=True) + 1e-3), -1)
+        return [
+            unstacked(self.symbols(atoms)),
+            unstacked(self.charges(atoms)),
+            unstacked(self.hydrogens(atoms)),
+            unstacked(self.lost_methyls(atoms)),
+            neighbours,
+            unstacked(self.links(self.link_norm(links)), words.NEIGHBOURS),
+            ops.sum(unstacked(self.turns(atoms)) * weights, axis=1),
+        ]
+
+    def relate(self, features: Tensor, points: Tensor, present: Tensor) -> tuple[Tensor, ...]:
+        """The tables of atoms and of links, before any verdict, and each point's neighbours."""
         batch, count = ops.shape(points)[:2]
         features = ops.cast(features, "float32")  # the gradient of a lookup is a long sum
         steps = ops.expand_dims(points, 1) - ops.expand_dims(points, 2)  # (B, from, to, 2)
@@ -139,21 +154,7 @@ class Linker(keras.Model):  # type: ignore[misc]
         bias -= FAR * ops.reshape(1 - present, (batch, 1, 1, count))
         for block in self.blocks:
             atoms, links = block(atoms, links, far_ends, linked, bias)
-
-        def unstacked(rows: Tensor, *inner: int) -> Tensor:
-            return ops.reshape(rows, (batch, -1, *inner, rows.shape[-1]))
-
-        atoms = self.atom_norm(atoms)
-        weights = ops.expand_dims(present / (ops.sum(present, axis=1, keepdims=True) + 1e-3), -1)
-        return [
-            unstacked(self.symbols(atoms)),
-            unstacked(self.charges(atoms)),
-            unstacked(self.hydrogens(atoms)),
-            unstacked(self.lost_methyls(atoms)),
-            neighbours,
-            unstacked(self.links(self.link_norm(links)), words.NEIGHBOURS),
-            ops.sum(unstacked(self.turns(atoms)) * weights, axis=1),
-        ]
+        return self.atom_norm(atoms), links, neighbours
 
 
 def _describe(step: Tensor) -> Tensor:

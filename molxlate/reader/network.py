@@ -6,10 +6,8 @@ B is the batch, H and W are pixels. Every network takes ink from 0 to 255 and an
 from typing import Any
 
 from molxlate.reader import vocabulary as words
-from molxlate.reader.linker import FEATURES, Linker
-from molxlate.training.backend import keras, layers, ops
-
-Tensor = Any
+from molxlate.reader.linker import FAR, FEATURES, Linker
+from molxlate.training.backend import Tensor, keras, layers, ops
 
 
 def _ink(height: int | None = None) -> tuple[Tensor, Tensor]:
@@ -86,6 +84,24 @@ def build_spotter() -> keras.Model:
     features = _merge(fine, _merge(middle, coarse, 96), FEATURES)
     outputs = [_head(features, 1, "heat", bias=-4), _head(features, 2, "offsets"), features]
     return keras.Model(ink, outputs, name="spotter")
+
+
+def cell_middles(height: int, width: int, stride: int = words.STRIDE) -> Tensor:
+    """(height, width, 2), in pixels."""
+    columns, rows = (ops.arange(side, dtype="float32") + 0.5 for side in (width, height))
+    return ops.stack(ops.meshgrid(columns, rows), axis=-1) * stride
+
+
+def brightest_peaks(heat: Tensor, offsets: Tensor, count: int) -> tuple[Tensor, Tensor]:
+    """The heights, (B, count), and points, (B, count, 2), of the peaks of heat, (B, h, w)."""
+    batch, height, width = heat.shape
+    around = ops.max_pool(heat[..., None], 3, 1, padding="same")[..., 0]
+    peaks = ops.reshape(ops.where(heat == around, heat, -FAR), (batch, -1))
+    heights, cells = ops.top_k(peaks, count)
+    spots = ops.reshape(cell_middles(height, width) + offsets, (batch, -1, 2))
+    return ops.stop_gradient(heights), ops.stop_gradient(
+        ops.take_along_axis(spots, cells[..., None], 1)
+    )
 
 
 def build_speller() -> keras.Model:

@@ -2,10 +2,9 @@
 
 import math
 
-from molxlate.reader import vocabulary as words
 from molxlate.reader.linker import FAR
-from molxlate.reader.network import Networks, Tensor
-from molxlate.training.backend import ops
+from molxlate.reader.network import Networks, brightest_peaks, cell_middles
+from molxlate.training.backend import Tensor, ops
 
 _SPREAD = 2.5  # pixels: the standard deviation of the bump of heat on an atom
 _CATCH = 7  # pixels within which a peak counts as having found an atom
@@ -33,11 +32,9 @@ class Objective(Networks):
         real = ops.cast(atoms[..., 0] > 0, "float32")  # (B, atoms)
         truth = batch["points"] - FAR * ops.expand_dims(1 - real, -1)
         heat, offsets, features = self.spotter(image("ink"), training=training)
-        heat, spots = heat[..., 0], _cell_middles(heat) + offsets
-        losses = _spotter_losses(heat, spots, truth, ops.sum(real))
+        losses = _spotter_losses(heat[..., 0], offsets, truth, ops.sum(real))
 
-        heat, spots = ops.stop_gradient(heat), ops.stop_gradient(spots)
-        points, present = _candidates(heat, spots, batch["points"], real)
+        points, present = _candidates(heat[..., 0], offsets, batch["points"], real)
         symbols, charges, hydrogens, lost, neighbours, links, turns = self.linker(
             features, points, present
         )
@@ -75,12 +72,6 @@ _WEIGHTS = {"heat": 0.5, "offsets": 0.05, "symbols": 1.5, "hydrogens": 0.3, "tur
 _WEIGHTS |= {"gauge_scale": 0.1, "gauge_turns": 0.05, "letters": 0.5}
 
 
-def _cell_middles(heat: Tensor) -> Tensor:
-    """(h, w, 2), in pixels."""
-    columns, rows = (ops.arange(side, dtype="float32") + 0.5 for side in heat.shape[2:0:-1])
-    return ops.stack(ops.meshgrid(columns, rows), axis=-1) * words.STRIDE
-
-
 def _squared_distances(these: Tensor, those: Tensor) -> Tensor:
     """(B, P, 2) and (B, Q, 2) to (B, P, Q)."""
     across, down = (these[:, :, None, axis] - those[:, None, :, axis] for axis in (0, 1))
@@ -91,9 +82,12 @@ def _pick(values: Tensor, indices: Tensor) -> Tensor:
     return ops.take_along_axis(values, indices[..., None], axis=1)
 
 
-def _spotter_losses(heat: Tensor, spots: Tensor, truth: Tensor, atoms: Tensor) -> dict[str, Tensor]:
-    middles = ops.reshape(_cell_middles(heat), (1, -1, 2))
-    heat, spots = ops.reshape(heat, (heat.shape[0], -1)), ops.reshape(spots, (heat.shape[0], -1, 2))
+def _spotter_losses(
+    heat: Tensor, offsets: Tensor, truth: Tensor, atoms: Tensor
+) -> dict[str, Tensor]:
+    batch, height, width = heat.shape
+    middles = ops.reshape(cell_middles(height, width), (1, -1, 2))
+    heat, spots = ops.reshape(heat, (batch, -1)), middles + ops.reshape(offsets, (batch, -1, 2))
     nearest = _pick(truth, ops.argmin(_squared_distances(middles, truth), axis=-1))
     target = ops.exp(-ops.sum(ops.square(nearest - middles), axis=-1) / (2 * _SPREAD**2))
     # Less the target's own entropy, so that a perfect map scores zero.
@@ -106,18 +100,15 @@ def _spotter_losses(heat: Tensor, spots: Tensor, truth: Tensor, atoms: Tensor) -
     }
 
 
-def _candidates(heat: Tensor, spots: Tensor, truth: Tensor, real: Tensor) -> tuple[Tensor, Tensor]:
+def _candidates(
+    heat: Tensor, offsets: Tensor, truth: Tensor, real: Tensor
+) -> tuple[Tensor, Tensor]:
     """The points that the linker would be given when reading, and which of them are present.
 
     Each true atom moves to the peak that found it, and the brightest other peaks follow as decoys,
     so that the linker learns to deal with the spotter's own mistakes.
     """
-    batch, slots = real.shape
-    brightest = ops.max_pool(heat[..., None], 3, 1, padding="same")[..., 0]
-    peaks = ops.reshape(ops.where(heat == brightest, heat, -FAR), (batch, -1))
-    heights, cells = ops.top_k(peaks, slots + _DECOYS)
-    found = _pick(ops.reshape(spots, (batch, -1, 2)), cells)
-
+    heights, found = brightest_peaks(heat, offsets, real.shape[1] + _DECOYS)
     gaps = _squared_distances(truth, found) + FAR * (1 - real[..., None])  # (B, atoms, peaks)
     gaps += FAR * ops.cast(heights[:, None] < _FAINTEST_DECOY, "float32")
     mutual = (gaps == ops.min(gaps, 1, keepdims=True)) & (gaps == ops.min(gaps, 2, keepdims=True))

@@ -17,9 +17,8 @@ from molxlate.reader.look import Guess, Look, Networks
 from molxlate.reader.scene import NothingToRead
 from molxlate.reader.scrutiny import Scrutiny
 from molxlate.reader.sessions import NAMES, SHIPPED, Network
-from molxlate.result import Candidate, Reading
+from molxlate.result import DOUBTFUL, LOW_CONFIDENCE, Candidate, Reading
 
-DOUBTFUL = 0.5  # below this confidence, a reading carries a warning
 _TRUST = 0.8  # the share of its confidence that a reading keeps, for each warning
 _MOST_CANDIDATES = 5
 
@@ -51,7 +50,7 @@ class Reader:
         # Runners-up keep their odds against the chosen molecule.
         scale = voting.calibrated(guess.chance) * _TRUST ** len(warnings) / (guess.chance or 1)
         if molecule.inchi and guess.chance * scale < DOUBTFUL:
-            warnings.append("low confidence: check it by eye")
+            warnings.append(LOW_CONFIDENCE)
         return Reading(
             inchi=molecule.inchi,
             smiles=molecule.smiles,

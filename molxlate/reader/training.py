@@ -7,14 +7,13 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from molxlate.cores import usable_cores
 from molxlate.images.picture import StrPath
 from molxlate.reader.examples import Examples
 from molxlate.reader.network import Networks
 from molxlate.reader.objective import Objective
 from molxlate.reader.sessions import NAMES, SHIPPED
+from molxlate.reader.weights_file import WEIGHTS, load_weights, save_weights
 from molxlate.synth.lettering import find_fonts
 from molxlate.synth.lists import read_entries
 from molxlate.training import checkpoint
@@ -23,30 +22,8 @@ from molxlate.training.devices import use_fastest_precision
 from molxlate.training.feed import Batch, prefetched
 from molxlate.training.loop import CHECKPOINT, Plan, train
 
-WEIGHTS = "weights.npz"
 _RATE_FROM_NOTHING = 1e-3
 _RATE_FROM_WEIGHTS = 1e-4  # small batches at a high rate would undo what the weights have learnt
-
-
-def save_weights(networks: Networks, folder: Path) -> None:
-    """Kernels are stored at half precision; statistics, which can be tiny, are not."""
-    arrays = [
-        np.asarray(w, np.float16 if w.ndim > 1 else np.float32) for w in networks.get_weights()
-    ]
-    checkpoint.save(folder / WEIGHTS, {"model": "reader"}, model=arrays)
-
-
-def load_weights(networks: Networks, folder: Path) -> Networks:
-    path = folder / WEIGHTS
-    if not path.is_file():
-        raise FileNotFoundError(
-            f"{folder} holds no {WEIGHTS}: give a run of `molxlate train-reader`"
-        )
-    arrays = checkpoint.load(path)[1].get("model", ())
-    if [array.shape for array in arrays] != [tuple(weight.shape) for weight in networks.weights]:
-        raise ValueError(f"{path} holds the weights of another model, or of another version")
-    networks.set_weights([array.astype(np.float32) for array in arrays])
-    return networks
 
 
 def train_reader(

@@ -16,8 +16,8 @@ from molxlate.reader import vocabulary as words
 from molxlate.reader.evidence import costs
 from molxlate.reader.network import Networks
 from molxlate.reader.sessions import FORMAT, FORMAT_KEY, NAMES, SHIPPED, Network
-from molxlate.reader.training import load_weights
 from molxlate.reader.views import at_working_scale, strip
+from molxlate.reader.weights_file import load_weights
 from molxlate.synth.styles import Style, draw
 
 MOLECULES = {

@@ -29,7 +29,7 @@ from molxlate.reader.examples import Examples
 from molxlate.reader.network import Networks
 from molxlate.reader.reader import Reader
 from molxlate.reader.sessions import SHIPPED
-from molxlate.reader.training import load_weights
+from molxlate.reader.weights_file import load_weights
 from molxlate.synth.styles import Style, draw
 from molxlate.training import checkpoint
 

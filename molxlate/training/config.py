@@ -1,0 +1,89 @@
+"""Settings from YAML or Python into a frozen dataclass, with every mistake named."""
+
+import math
+import os
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from difflib import get_close_matches
+from numbers import Real
+from pathlib import Path
+from typing import Any, Literal, TypeVar, get_args, get_origin, get_type_hints
+
+import yaml
+
+Settings = TypeVar("Settings")
+_WORDS = {bool: "true or false", int: "a whole number", float: "a number", str: "text"}
+
+
+class _Loader(yaml.SafeLoader):
+    """YAML's own loader lets the last of two equal keys win, silently."""
+
+    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
+        for key, times in Counter(_plain(key.value) for key, _ in node.value).items():
+            if times > 1:
+                raise yaml.YAMLError(f"{key} is given twice")
+        return {_plain(key): value for key, value in super().construct_mapping(node, deep).items()}
+
+
+def _plain(key: object) -> str:
+    return str(key).strip().lower().replace("-", "_").replace(" ", "_")
+
+
+def read_settings(path: Path) -> dict[str, Any]:
+    """The mapping in a YAML file. Keys may be in any case, with hyphens or spaces."""
+    try:
+        settings = yaml.load(path.read_bytes(), _Loader)
+    except yaml.YAMLError as error:
+        raise ValueError(f"{path} is not valid YAML: {' '.join(str(error).split())}") from None
+    if not isinstance(settings, dict):
+        raise ValueError(
+            f"{path} must hold lines such as `steps: 1000`, with a space after the colon"
+        )
+    return settings
+
+
+def parse_settings(pairs: Iterable[str]) -> dict[str, Any]:
+    """From texts such as `width=256`, as typed on a command line."""
+    settings = {}
+    for pair in pairs:
+        name, equals, value = pair.partition("=")
+        if not equals:
+            raise ValueError(f"a setting is given as NAME=VALUE, not as {pair}")
+        is_list = value.startswith("[")
+        settings[_plain(name)] = value.strip("[]").replace(",", " ").split() if is_list else value
+    return settings
+
+
+def updated(base: Settings, changes: Mapping[str, Any], also: Sequence[str] = ()) -> Settings:
+    """A copy of a dataclass with checked changes. `also` are names that the caller has handled."""
+    kinds = get_type_hints(type(base))
+    for name in changes.keys() - kinds.keys():
+        close = get_close_matches(name, [*kinds, *also], n=1)
+        advice = f"did you mean {close[0]}?" if close else f"the settings are {', '.join(kinds)}"
+        raise ValueError(f"there is no setting {name}: {advice}")
+    checked = {name: _checked(name, value, kinds[name]) for name, value in changes.items()}
+    return replace(base, **checked)  # type: ignore[type-var]
+
+
+def _checked(name: str, value: Any, kind: Any) -> Any:
+    if get_origin(kind) is Literal:
+        choices = {str(choice): choice for choice in get_args(kind)}
+        if (word := str(value).strip().lower()) in choices:
+            return choices[word]
+        raise ValueError(f"{name} must be one of {', '.join(choices)}, not {value!r}")
+    if get_origin(kind) is tuple:
+        if not isinstance(value, list | tuple):
+            raise ValueError(f"{name} must be a list in square brackets, not {value!r}")
+        return tuple(_checked(name, item, get_args(kind)[0]) for item in value)
+    if kind is str and isinstance(value, str | os.PathLike):
+        return os.fspath(value)
+    if kind is bool and str(value).lower() in ("true", "false"):
+        return str(value).lower() == "true"
+    if kind in (int, float) and isinstance(value, str | Real) and not isinstance(value, bool):
+        with suppress(ValueError):
+            number = float(value)  # YAML takes 1e-3 for text
+            if math.isfinite(number) and kind(number) == number:
+                return kind(number)
+    raise ValueError(f"{name} must be {_WORDS[kind]}, not {value!r}")

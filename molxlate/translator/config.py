@@ -1,0 +1,152 @@
+"""Every option of the translator and its training, and the four presets."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass
+from itertools import pairwise
+from pathlib import Path
+from typing import Any, Literal
+
+from molxlate.images.picture import StrPath
+from molxlate.training.config import read_settings, updated
+
+EFFICIENTNET_B0 = "hf://timm/efficientnet_b0.ra_in1k"
+
+
+@dataclass(frozen=True)
+class Architecture:
+    """What decides a model's weights and their meaning. The defaults are the `base` preset's."""
+
+    encoder: Literal["efficientnet", "t2t", "reader"] = "efficientnet"
+    level: Literal[2, 3, 4, 5] = 5  # EfficientNet is cut where a cell is 2**level pixels wide
+    finetune: bool = (
+        True  # if not, a pretrained encoder is fixed and only the Dense after it learns
+    )
+    points: int = 0  # candidate atoms that the reader's trunk passes on; 0 fits them to the labels
+    width: int = 512
+    heads: int = 8
+    expansion: int = 4  # a feed-forward block is this many times as wide inside
+    encoder_layers: int = 6
+    decoder_layers: int = 6
+    positions: Literal["sinusoidal", "learned"] = "sinusoidal"
+    convolutions: int = 0  # gated, over the text, before self-attention
+    kernel_size: int = 3
+    serial_blocks: int = 1
+    boundaries: tuple[
+        int, ...
+    ] = ()  # where each later serial block begins; () shares tokens evenly
+    max_tokens: int = 0  # 0 fits it to the longest label
+    dropout: float = 0.1
+
+    def __post_init__(self) -> None:
+        _at_least(1, self, "width", "heads", "expansion", "decoder_layers", "serial_blocks")
+        _at_least(0, self, "points", "encoder_layers", "convolutions", "max_tokens")
+        _at_least(2, self, "kernel_size")
+        _shares(self, "dropout")
+        if self.width % math.lcm(self.heads, 4):
+            raise ValueError(f"width must divide by 4 and by the {self.heads} heads")
+        if self.boundaries and len(self.boundaries) != self.serial_blocks - 1:
+            raise ValueError("boundaries must number one fewer than serial_blocks")
+        if any(end <= start for start, end in pairwise((0, *self.boundaries))):
+            raise ValueError("boundaries must be more than 0, and rise")
+
+    @property
+    def has_fixed_trunk(self) -> bool:
+        return not self.finetune and self.encoder != "t2t"
+
+
+@dataclass(frozen=True)
+class Config(Architecture):
+    """A model and how to train it: by default, the recipe of Vaswani et al. (2017)."""
+
+    weights: str = (
+        ""  # the encoder's, by hub name or folder; "" is EfficientNet-B0 or the shipped reader
+    )
+    steps: int = 100_000
+    batch_size: int = 256
+    length_buckets: int = 4  # so many batches at a time are regrouped by the length of their labels
+    rate: float = 7e-4  # the peak: (width * warmup_steps) ** -0.5
+    warmup_steps: int = 4000
+    cooldown: float = 0  # the last share of the steps, over which the rate also falls to zero
+    weight_decay: float = 0.01
+    label_smoothing: float = 0.1
+    token_noise: float = 0  # the share of the decoder's input that is replaced at random
+    augment: bool = True
+    precision: Literal["auto", "float32", "mixed_bfloat16", "mixed_float16"] = "auto"
+    ema: float = 0
+    fgm: float = 0
+    awp: float = 0
+    awp_start: float = 0
+    average_last: int = 5
+    save_steps: int = 1500
+    validation_size: int = 1024
+    refiner_steps: int = 0
+    refiner_width: int = 256
+    seed: int = 0
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        _at_least(1, self, "steps", "batch_size", "length_buckets", "warmup_steps", "save_steps")
+        _at_least(0, self, "weight_decay", "validation_size", "refiner_steps", "seed")
+        _shares(self, "label_smoothing", "token_noise")
+        if self.refiner_width < 8 or self.refiner_width % 8:
+            raise ValueError("refiner_width must be a multiple of 8")
+        if self.weights and self.encoder == "t2t":
+            raise ValueError("the t2t encoder has no pretrained weights: leave weights empty")
+
+    def but(self, **changes: Any) -> "Config":
+        """A copy with some options changed. A misspelt one is an error."""
+        return updated(self, changes)
+
+
+def _at_least(least: int, config: Architecture, *names: str) -> None:
+    for name in names:
+        if getattr(config, name) < least:
+            raise ValueError(f"{name} must be at least {least}, not {getattr(config, name)}")
+
+
+def _shares(config: Architecture, *names: str) -> None:
+    for name in names:
+        if not 0 <= getattr(config, name) < 1:
+            raise ValueError(f"{name} must be from 0 to below 1, not {getattr(config, name)}")
+
+
+# A fixed trunk without augmentation gives the same features each epoch, so they are made once.
+_ON_A_LAPTOP = Config(
+    encoder="reader", finetune=False, augment=False, dropout=0, cooldown=0.5, average_last=0
+)
+PRESETS = {
+    "tiny": _ON_A_LAPTOP.but(
+        width=64, heads=4, encoder_layers=1, decoder_layers=2, refiner_width=32, length_buckets=1,
+        steps=1500, batch_size=16, rate=4e-3, warmup_steps=100, save_steps=500, validation_size=128,
+    ),
+    "small": _ON_A_LAPTOP.but(
+        width=128, heads=4, encoder_layers=3, decoder_layers=3, refiner_width=64, length_buckets=3,
+        steps=20_000, batch_size=32, rate=3e-3, warmup_steps=500, save_steps=2000,
+        validation_size=512,
+    ),
+    "base": Config(),
+    "big": Config(
+        width=1024, heads=16, dropout=0.3, steps=300_000, rate=5e-4, average_last=12, save_steps=1000
+    ),
+}  # fmt: skip
+DEFAULT_PRESET = "small"
+
+
+def make_config(preset: str | None = None, file: StrPath | None = None, **changes: Any) -> Config:
+    """A preset, then the settings in a YAML file, which may name the preset, and then `changes`."""
+    settings = read_settings(Path(file)) if file else {}
+    try:
+        config = configured({**settings, **({"preset": preset} if preset else {})})
+    except ValueError as error:
+        raise ValueError(f"{file}: {error}" if file else str(error)) from None
+    return config.but(**changes)
+
+
+def configured(settings: Mapping[str, Any]) -> Config:
+    """The config that some settings describe: a `preset`, and changes to it."""
+    changes = dict(settings)
+    preset = str(changes.pop("preset", DEFAULT_PRESET))
+    if preset.lower() not in PRESETS:
+        raise ValueError(f"preset must be one of {', '.join(PRESETS)}, not {preset}")
+    return updated(PRESETS[preset.lower()], changes, also=["preset"])

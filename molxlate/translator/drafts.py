@@ -1,0 +1,28 @@
+"""The part of a translator's work that is done in the workers, which import no Keras."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from molxlate.images.ink import Pixels
+from molxlate.images.picture import ImageError
+from molxlate.models import Model
+from molxlate.result import Draft, Reading
+from molxlate.translator.canvas import Size, on_canvas, tidy_drawing
+
+
+@dataclass(frozen=True)
+class Drafter:
+    """With a `reader`, only a picture in which that sees several molecules needs a translator."""
+
+    sizes: tuple[Size, ...]
+    reader: Callable[[], Model] | None = None
+
+    def read(self, ink: Pixels, *, competition: bool = False) -> Reading:
+        first = self.reader().read(ink, competition=competition) if self.reader else Reading()
+        if self.reader and (first.error or len(first.candidates) < 2):
+            return first
+        try:
+            drawing = tidy_drawing(ink)
+        except ImageError as error:
+            return first if self.reader else Reading(error=str(error))
+        return Draft(**vars(first), canvases=tuple(on_canvas(drawing, s) for s in self.sizes))

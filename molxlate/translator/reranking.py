@@ -1,0 +1,57 @@
+"""Both models together: the reader proposes, and a translator weighs its candidates."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import fields, replace
+from functools import partial
+from pathlib import Path
+
+from molxlate import models
+from molxlate.images.picture import StrPath
+from molxlate.result import LOW_CONFIDENCE, Draft, Reading
+from molxlate.translator.answers import reading_of
+from molxlate.translator.drafts import Drafter
+from molxlate.translator.translator import Translator, canvases_of
+
+# Added to each of the translator's chances. Where it believes in no candidate, as on a drawing
+# unlike its training data, the reader's order stands.
+_DOUBT = 0.02
+
+
+class Reranker(models.BatchModel):
+    """The reader in the folder `reader`, or the shipped one, with `translator` as its second opinion."""
+
+    def __init__(self, translator: Translator, reader: StrPath | None = None) -> None:
+        self._translator, self._reader = translator, Path(reader).absolute() if reader else None
+        models.load_model(self._reader)  # a wrong folder should fail now
+        self.batch_size = translator.batch_size
+        self.fingerprint = f"{models.fingerprint(reader)} reranked by {translator.fingerprint}"
+
+    def drafter(self, groups: models.GroupPairs) -> Callable[[], models.Model]:
+        reader = partial(models.load_model, self._reader, groups)
+        return partial(Drafter, self._translator.sizes, reader)
+
+    def finish(self, drafts: Sequence[Draft], *, competition: bool) -> list[Reading]:
+        inchis = [[candidate.inchi for candidate in draft.candidates] for draft in drafts]
+        return list(map(reranked, drafts, self._translator.chances(canvases_of(drafts), inchis)))
+
+
+def reranked(reading: Reading, chances: Sequence[float]) -> Reading:
+    """The candidates share out the confidence that they had together, by both models' odds."""
+    reading = Reading(**{field.name: getattr(reading, field.name) for field in fields(Reading)})
+    before = [candidate.confidence for candidate in reading.candidates]
+    after = [own * (chance + _DOUBT) for own, chance in zip(before, chances, strict=True)]
+    if not sum(after):
+        return reading
+    scale = min(1, sum(before)) / sum(after)
+    weighed = (
+        c._replace(confidence=w * scale) for c, w in zip(reading.candidates, after, strict=True)
+    )
+    candidates = sorted(weighed, key=lambda candidate: (not candidate.inchi, -candidate.confidence))
+    new = reading_of(candidates)
+    warnings = [w for w in reading.warning.split("; ") if w != LOW_CONFIDENCE]
+    warning = "; ".join(filter(None, [*warnings, new.warning]))
+    if new.inchi == reading.inchi:  # its atoms, bonds and layout still hold
+        return replace(
+            reading, confidence=new.confidence, candidates=new.candidates, warning=warning
+        )
+    return replace(new, warning=warning, path=reading.path, frame=reading.frame)

@@ -1,0 +1,79 @@
+"""Networks built afresh from pretrained parts, or as a run's folder holds them."""
+
+from pathlib import Path
+from typing import Any
+
+from molxlate.reader.network import Networks
+from molxlate.reader.sessions import SHIPPED
+from molxlate.reader.weights_file import load_weights
+from molxlate.training import checkpoint
+from molxlate.training.backend import keras
+from molxlate.training.best import BEST, load_best
+from molxlate.training.folder import CHECKPOINT
+from molxlate.translator import trunks
+from molxlate.translator.blueprint import Blueprint
+from molxlate.translator.canvas import Size
+from molxlate.translator.config import EFFICIENTNET_B0, Config
+from molxlate.translator.network import TranslatorNetwork
+from molxlate.translator.refiner import Refiner
+from molxlate.translator.tokens import Vocabulary
+
+REFINER = "refiner"  # a folder in a run
+
+
+def new_network(
+    config: Config, image_size: Size, vocabulary: Vocabulary
+) -> tuple[TranslatorNetwork, Blueprint]:
+    """Random weights, but for a pretrained trunk."""
+    pretrained, layout = None, {}
+    if config.encoder == "efficientnet":
+        pretrained = trunks.pretrained_backbone(config.weights or EFFICIENTNET_B0)
+        layout = trunks.backbone_layout(pretrained)
+    elif config.encoder == "reader":
+        pretrained = load_weights(Networks(), Path(config.weights or SHIPPED))
+    keras.utils.set_random_seed(config.seed)
+    blueprint = Blueprint(config, image_size, vocabulary, layout)
+    return blank_network(blueprint, pretrained), blueprint
+
+
+def blank_network(blueprint: Blueprint, pretrained: keras.Model | None = None) -> TranslatorNetwork:
+    config = blueprint.config
+    if config.encoder == "efficientnet":
+        backbone = pretrained or trunks.blank_backbone(blueprint.backbone)
+        trunk = trunks.EfficientNetTrunk(backbone, config.level)
+    elif config.encoder == "reader":
+        trunk = trunks.ReaderTrunk(pretrained or Networks(), config.points)
+    else:
+        trunk = trunks.TokensToTokenTrunk(config.width)
+    return TranslatorNetwork(config, len(blueprint.vocabulary), trunk)
+
+
+def load_network(run: Path) -> tuple[TranslatorNetwork, Blueprint]:
+    """With its best weights, the trunk's among them."""
+    blueprint = Blueprint.load(run)
+    if not (run / BEST).is_file():
+        raise ValueError(f"{run} has no weights yet: train it to its first checkpoint")
+    network = blank_network(blueprint)
+    load_best(network, run)
+    return network, blueprint
+
+
+def load_refiner(run: Path, blueprint: Blueprint) -> Refiner:
+    if not (run / REFINER / BEST).is_file() or not refines(run / REFINER, run):
+        raise ValueError(f"{run} has no refiner for its weights: train it with refiner_steps set")
+    refiner = Refiner(blueprint.config.refiner_width, len(blueprint.vocabulary))
+    load_best(refiner, run / REFINER)
+    return refiner
+
+
+def refiner_identity(run: Path) -> dict[str, Any]:
+    """A refiner learns the mistakes of one set of weights."""
+    best = checkpoint.load_header(run / BEST)
+    return {"model": "refiner", "translator": [best[key] for key in ("step", "seconds", "weights")]}
+
+
+def refines(folder: Path, run: Path) -> bool:
+    """Whether `folder` holds a refiner for the best weights of `run`."""
+    path = folder / CHECKPOINT
+    identity = checkpoint.load_header(path)["identity"] if path.exists() else {}
+    return bool(refiner_identity(run).items() <= identity.items())
