@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from tensorboard.compat.proto.event_pb2 import Event, SessionLog
-from tensorboard.summary.writer.event_file_writer import EventFileWriter
+from tensorboard.summary.writer.record_writer import RecordWriter
 
 from molxlate.batch.outputs import whole_file
 
@@ -23,7 +23,7 @@ class Logs:
     def __init__(self, run: Path, step: int, report: Callable[[str], None]) -> None:
         self._run, self._step, self._report = run, step, report
         self._training, self._validation = _Table(run / LOG, step), _Table(run / VALIDATION, step)
-        self._events: EventFileWriter | None = None
+        self._events: RecordWriter | None = None
 
     def training(self, step: int, seconds: float, measures: Mapping[str, float]) -> None:
         row = {"step": step, "seconds": seconds, **measures}
@@ -46,17 +46,23 @@ class Logs:
             self._events.close()
 
     def _plot(self, section: str, step: int, measures: Mapping[str, float]) -> None:
-        if not self._events:
-            self._events = EventFileWriter(str(self._run / TENSORBOARD))
-            restart = SessionLog(status=SessionLog.START)  # TensorBoard drops the lost steps
-            self._events.add_event(
-                Event(wall_time=time.time(), step=self._step + 1, session_log=restart)
-            )
+        self._events = self._events or self._open_events()
         event = Event(wall_time=time.time(), step=step)
         for name, value in measures.items():
             event.summary.value.add(tag=f"{section}/{name}", simple_value=value)
-        self._events.add_event(event)
+        self._events.write(event.SerializeToString())
         self._events.flush()
+
+    def _open_events(self) -> RecordWriter:
+        # Files are read in the order of their names, which TensorBoard's own give only by seconds.
+        path = self._run / TENSORBOARD / f"events.out.tfevents.{time.time_ns()}"
+        path.parent.mkdir(exist_ok=True)
+        writer = RecordWriter(path.open("wb"))
+        restart = SessionLog(status=SessionLog.START)  # TensorBoard drops the lost steps
+        for fields in ({"file_version": "brain.Event:2"}, {"session_log": restart}):
+            event = Event(wall_time=time.time(), step=self._step + 1, **fields)
+            writer.write(event.SerializeToString())
+        return writer
 
 
 class _Table:

@@ -10,10 +10,10 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from molxlate.training.backend import keras
+from molxlate.training.backend import Tensor, keras
 from molxlate.training.devices import on_jax
 from molxlate.training.feed import Batch
-from molxlate.training.update import Measures, Tensor, Tensors, Update
+from molxlate.training.update import Measures, Tensors, Update
 
 
 class Stepper(Protocol):
@@ -57,13 +57,20 @@ class TensorFlowStepper:
         with tf.GradientTape(watch_accessed_variables=False) as tape:
             tape.watch(trainable)
             measures, fixed = self._update.measure(trainable, fixed, batch)
-            loss = measures["loss"] * scale
+            measures["weight"] = self._share(measures.get("weight", tf.constant(1.0)))
+            loss = measures["loss"] * (scale * measures["weight"])
         gradients = tape.gradient(loss, trainable, unconnected_gradients="zero")
-        return (
-            [tf.convert_to_tensor(g) for g in gradients],
-            measures,
-            fixed,
-        )  # embeddings' are sparse
+        dense = [tf.convert_to_tensor(gradient) for gradient in gradients]  # a table's is sparse
+        return dense, measures, fixed
+
+    def _share(self, weight: Tensor) -> Tensor:
+        """This replica's share of the whole batch."""
+        import tensorflow as tf
+
+        if self._replicas == 1:
+            return 1.0
+        total = tf.distribute.get_replica_context().all_reduce("SUM", weight)
+        return tf.stop_gradient(tf.math.divide_no_nan(weight, total))
 
     def _differentiate_all(
         self, trainable: Tensors, fixed: Tensors, batch: Batch, scale: Tensor
@@ -79,18 +86,18 @@ class TensorFlowStepper:
         own = [value + shift if place in seeds else value for place, value in enumerate(fixed)]
         gradients, measures, new = self._differentiate(trainable, own, batch, scale)
 
-        weight = measures.pop("weight", tf.constant(1.0))
-        share = tf.math.divide_no_nan(weight, context.all_reduce("SUM", weight))
+        share = measures.pop("weight")
         statistics = {
             place: value
             for place, value in enumerate(new)
             if value is not own[place] and value.dtype.is_floating
         }
         # A replica with nothing but padding may have divided by zero.
-        parts = tf.nest.map_structure(
-            lambda part: tf.math.multiply_no_nan(part, share), (gradients, measures, statistics)
+        gradients = [tf.where(share == 0, 0.0, gradient) for gradient in gradients]
+        means = tf.nest.map_structure(
+            lambda mean: tf.math.multiply_no_nan(mean, share), (measures, statistics)
         )
-        gradients, measures, statistics = context.all_reduce("SUM", parts)
+        gradients, (measures, statistics) = context.all_reduce("SUM", (gradients, means))
         new = [value - shift if place in seeds else value for place, value in enumerate(new)]
         return gradients, measures, [statistics.get(place, v) for place, v in enumerate(new)]
 

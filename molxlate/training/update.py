@@ -9,11 +9,10 @@ from typing import Any
 
 import numpy as np
 
-from molxlate.training.backend import keras, ops
+from molxlate.training.backend import Tensor, keras, ops
 from molxlate.training.feed import Batch
 from molxlate.training.plan import Plan
 
-Tensor = Any
 Tensors = list[Tensor]
 Measures = dict[str, Tensor]  # scalars that may still be on the device
 State = dict[str, Tensors]  # the values of `Update.variables`

@@ -1,4 +1,3 @@
-import csv
 import json
 import os
 import subprocess
@@ -7,6 +6,7 @@ import sys
 import numpy as np
 import pytest
 import tiny_runs
+from tiny_runs import log
 
 from molxlate.training import checkpoint
 
@@ -37,11 +37,6 @@ def both_backends(tmp_path_factory):
 @pytest.fixture(params=["tensorflow", "jax"])
 def runs(request, both_backends):
     return both_backends[request.param] | {"expected": request.param}
-
-
-def log(run):
-    rows = csv.DictReader((run / "log.csv").read_text().splitlines())
-    return [{name: float(value) for name, value in row.items()} for row in rows]
 
 
 def state(run):

@@ -3,6 +3,7 @@
 A process has one backend, so this is also a script: `tiny_runs.py FOLDER OTHER_BACKENDS_FOLDER`.
 """
 
+import csv
 import itertools
 import json
 import shutil
@@ -21,9 +22,11 @@ clock = SimpleNamespace(now=0.0)
 
 
 class Tiny(keras.Model):
-    def __init__(self, width):
+    def __init__(self, width=2):
         super().__init__()
-        stack = [keras.Input((3,)), layers.BatchNormalization(), layers.Dense(width)]
+        start = keras.initializers.Constant(np.linspace(-1, 1, 3 * width).reshape(3, width))
+        dense = layers.Dense(width, kernel_initializer=start)  # the backends draw different numbers
+        stack = [keras.Input((3,)), layers.BatchNormalization(), dense]
         self.net = keras.Sequential(stack)
         self.built = True
 
@@ -33,7 +36,7 @@ class Tiny(keras.Model):
 
 
 @mock.patch.object(loop, "time", SimpleNamespace(monotonic=lambda: clock.now))
-def train(run, plan, *, identity="a", width=2, interrupt_at=None, poison_at=None):
+def train(run, plan, *, model=None, identity="a", interrupt_at=None, poison_at=None, **options):
     def batches(first):
         for step in itertools.count(first):
             if step == interrupt_at:
@@ -42,9 +45,8 @@ def train(run, plan, *, identity="a", width=2, interrupt_at=None, poison_at=None
             x = np.random.default_rng(step).normal(size=(256, 3)).astype("float32")
             yield {"x": x * (np.nan if step == poison_at else 1), "y": x[:, 0] - 2 * x[:, 1]}
 
-    keras.utils.set_random_seed(0)
     try:
-        return loop.train(Tiny(width), batches, run, plan, {"data": identity}, len)
+        return loop.train(model or Tiny(), batches, run, plan, {"data": identity}, len, **options)
     except (ValueError, FloatingPointError, KeyboardInterrupt) as error:
         return repr(error)
 
@@ -64,9 +66,22 @@ def every_way(folder):
         "budget": [train(folder / "budget", plan(minutes=0.25)) for _ in range(2)],
         "timed": [train(folder / "timed", timed, interrupt_at=stop) for stop in (45, None, None)],
         "identity": train(folder / "whole", plan(), identity="b"),
-        "shape": train(folder / "whole", plan(), width=3),
+        "shape": train(folder / "whole", plan(), model=Tiny(3)),
         "diverged": train(folder / "diverged", plan(), poison_at=20),
     }
+
+
+def log(run, name="log.csv"):
+    rows = csv.DictReader((run / name).read_text().splitlines())
+    return [{key: row[key] if key == "weights" else float(row[key]) for key in row} for row in rows]
+
+
+def flat(arrays):
+    return np.concatenate([np.ravel(array) for array in arrays])
+
+
+def stored(path, group="model"):
+    return flat(checkpoint.load(path)[1][group])
 
 
 def adopt(folder, other):
