@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Sequence
-from functools import cache
 from typing import TypeAlias
 
 import cv2
@@ -11,10 +10,9 @@ import numpy as np
 from molxlate.images.geometry import window
 from molxlate.images.ink import Pixels
 from molxlate.images.picture import ImageError
-from molxlate.reader.framing import frame
 from molxlate.reader.scene import NothingToRead
-from molxlate.reader.sessions import SHIPPED, Network
 from molxlate.reader.views import at_working_scale, shrunk
+from molxlate.translator.orientation import upright
 
 Size: TypeAlias = tuple[int, int]  # height and width
 
@@ -39,10 +37,7 @@ def prepared(ink: Pixels, size: Size) -> Pixels:
 def tidy_drawing(ink: Pixels) -> Pixels:
     """The drawing upright, without lone specks, cropped, and at the reader's bond length."""
     try:
-        bond_length, turns = frame(ink, _gauge())
-        if turns:  # measured again, so that the result does not depend on how the picture lay
-            ink = np.ascontiguousarray(np.rot90(ink, turns))
-            bond_length = frame(ink, _gauge()).bond_length
+        ink, bond_length = upright(ink)
     except NothingToRead as reason:
         raise ImageError(str(reason)) from reason
     return at_working_scale(without_specks(ink, bond_length), bond_length)
@@ -94,8 +89,3 @@ def size_for(shapes: Sequence[Sequence[int]]) -> Size:
         if len(widths := np.sort(needs[needs[:, 0] <= height, 1])) >= fitting
     ]
     return min(sizes, key=math.prod)
-
-
-@cache
-def _gauge() -> Network:
-    return Network(SHIPPED, "gauge", threads=1)

@@ -33,7 +33,7 @@ _SIZE_SAMPLE = 2000  # images that the default size is chosen from
 _CHECKED_IMAGES = 100  # of each split, read again to tell whether a run has the same images
 _CHUNK = 64
 _SHOWN = 10  # skipped rows that a summary names
-_LABEL_START = re.compile(rf"{PREFIX}(\d*[A-Z]|p\+)")  # a formula, or the bare proton
+_LABEL_START = re.compile(rf"{PREFIX}\d*[A-Z]")
 # Run lengths of unfiltered rows make line drawings smallest, and soonest. The last pair is
 # IMWRITE_PNG_FILTER and IMWRITE_PNG_FILTER_NONE, which OpenCV before 4.12 passes over.
 _PNG = (

@@ -38,9 +38,7 @@ class Vocabulary:
         try:
             return [*map(self._ids.__getitem__, self._pattern.findall(inchi)), END]
         except KeyError as error:
-            raise ValueError(
-                f"the label holds {error.args[0]!r} where no standard InChI does"
-            ) from None
+            raise ValueError(f"the label holds {error.args[0]!r} where no token fits") from None
 
     def decode(self, ids: Iterable[SupportsIndex]) -> str:
         """The text up to the first END. PAD and START add nothing."""
