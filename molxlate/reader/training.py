@@ -20,6 +20,7 @@ from molxlate.training import checkpoint
 from molxlate.training.backend import keras
 from molxlate.training.devices import use_fastest_precision
 from molxlate.training.feed import Batch, prefetched
+from molxlate.training.folder import MARK
 from molxlate.training.loop import CHECKPOINT, Plan, train
 
 _RATE_FROM_NOTHING = 1e-3
@@ -108,7 +109,7 @@ def _publish(networks: Networks, run: Path) -> None:
 def check_run_folder(run: Path, inputs: Sequence[Path]) -> None:
     if run.resolve().is_relative_to(SHIPPED.resolve()):
         raise ValueError(f"{run} is where the shipped weights are kept: train in another folder")
-    if not run.exists() or (run / CHECKPOINT).exists():
+    if not run.exists() or (run / CHECKPOINT).exists() or (run / MARK).exists():
         return
     expected = {path.resolve() for path in (*inputs, checkpoint.draft_of(run / CHECKPOINT))}
     for path in sorted(run.iterdir()):

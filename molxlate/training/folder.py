@@ -18,6 +18,7 @@ from molxlate.training.update import Update
 
 CHECKPOINT = "checkpoint.npz"
 SNAPSHOTS = "snapshots"
+MARK = ".molxlate-run"  # logs and copied files may come before the first checkpoint
 
 
 class Progress(NamedTuple):
@@ -30,6 +31,7 @@ class Progress(NamedTuple):
 def locked(run: Path) -> Iterator[None]:
     """Keep other processes from training in the folder. The lock ends with its process."""
     run.mkdir(parents=True, exist_ok=True)
+    (run / MARK).touch()
     lock = FileLock(run / ".lock", timeout=0)
     try:
         with suppress(NotImplementedError):  # some mounted drives have no locks

@@ -67,7 +67,7 @@ def train(
 
         engine, logged = stepper(update), now.seconds
         recent = deque[Measures](maxlen=20)  # fetching from a device is slow, so the log samples
-        # The first line of the log comes with a checkpoint, which marks the folder as a run.
+        # By the clock, the first checkpoint comes early: a run that cannot save soon says so.
         next_save = logged + min(plan.save_seconds, math.inf if now.step else plan.log_seconds)
         stream = batches(now.step)
         if isinstance(stream, Generator):

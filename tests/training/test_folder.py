@@ -10,6 +10,7 @@ import numpy as np
 import pytest
 from tiny_runs import log, plan, stored, train
 
+from molxlate.reader.training import check_run_folder
 from molxlate.training import checkpoint
 from molxlate.training.best import BEST
 from molxlate.training.folder import CHECKPOINT, snapshots
@@ -81,7 +82,16 @@ def test_the_folder_that_got_further_is_the_one_to_go_on_from(whole, earlier, tm
 def test_a_folder_of_no_run_or_of_another_is_refused_and_nothing_is_copied(earlier, tmp_path):
     assert "holds no checkpoint.npz" in train(tmp_path, plan(), resume_from=tmp_path / "typo")
     assert "other settings (data)" in train(tmp_path, plan(), identity="b", resume_from=earlier)
-    assert set(contents(tmp_path)) <= {Path(".lock")}
+    assert not list(tmp_path.glob("[!.]*"))
+
+
+def test_a_run_cut_off_before_its_first_checkpoint_starts_again(tmp_path):
+    seldom = plan(20, save_steps=20)
+    train(tmp_path, seldom, interrupt_at=15)
+    assert {path.name for path in tmp_path.glob("[!.]*")} == {"log.csv", "tensorboard"}
+    check_run_folder(tmp_path, inputs=[])
+    assert train(tmp_path, seldom) == 20
+    assert [row["step"] for row in log(tmp_path)] == [10, 20]
 
 
 def test_a_checkpoint_from_before_the_options_goes_on(whole, earlier, tmp_path):
@@ -112,6 +122,6 @@ def test_a_live_run_keeps_others_out_and_one_killed_while_saving_goes_on(whole, 
 
     assert train(tmp_path, PLAN, keep_best=True) == 40
     np.testing.assert_allclose(stored(tmp_path / BEST), stored(whole / BEST), atol=1e-3)
-    left = {path for path in contents(tmp_path) if path.parts[0] not in ("tensorboard", ".lock")}
+    left = {path for path in contents(tmp_path) if not str(path).startswith(("tensorboard", "."))}
     averaged = [path.relative_to(whole) for path in snapshots(whole)]
     assert left == {*map(Path, (CHECKPOINT, BEST, "log.csv")), *averaged}
