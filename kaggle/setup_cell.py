@@ -25,7 +25,7 @@ def pip_install(*arguments):
 
 def set_up(source):
     tensorflow, jax = find_spec("tensorflow"), find_spec("jax")
-    more = ["huggingface_hub", "safetensors", "regex", *(["tf2onnx"] if tensorflow else [])]
+    more = ["huggingface_hub", "safetensors", *(["tf2onnx"] if tensorflow else [])]
     more = [name for name in more if not find_spec(name)]
     rest = ["molxlate_utils", "rdkit", "indigo", "pandas", "matplotlib", "yaml", "tensorboard"]
     if more or not all(map(find_spec, [*rest, "keras", "jax" if jax else "tensorflow"])):
@@ -44,8 +44,9 @@ def set_up(source):
             source = f"git+{source}"
         backend = ",jax" if jax else "" if tensorflow else ",train,efficientnet"
         pip_install(f"molxlate[notebooks{backend}]" + (source and f" @ {source}"), *more)
-    if not find_spec("keras_hub"):
-        pip_install("--no-deps", "keras-hub==0.26.*")  # its dependencies include TensorFlow
+    if not find_spec("keras_hub"):  # it asks for TensorFlow, and before 0.32 cannot do without
+        pip_install("regex", "sentencepiece", "tokenizers")
+        pip_install("--no-deps", "keras-hub==0.32.*")
 
 
 set_up(SOURCE)
