@@ -20,7 +20,7 @@ from molxlate.batch.pool import ordered_map
 from molxlate.batch.tables import Row
 from molxlate.competition import image_path
 from molxlate.images.loading import load_ink
-from molxlate.images.picture import ImageError, StrPath
+from molxlate.images.picture import StrPath
 from molxlate.translator import folder
 from molxlate.translator.canvas import Size, checked_size, prepared, size_for, tidy_drawing
 from molxlate.translator.listing import Listing, Skip, list_images
@@ -204,7 +204,7 @@ def _chosen_size(data: Path, sample: list[Row], workers: int | None) -> Size:
 def _tidy_shape(path: Path) -> tuple[int, ...] | None:
     try:
         return tidy_drawing(load_ink(path)).shape
-    except ImageError:  # it is listed when its shard is written
+    except ValueError:  # it is listed when its shard is written
         return None
 
 
@@ -220,7 +220,7 @@ def _digest_of_some_images(data: Path, listing: Listing) -> str:
 def _digest_of_file(path: Path) -> str:
     try:
         return hashlib.sha256(path.read_bytes()).hexdigest()
-    except OSError:  # it is listed when its shard is written
+    except (OSError, ValueError):  # it is listed when its shard is written
         return ""
 
 
