@@ -52,6 +52,13 @@ def ordered_map(
         yield from _map_in_workers(function, chunks, processes)
 
 
+def each_in_workers(
+    function: Callable[[Item], Result], items: Iterable[Item], workers: int
+) -> Iterator[Result]:
+    """Like `map`, for a few long jobs: they are handed out one at a time, and never done here."""
+    return _map_in_workers(function, ([item] for item in items), workers)
+
+
 def start_workers(count: int) -> "ProcessPoolExecutor":
     """Processes that keep to one core each, and end with this one."""
     # Unlike the standard library's workers, loky's neither fork a process that may have threads

@@ -71,6 +71,7 @@ def submit(
     workers: int | None = None,
     allow_missing: bool = False,
     progress: bool = False,
+    records: StrPath | None = None,
     minutes: float = math.inf,
     resume_from: StrPath | Iterable[StrPath] | None = None,
 ) -> SubmissionSummary:
@@ -79,6 +80,7 @@ def submit(
     Rows are kept in a journal beside `output`, so the same call goes on after an interruption or
     after `minutes` have run out. `resume_from` adds the rows from the folder of an earlier output,
     or from several, if they are for the same model and sample. `output` appears only when whole.
+    A translator can take the images from `records`, where `preprocess` has prepared them.
 
     If more than 1% of the images are missing or unreadable, this stops with a `ValueError` and
     writes no submission, unless `allow_missing` is set.
@@ -102,8 +104,8 @@ def submit(
     ):
         for folder in earlier:
             journal.take_from(Path(folder))
-        positions, readings = _start_reading(data, ids, journal.wanted(), model, workers)
-        with closing(readings):
+        positions = journal.wanted()
+        with closing(_readings(data, records, ids, positions, model, workers)) as readings:
             shown = with_progress(readings, len(positions)) if progress else readings
             for position, reading in zip(positions, shown, strict=True):
                 news = journal.add(position, None if reading.unreadable else reading.inchi or "")
@@ -151,12 +153,21 @@ def check_submission(submission: StrPath, sample: StrPath) -> int:
     return len(ids)
 
 
-def _start_reading(
-    data: Path, ids: list[str], wanted: Sequence[int], model: ModelChoice, workers: int | None
-) -> tuple[Sequence[int], Generator[Reading, None, None]]:
-    """Readings of the `wanted` positions in `ids`, and those positions in the readings' order."""
+def _readings(
+    data: Path,
+    records: StrPath | None,
+    ids: list[str],
+    wanted: Sequence[int],
+    model: ModelChoice,
+    workers: int | None,
+) -> Generator[Reading, None, None]:
+    """Of the `wanted` positions in `ids`, in order."""
+    if records:
+        from molxlate.translator.shortcut import read_prepared  # it needs Keras
+
+        return read_prepared(data, Path(records), ids, wanted, model)
     images = (image_path(data, "test", ids[position]) for position in wanted)
-    return wanted, read_many(images, model=model, workers=workers, competition=True)
+    return read_many(images, model=model, workers=workers, competition=True)
 
 
 def _too_many_lost(images: int, example: Reading) -> ValueError:

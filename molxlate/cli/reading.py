@@ -12,13 +12,10 @@ from typing import Annotated
 import typer
 
 import molxlate
+from molxlate.cli.choosing import BeamsOption, ModelOption, RefineOption, RerankOption, chosen_model
 from molxlate.cli.errors import SOME_FAILED, TIME_IS_UP, reported_errors
 from molxlate.cores import ONE_THREAD_ENVIRONMENT
 
-ModelOption = Annotated[
-    Path | None,
-    typer.Option(metavar="RUN", help="A training run's folder. Default: the shipped model."),
-]
 WorkersOption = Annotated[
     int | None,
     typer.Option(min=1, help="The most processes to use. Default: one for each usable core."),
@@ -45,6 +42,9 @@ def predict(
         typer.Option("--output", "-o", help="A .csv, .tsv, .sdf or .jsonl file. Default: print."),
     ] = None,
     model: ModelOption = None,
+    rerank: RerankOption = None,
+    beams: BeamsOption = None,
+    refine: RefineOption = False,
     groups: Annotated[
         Path | None,
         typer.Option(metavar="TABLE", help="More abbreviations, in the columns name and SMILES."),
@@ -60,7 +60,12 @@ def predict(
         rows_scroll_past = output is None and sys.stdout.isatty()
         progress = sys.stderr.isatty() and not rows_scroll_past
     summary = molxlate.predict(
-        paths, output, model=model, groups=groups, workers=workers, progress=progress
+        paths,
+        output,
+        model=chosen_model(model, rerank, beams, refine),
+        groups=groups,
+        workers=workers,
+        progress=progress,
     )
     if output or summary.rows > 1:
         typer.echo(summary, err=True)
@@ -75,6 +80,15 @@ def submit(
         "submission.csv"
     ),
     model: ModelOption = None,
+    rerank: RerankOption = None,
+    beams: BeamsOption = None,
+    refine: RefineOption = False,
+    records: Annotated[
+        Path | None,
+        typer.Option(
+            metavar="FOLDER", help="What preprocess wrote, for a translator to read faster."
+        ),
+    ] = None,
     allow_missing: Annotated[
         bool,
         typer.Option(
@@ -99,10 +113,11 @@ def submit(
     summary = molxlate.submit(
         data,
         output,
-        model=model,
+        model=chosen_model(model, rerank, beams, refine),
         workers=workers,
         allow_missing=allow_missing,
         progress=wants_progress(progress),
+        records=records,
         minutes=minutes,
         resume_from=resume_from,
     )

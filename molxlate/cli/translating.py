@@ -9,6 +9,9 @@ import typer
 from molxlate.cli.errors import TIME_IS_UP, needing, reported_errors
 from molxlate.cli.training import FinishInTimeOption, MinutesOption, RunArgument
 
+RecordsArgument = Annotated[
+    Path, typer.Argument(help="What preprocess wrote, or a list of molecules to draw.")
+]
 SetOption = Annotated[
     list[str] | None,
     typer.Option("--set", metavar="NAME=VALUE", help="Change one setting. Repeatable."),
@@ -18,9 +21,7 @@ SetOption = Annotated[
 @reported_errors()
 @needing("train")
 def train(
-    records: Annotated[
-        Path, typer.Argument(help="What preprocess wrote, or a list of molecules to draw.")
-    ],
+    records: RecordsArgument,
     run: RunArgument,
     preset: Annotated[
         str | None, typer.Option(help="tiny, small, base or big. Default: small.")
@@ -64,5 +65,42 @@ def train(
         cache=cache,
     )
     typer.echo(f"{summary}\nto read with it: molxlate predict --model {run} PATH", err=True)
+    if not summary.finished:
+        raise typer.Exit(TIME_IS_UP)
+
+
+@reported_errors()
+@needing("train")
+def ablate(
+    records: RecordsArgument,
+    folder: Annotated[Path, typer.Argument(help="A new folder, or a study to go on with.")],
+    config: Annotated[
+        Path, typer.Option(metavar="FILE.yml", help="The base config, the factors and the seeds.")
+    ],
+    minutes: MinutesOption = None,
+    workers: Annotated[
+        int, typer.Option(min=1, help="On a CPU, train so many runs at once, a core each.")
+    ] = 1,
+    resume_from: Annotated[
+        Path | None,
+        typer.Option(metavar="FOLDER", help="An earlier study to go on from; only read."),
+    ] = None,
+) -> None:
+    """Change one factor of the translator at a time, and write a row for each run.
+
+    The same command goes on where it was stopped. The exit status is 3 if --minutes ran out.
+    """
+    from molxlate.ablation import runner
+
+    summary = runner.ablate(
+        records,
+        folder,
+        config,
+        minutes=math.inf if minutes is None else minutes,
+        workers=workers,
+        resume_from=resume_from,
+        report=typer.echo,
+    )
+    typer.echo(summary, err=True)
     if not summary.finished:
         raise typer.Exit(TIME_IS_UP)

@@ -94,13 +94,14 @@ def has_tpu() -> bool:
     return False
 
 
-def choose_backend() -> str:
-    """Set KERAS_BACKEND, unless it is set, and return it. Call this before Keras is imported.
+def best_backend() -> str:
+    """JAX on a TPU, which TensorFlow cannot drive there, or without TensorFlow."""
+    return "jax" if has_tpu() or not find_spec("tensorflow") else "tensorflow"
 
-    The choice is JAX on a TPU, which TensorFlow cannot drive there, or without TensorFlow.
-    """
-    best = "jax" if has_tpu() or not find_spec("tensorflow") else "tensorflow"
-    chosen = os.environ.get("KERAS_BACKEND") or best
+
+def choose_backend() -> str:
+    """Set KERAS_BACKEND, unless it is set, and return it. Call this before Keras is imported."""
+    chosen = os.environ.get("KERAS_BACKEND") or best_backend()
     if "keras" in sys.modules and (running := sys.modules["keras"].config.backend()) != chosen:
         raise ValueError(
             f"Keras is already running on {running}, not {chosen}: restart, and choose the "

@@ -6,7 +6,7 @@ in matrix products, as Keras's own takes a kernel on TPUs that mishandles per-sa
 
 from typing import NamedTuple
 
-from molxlate.layers.basics import dense
+from molxlate.layers.basics import Linear
 from molxlate.training.backend import Tensor, layers, ops
 
 _NEVER = -1e9
@@ -18,11 +18,11 @@ class KeysValues(NamedTuple):
 
 
 class Attention(layers.Layer):  # type: ignore[misc]
-    def __init__(self, width: int, heads: int, source_width: int | None = None) -> None:
+    def __init__(self, width: int, heads: int) -> None:
         super().__init__()
         self.heads, self.depth = heads, width // heads
-        self.query, self.out = dense(width, width), dense(width, width)
-        self.key_value = dense(source_width or width, 2 * width, use_bias=False)
+        self.query, self.out = Linear(width, width), Linear(width, width)
+        self.key_value = Linear(width, 2 * width)
         self.built = True
 
     def keys_values(self, source: Tensor) -> KeysValues:

@@ -1,14 +1,35 @@
-"""Keras's own layers, built at once, so that a model has all its weights without being run."""
+"""Plain layers that have their weights at once, so that a model is whole without being run."""
 
+import math
 from typing import Any
 
-from molxlate.training.backend import layers
+import numpy as np
+from numpy.typing import NDArray
+
+from molxlate.training.backend import Tensor, layers, ops
 
 
-def dense(inputs: int, outputs: int, activation: str | None = None, **options: Any) -> layers.Layer:
-    layer = layers.Dense(outputs, activation, **options)
-    layer.build((None, inputs))
-    return layer
+def glorot(shape: tuple[int, ...], dtype: Any = None) -> NDArray[np.float32]:
+    """Keras's default start, drawn by NumPy: JAX takes a second to compile a draw of each shape."""
+    limit = math.sqrt(6 / math.prod(shape[:-2]) / sum(shape[-2:]))
+    # The global generator is the one that `keras.utils.set_random_seed` sets.
+    return np.random.uniform(-limit, limit, shape).astype(np.float32)  # noqa: NPY002
+
+
+class Linear(layers.Layer):  # type: ignore[misc]
+    """A Dense layer over the last axis, as a single matrix product."""
+
+    def __init__(
+        self, inputs: int, outputs: int, *, silent: bool = False, dtype: str | None = None
+    ) -> None:
+        super().__init__(dtype=dtype)
+        self.kernel = self.add_weight((inputs, outputs), "zeros" if silent else glorot)
+        self.bias = self.add_weight((outputs,), "zeros")
+        self.built = True
+
+    def call(self, x: Tensor) -> Tensor:
+        rows = ops.matmul(ops.reshape(x, (-1, x.shape[-1])), self.kernel) + self.bias
+        return ops.reshape(rows, (*x.shape[:-1], self.bias.shape[0]))
 
 
 def norm(width: int) -> layers.Layer:

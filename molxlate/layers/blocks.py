@@ -1,7 +1,7 @@
 """Residual blocks over (batch, positions, width). Each normalises first, which trains steadily."""
 
 from molxlate.layers.attention import Attention
-from molxlate.layers.basics import dense, norm
+from molxlate.layers.basics import Linear, norm
 from molxlate.training.backend import Tensor, layers, ops
 
 
@@ -9,11 +9,11 @@ class FeedForward(layers.Layer):  # type: ignore[misc]
     def __init__(self, width: int, hidden: int, dropout: float) -> None:
         super().__init__()
         self.norm, self.drop = norm(width), layers.Dropout(dropout)
-        self.widen, self.narrow = dense(width, hidden, "relu"), dense(hidden, width)
+        self.widen, self.narrow = Linear(width, hidden), Linear(hidden, width)
         self.built = True
 
     def call(self, x: Tensor, training: bool = False) -> Tensor:
-        return x + self.drop(self.narrow(self.widen(self.norm(x))), training=training)
+        return x + self.drop(self.narrow(ops.relu(self.widen(self.norm(x)))), training=training)
 
 
 class EncoderBlock(layers.Layer):  # type: ignore[misc]
@@ -35,7 +35,7 @@ class GatedConvolution(layers.Layer):  # type: ignore[misc]
     def __init__(self, width: int, size: int, dropout: float) -> None:
         super().__init__()
         self.size, self.norm, self.drop = size, norm(width), layers.Dropout(dropout)
-        self.kernel = dense(size * width, 2 * width)
+        self.kernel = Linear(size * width, 2 * width)
         self.built = True
 
     def run(

@@ -6,8 +6,11 @@ Inside, atoms are the rows of one table, (BN, C), and links of another, (BNK, C)
 plain matrix products, with no shapes left to work out for each drawing.
 """
 
+from functools import partial
+
 import numpy as np
 
+from molxlate.layers.basics import glorot
 from molxlate.reader import vocabulary as words
 from molxlate.training.backend import Tensor, keras, layers, ops
 
@@ -18,6 +21,7 @@ FAR = 1e4  # pixels: where absent points are taken to be
 _AROUND = np.array([(x, y) for y in (-1, 0, 1) for x in (-1, 0, 1)], np.float32) * words.STRIDE
 _ALONG = np.array([0.1, 0.27, 0.42, 0.58, 0.73, 0.9], np.float32)[:, None]
 _WAVES = np.array([1, 2, 4], np.float32) * np.pi / 2  # radians to a bond length
+_Dense = partial(layers.Dense, kernel_initializer=glorot)
 
 
 class Norm(layers.LayerNormalization):  # type: ignore[misc]
@@ -35,7 +39,7 @@ class Norm(layers.LayerNormalization):  # type: ignore[misc]
 
 def _closing(width: int) -> layers.Layer:
     """The last layer of a residual branch, which starts out silent."""
-    return layers.Dense(width, kernel_initializer="zeros")
+    return _Dense(width, kernel_initializer="zeros")
 
 
 def sample(features: Tensor, points: Tensor) -> Tensor:
@@ -50,13 +54,13 @@ def sample(features: Tensor, points: Tensor) -> Tensor:
 class Block(layers.Layer):  # type: ignore[misc]
     def __init__(self) -> None:
         super().__init__()
-        self.ends_norm, self.ends = Norm(), layers.Dense(2 * LINK_WIDTH)
-        self.link_norm, self.link_in = Norm(), layers.Dense(LINK_WIDTH, use_bias=False)
-        self.link_out, self.gate = _closing(LINK_WIDTH), layers.Dense(1, "sigmoid")
+        self.ends_norm, self.ends = Norm(), _Dense(2 * LINK_WIDTH)
+        self.link_norm, self.link_in = Norm(), _Dense(LINK_WIDTH, use_bias=False)
+        self.link_out, self.gate = _closing(LINK_WIDTH), _Dense(1, "sigmoid")
         self.gathered = _closing(ATOM_WIDTH)
-        self.attention_norm, self.qkv = Norm(), layers.Dense(3 * ATOM_WIDTH)
+        self.attention_norm, self.qkv = Norm(), _Dense(3 * ATOM_WIDTH)
         self.attended = _closing(ATOM_WIDTH)
-        self.mix_norm, self.mix_in = Norm(), layers.Dense(2 * ATOM_WIDTH, "relu")
+        self.mix_norm, self.mix_in = Norm(), _Dense(2 * ATOM_WIDTH, "relu")
         self.mix_out = _closing(ATOM_WIDTH)
 
     def call(
@@ -93,17 +97,17 @@ class Linker(keras.Model):  # type: ignore[misc]
 
     def __init__(self, name: str) -> None:
         super().__init__(name=name, autocast=False)  # positions need all of float32
-        self.atom_in, self.link_in = layers.Dense(ATOM_WIDTH), layers.Dense(LINK_WIDTH)
-        self.atom_place = layers.Dense(ATOM_WIDTH, use_bias=False)
-        self.link_shape = layers.Dense(LINK_WIDTH, use_bias=False)
+        self.atom_in, self.link_in = _Dense(ATOM_WIDTH), _Dense(LINK_WIDTH)
+        self.atom_place = _Dense(ATOM_WIDTH, use_bias=False)
+        self.link_shape = _Dense(LINK_WIDTH, use_bias=False)
         self.blocks = [Block() for _ in range(BLOCKS)]
         self.atom_norm, self.link_norm = Norm(), Norm()
-        self.symbols = layers.Dense(len(words.SYMBOLS), dtype="float32")
-        self.charges = layers.Dense(len(words.CHARGES), dtype="float32")
-        self.hydrogens = layers.Dense(words.HYDROGENS, dtype="float32")
-        self.turns = layers.Dense(4, dtype="float32")
-        self.links = layers.Dense(len(words.LINKS), dtype="float32")
-        self.lost_methyls = layers.Dense(len(words.LOST_METHYLS), dtype="float32")
+        self.symbols = _Dense(len(words.SYMBOLS), dtype="float32")
+        self.charges = _Dense(len(words.CHARGES), dtype="float32")
+        self.hydrogens = _Dense(words.HYDROGENS, dtype="float32")
+        self.turns = _Dense(4, dtype="float32")
+        self.links = _Dense(len(words.LINKS), dtype="float32")
+        self.lost_methyls = _Dense(len(words.LOST_METHYLS), dtype="float32")
 
     def call(self, features: Tensor, points: Tensor, present: Tensor) -> list[Tensor]:
         atoms, links, neighbours = self.relate(features, points, present)

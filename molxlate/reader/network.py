@@ -3,11 +3,15 @@
 B is the batch, H and W are pixels. Every network takes ink from 0 to 255 and any size of image.
 """
 
+from functools import partial
 from typing import Any
 
+from molxlate.layers.basics import glorot
 from molxlate.reader import vocabulary as words
 from molxlate.reader.linker import FAR, FEATURES, Linker
 from molxlate.training.backend import Tensor, keras, layers, ops
+
+_Conv2D = partial(layers.Conv2D, kernel_initializer=glorot)
 
 
 def _ink(height: int | None = None) -> tuple[Tensor, Tensor]:
@@ -18,7 +22,7 @@ def _ink(height: int | None = None) -> tuple[Tensor, Tensor]:
 
 
 def _conv(x: Tensor, width: int, size: Any = 3, *, relu: bool = True, **options: Any) -> Tensor:
-    x = layers.Conv2D(width, size, use_bias=False, **{"padding": "same", **options})(x)
+    x = _Conv2D(width, size, use_bias=False, **{"padding": "same", **options})(x)
     x = layers.BatchNormalization(momentum=0.97, gamma_initializer="ones" if relu else "zeros")(x)
     return layers.ReLU()(x) if relu else x
 
@@ -33,7 +37,7 @@ def _residual(x: Tensor, width: int) -> Tensor:
 
 
 def _merge(fine: Tensor, coarse: Tensor, width: int) -> Tensor:
-    spread = layers.Conv2D(4 * width, 1)(coarse)
+    spread = _Conv2D(4 * width, 1)(coarse)
     return _conv(fine + DepthToSpace()(spread), width)
 
 
@@ -51,7 +55,7 @@ class DepthToSpace(layers.Layer):  # type: ignore[misc]
 
 def _head(x: Tensor, width: int, name: str, bias: float = 0) -> Tensor:
     start = keras.initializers.Constant(bias)
-    return layers.Conv2D(width, 1, bias_initializer=start, dtype="float32", name=name)(x)
+    return _Conv2D(width, 1, bias_initializer=start, dtype="float32", name=name)(x)
 
 
 def build_gauge() -> keras.Model:

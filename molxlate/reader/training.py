@@ -16,11 +16,10 @@ from molxlate.reader.sessions import NAMES, SHIPPED
 from molxlate.reader.weights_file import WEIGHTS, load_weights, save_weights
 from molxlate.synth.lettering import find_fonts
 from molxlate.synth.lists import read_entries
-from molxlate.training import checkpoint
 from molxlate.training.backend import keras
 from molxlate.training.devices import use_fastest_precision
 from molxlate.training.feed import Batch, prefetched
-from molxlate.training.folder import MARK
+from molxlate.training.folder import check_is_free
 from molxlate.training.loop import CHECKPOINT, Plan, train
 
 _RATE_FROM_NOTHING = 1e-3
@@ -109,9 +108,4 @@ def _publish(networks: Networks, run: Path) -> None:
 def check_run_folder(run: Path, inputs: Sequence[Path]) -> None:
     if run.resolve().is_relative_to(SHIPPED.resolve()):
         raise ValueError(f"{run} is where the shipped weights are kept: train in another folder")
-    if not run.exists() or (run / CHECKPOINT).exists() or (run / MARK).exists():
-        return
-    expected = {path.resolve() for path in (*inputs, checkpoint.draft_of(run / CHECKPOINT))}
-    for path in sorted(run.iterdir()):
-        if path.resolve() not in expected and not path.name.startswith("."):
-            raise ValueError(f"{run} is not a run, and holds {path.name}: give a new folder")
+    check_is_free(run, inputs)

@@ -1,9 +1,10 @@
 """One training loop for every model, on TensorFlow or JAX."""
 
 import os
-from importlib.util import find_spec
+
+from molxlate.hosting.places import best_backend
 
 # Keras reads its backend once, on import, and `backend` cannot import it before this has run.
-os.environ.setdefault("KERAS_BACKEND", "tensorflow" if find_spec("tensorflow") else "jax")
+os.environ.setdefault("KERAS_BACKEND", best_backend())
 os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "0")  # it takes seconds over each new image size
 os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")

@@ -44,7 +44,7 @@ class Compiled:
 
 
 def fused(function: Function) -> Function:
-    """Have XLA compile this part of a graph on TensorFlow too, where convolutions are better without."""
+    """Have XLA compile this part on TensorFlow too, where convolutions are better without it."""
     if keras.backend.backend() == "jax":
         return function
     import tensorflow as tf

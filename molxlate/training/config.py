@@ -59,15 +59,23 @@ def parse_settings(pairs: Iterable[str]) -> dict[str, Any]:
 def updated(base: Settings, changes: Mapping[str, Any], also: Sequence[str] = ()) -> Settings:
     """A copy of a dataclass with checked changes. `also` are names that the caller has handled."""
     kinds = get_type_hints(type(base))
-    for name in changes.keys() - kinds.keys():
-        close = get_close_matches(name, [*kinds, *also], n=1)
-        advice = f"did you mean {close[0]}?" if close else f"the settings are {', '.join(kinds)}"
-        raise ValueError(f"there is no setting {name}: {advice}")
-    checked = {name: _checked(name, value, kinds[name]) for name, value in changes.items()}
-    return replace(base, **checked)  # type: ignore[type-var]
+    check_names(changes, [*kinds, *also])
+    values = {name: checked(name, value, kinds[name]) for name, value in changes.items()}
+    return replace(base, **values)  # type: ignore[type-var]
 
 
-def _checked(name: str, value: Any, kind: Any) -> Any:
+def check_names(names: Iterable[str], known: Sequence[str]) -> None:
+    for name in names:
+        if name not in known:
+            close = get_close_matches(name, known, n=1)
+            advice = (
+                f"did you mean {close[0]}?" if close else f"the settings are {', '.join(known)}"
+            )
+            raise ValueError(f"there is no setting {name}: {advice}")
+
+
+def checked(name: str, value: Any, kind: Any) -> Any:
+    """The value as the type `kind`, however it was typed."""
     if get_origin(kind) is Literal:
         choices = {str(choice): choice for choice in get_args(kind)}
         if (word := str(value).strip().lower()) in choices:
@@ -76,7 +84,7 @@ def _checked(name: str, value: Any, kind: Any) -> Any:
     if get_origin(kind) is tuple:
         if not isinstance(value, list | tuple):
             raise ValueError(f"{name} must be a list in square brackets, not {value!r}")
-        return tuple(_checked(name, item, get_args(kind)[0]) for item in value)
+        return tuple(checked(name, item, get_args(kind)[0]) for item in value)
     if kind is str and isinstance(value, str | os.PathLike):
         return os.fspath(value)
     if kind is bool and str(value).lower() in ("true", "false"):

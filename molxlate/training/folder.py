@@ -3,7 +3,7 @@
 import json
 import os
 import shutil
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -44,6 +44,16 @@ def locked(run: Path) -> Iterator[None]:
         yield
     finally:
         lock.release()
+
+
+def check_is_free(run: Path, inputs: Sequence[Path]) -> None:
+    """Refuse a folder that is not a run, and holds anything but `inputs`."""
+    if not run.exists() or (run / CHECKPOINT).exists() or (run / MARK).exists():
+        return
+    expected = {path.resolve() for path in (*inputs, checkpoint.draft_of(run / CHECKPOINT))}
+    for path in sorted(run.iterdir()):
+        if path.resolve() not in expected and not path.name.startswith("."):
+            raise ValueError(f"{run} is not a run, and holds {path.name}: give a new folder")
 
 
 def snapshots(run: Path) -> list[Path]:

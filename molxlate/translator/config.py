@@ -10,7 +10,7 @@ from typing import Any, Literal
 from molxlate.images.picture import StrPath
 from molxlate.training.config import read_settings, updated
 
-EFFICIENTNET_B0 = "hf://timm/efficientnet_b0.ra_in1k"
+Search = Literal["greedy", "beam", "refiner"]
 
 
 @dataclass(frozen=True)
@@ -127,7 +127,8 @@ PRESETS = {
     ),
     "base": Config(),
     "big": Config(
-        width=1024, heads=16, dropout=0.3, steps=300_000, rate=5e-4, average_last=12, save_steps=1000
+        width=1024, heads=16, dropout=0.3, steps=300_000, rate=5e-4, average_last=12,
+        save_steps=1000,
     ),
 }  # fmt: skip
 DEFAULT_PRESET = "small"

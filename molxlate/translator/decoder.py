@@ -9,11 +9,11 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from molxlate.layers.attention import Attention, KeysValues
-from molxlate.layers.basics import dense, norm
+from molxlate.layers.basics import Linear, glorot, norm
 from molxlate.layers.blocks import FeedForward, GatedConvolution
 from molxlate.layers.masks import causal_mask, padding_mask
 from molxlate.layers.positions import TextPositions
-from molxlate.training.backend import Tensor, keras, layers, ops
+from molxlate.training.backend import Tensor, layers, ops
 from molxlate.translator.config import Architecture
 from molxlate.translator.tokens import PAD, START
 
@@ -66,7 +66,7 @@ class OutputBlock(layers.Layer):  # type: ignore[misc]
     def __init__(self, a: Architecture, vocabulary: int) -> None:
         super().__init__()
         self.mix, self.norm = FeedForward(a.width, a.expansion * a.width, a.dropout), norm(a.width)
-        self.project = dense(a.width, vocabulary, dtype="float32")
+        self.project = Linear(a.width, vocabulary, dtype="float32")
         self.built = True
 
     def call(self, x: Tensor, training: bool = False) -> Tensor:
@@ -77,8 +77,7 @@ class Decoder(layers.Layer):  # type: ignore[misc]
     def __init__(self, a: Architecture, vocabulary: int) -> None:
         super().__init__()
         self.architecture = a
-        start = keras.initializers.RandomNormal(stddev=a.width**-0.5)
-        self.embedding = layers.Embedding(vocabulary, a.width, start)
+        self.embedding = layers.Embedding(vocabulary, a.width, glorot)
         self.embedding.build(None)
         self.positions = TextPositions(a.max_tokens, a.width, learned=a.positions == "learned")
         self.drop = layers.Dropout(a.dropout)

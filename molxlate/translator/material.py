@@ -7,11 +7,12 @@ times the rest of a step. So it looks once, if the features fit in memory.
 import hashlib
 import itertools
 import json
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property, partial
 from pathlib import Path
 
 import numpy as np
+from filelock import FileLock
 
 from molxlate.training import checkpoint
 from molxlate.training.compiled import Compiled
@@ -68,16 +69,21 @@ class Material:
         for weight in self._network.trunk.weights:
             key.update(weight.numpy().tobytes())
         path = self._cache / f"features-{key.hexdigest()[:16]}.npz"
-        if not path.exists():
-            self._report(f"looking at each {split} image once")
-            examples, parts = self._source.examples(split, limit), []
-            while some := list(itertools.islice(examples, 16 * self._config.batch_size)):
-                batch = self._stacked(some)
-                parts.append(self._look({"image": batch["image"]}) | {"tokens": batch["tokens"]})
-            self._cache.mkdir(parents=True, exist_ok=True)
-            columns = [np.concatenate([part[name] for part in parts]) for name in _COLUMNS]
-            checkpoint.save(path, {}, columns=columns)
+        self._cache.mkdir(parents=True, exist_ok=True)
+        with FileLock(path.with_suffix(".lock")):  # runs that share a cache may start together
+            if not path.exists():
+                self._report(f"looking at each {split} image once")
+                checkpoint.save(
+                    path, {}, columns=self._look_at(self._source.examples(split, limit))
+                )
         return dict(zip(_COLUMNS, checkpoint.load(path)[1]["columns"], strict=True))
+
+    def _look_at(self, examples: Iterator[Example]) -> checkpoint.Arrays:
+        parts = []
+        while some := list(itertools.islice(examples, 16 * self._config.batch_size)):
+            batch = self._stacked(some)
+            parts.append(self._look({"image": batch["image"]}) | {"tokens": batch["tokens"]})
+        return [np.concatenate([part[name] for part in parts]) for name in _COLUMNS]
 
     @cached_property
     def _keeps_features(self) -> bool:

@@ -1,6 +1,6 @@
 """The translator's network: a trunk that sees, an encoder that relates, a decoder that writes."""
 
-from molxlate.layers.basics import dense, norm
+from molxlate.layers.basics import Linear, norm
 from molxlate.layers.blocks import EncoderBlock
 from molxlate.layers.masks import padding_mask
 from molxlate.layers.positions import DistanceBias, sinusoids_2d
@@ -17,7 +17,7 @@ class Encoder(layers.Layer):  # type: ignore[misc]
 
     def __init__(self, a: Architecture, channels: int) -> None:
         super().__init__()
-        self.width, self.project = a.width, dense(channels, a.width)
+        self.width, self.project = a.width, Linear(channels, a.width)
         self.first_norm, self.last_norm = norm(a.width), norm(a.width)
         self.drop = layers.Dropout(a.dropout)
         self.nearness = [DistanceBias(a.heads) for _ in range(a.encoder_layers)]

@@ -1,6 +1,6 @@
 """The alternative to beam search: one more pass, over all of the first pass's logits at once."""
 
-from molxlate.layers.basics import dense, norm
+from molxlate.layers.basics import Linear, norm
 from molxlate.layers.blocks import EncoderBlock
 from molxlate.layers.positions import sinusoids
 from molxlate.training.backend import Tensor, keras, layers, ops
@@ -18,13 +18,13 @@ class Refiner(keras.Model):  # type: ignore[misc]
 
     def __init__(self, width: int, vocabulary: int) -> None:
         super().__init__(name="refiner", autocast=False)
-        self.width, self.embed = width, dense(vocabulary + 1, width)
+        self.width, self.embed = width, Linear(vocabulary + 1, width)
         self.recur = layers.Bidirectional(
             layers.GRU(width // 2, return_sequences=True, use_cudnn=False)
         )
         self.recur.build((None, None, width))
         self.attend, self.norm = EncoderBlock(width, _HEADS, 2 * width, dropout=0), norm(width)
-        self.correct = dense(width, vocabulary, kernel_initializer="zeros", dtype="float32")
+        self.correct = Linear(width, vocabulary, silent=True, dtype="float32")
         self.built = True
 
     def refine(self, steps: Tensor) -> Tensor:

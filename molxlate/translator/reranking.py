@@ -18,7 +18,7 @@ _DOUBT = 0.02
 
 
 class Reranker(models.BatchModel):
-    """The reader in the folder `reader`, or the shipped one, with `translator` as its second opinion."""
+    """The reader in the folder `reader`, or the shipped one, with a second opinion."""
 
     def __init__(self, translator: Translator, reader: StrPath | None = None) -> None:
         self._translator, self._reader = translator, Path(reader).absolute() if reader else None

@@ -3,6 +3,7 @@
 from pathlib import Path
 from typing import Any
 
+from molxlate.hosting.places import find_efficientnet
 from molxlate.reader.network import Networks
 from molxlate.reader.sessions import SHIPPED
 from molxlate.reader.weights_file import load_weights
@@ -13,7 +14,7 @@ from molxlate.training.folder import CHECKPOINT
 from molxlate.translator import trunks
 from molxlate.translator.blueprint import Blueprint
 from molxlate.translator.canvas import Size
-from molxlate.translator.config import EFFICIENTNET_B0, Config
+from molxlate.translator.config import Config
 from molxlate.translator.network import TranslatorNetwork
 from molxlate.translator.refiner import Refiner
 from molxlate.translator.tokens import Vocabulary
@@ -27,7 +28,7 @@ def new_network(
     """Random weights, but for a pretrained trunk."""
     pretrained, layout = None, {}
     if config.encoder == "efficientnet":
-        pretrained = trunks.pretrained_backbone(config.weights or EFFICIENTNET_B0)
+        pretrained = trunks.pretrained_backbone(config.weights or find_efficientnet())
         layout = trunks.backbone_layout(pretrained)
     elif config.encoder == "reader":
         pretrained = load_weights(Networks(), Path(config.weights or SHIPPED))

@@ -15,11 +15,11 @@ import numpy as np
 
 from molxlate.images.picture import StrPath
 from molxlate.models import BLUEPRINT
-from molxlate.reader.training import check_run_folder
 from molxlate.training import checkpoint, devices
-from molxlate.training.backend import keras
+from molxlate.training.backend import count_trainable, keras
 from molxlate.training.best import BEST, load_best
 from molxlate.training.compiled import Compiled
+from molxlate.training.folder import check_is_free
 from molxlate.training.loop import CHECKPOINT, Plan, train
 from molxlate.translator import graphs, runs
 from molxlate.translator.batching import Batches
@@ -31,7 +31,7 @@ from molxlate.translator.network import TranslatorNetwork
 from molxlate.translator.refiner import Refiner
 from molxlate.translator.sources import Source, open_source
 
-FEATURES = "features"  # a folder in a run, until it is finished
+FEATURES = ".features"  # a folder in a run, until it is finished
 _REFINER_RATE = 2e-3
 
 
@@ -70,11 +70,11 @@ def train_translator(
     began, run, earlier = time.monotonic(), Path(run), Path(resume_from) if resume_from else None
     config = config or make_config()
     plan = _plan(config, minutes, finish_in_time)
-    check_run_folder(run, inputs=[Path(data), run / FEATURES])
+    check_is_free(run, inputs=[Path(data), *([Path(cache)] if cache else [])])
     with devices.all_devices(config.precision):
         source = open_source(data)
         network, blueprint = _network(fitted(config, source), source, [run, earlier])
-        weights = sum(math.prod(weight.shape) for weight in network.trainable_weights)
+        weights = count_trainable([network])
         report(f"training {weights:,} parameters on {devices.describe_devices()}")
         job = _Job(source, Material(network, source, Path(cache or run / FEATURES), report), report)
 
@@ -112,6 +112,8 @@ class _Job:
         def write(batch: Batch) -> Any:
             return graphs.write([network], [batch], beams=1)
 
+        if not earlier and not (run / CHECKPOINT).exists():
+            next(self.material.batches(0))  # features are made now, and not on the training clock
         describe = partial(blueprint.save, run)  # only once the loop has accepted the settings
         step = train(
             network,

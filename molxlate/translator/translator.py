@@ -15,6 +15,7 @@ from molxlate.images.picture import Picture, StrPath
 from molxlate.models import BatchModel, GroupPairs, Model, digest_files
 from molxlate.result import Draft, Reading
 from molxlate.training import devices
+from molxlate.training.backend import count_trainable
 from molxlate.training.best import BEST
 from molxlate.training.compiled import Compiled
 from molxlate.translator import graphs, runs
@@ -70,6 +71,7 @@ class Translator(BatchModel):
         self.sizes = tuple(blueprint.image_size for blueprint in blueprints)
         self.max_tokens: int = min(network.config.max_tokens for network in self.networks)
 
+        self.trained_parameters = count_trainable([*self.networks, *refiners])
         weights = [path / BEST for path in (*paths, *[first / runs.REFINER] * refine)]
         self.fingerprint = f"{digest_files(weights)} with {self.beams} beams"
         write = partial(graphs.write, self.networks, beams=self.beams)

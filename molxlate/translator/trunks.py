@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from molxlate.layers.basics import dense, norm
+from molxlate.layers.basics import Linear, norm
 from molxlate.layers.blocks import FeedForward
 from molxlate.reader.evidence import FAINTEST_PEAK
 from molxlate.reader.linker import ATOM_WIDTH
@@ -117,7 +117,7 @@ class _TokenTransformer(layers.Layer):  # type: ignore[misc]
 
     def __init__(self, width: int) -> None:
         super().__init__()
-        self.norm, self.qkv, self.out = norm(width), dense(width, 3 * width), dense(width, width)
+        self.norm, self.qkv, self.out = norm(width), Linear(width, 3 * width), Linear(width, width)
         self.mix = FeedForward(width, width, dropout=0)
         self.built = True
 

@@ -1,0 +1,1 @@
+"""Changing one factor of the translator at a time, over several seeds."""

@@ -1,0 +1,81 @@
+"""A trained run's score and speed on images that it has not seen."""
+
+import time
+from collections.abc import Callable, Sequence
+from functools import partial
+from itertools import zip_longest
+from pathlib import Path
+from typing import Any
+
+import Levenshtein
+import numpy as np
+
+from molxlate.training import checkpoint
+from molxlate.training.compiled import Compiled
+from molxlate.training.folder import CHECKPOINT
+from molxlate.translator import graphs, runs
+from molxlate.translator.answers import answer
+from molxlate.translator.config import Search
+from molxlate.translator.material import Material
+from molxlate.translator.sources import Source
+from molxlate.translator.translator import Translator
+
+_REPEATS = 3
+
+
+def measure(run: Path, search: Search, source: Source, size: int, cache: Path) -> dict[str, Any]:
+    """Accuracy is after RDKit's normalisation. Speeds leave out loading the images, and RDKit."""
+    translator = Translator(run, beams=None if search == "beam" else 1, refine=search == "refiner")
+    (network,), vocabulary, rows = translator.networks, translator.vocabulary, translator.batch_size
+    sights = Material(network, source, cache, lambda _: None).features("validation", size)
+    labels = list(map(vocabulary.decode, sights.pop("tokens")))
+    texts = translator.write([sights])
+    inchis = [answer(own, competition=True).inchi for own in texts]
+    distances = np.array(list(map(Levenshtein.distance, inchis, labels)))
+
+    some = {name: array[: 4 * rows] for name, array in sights.items()}
+    writing = _fastest(partial(translator.write, [some])) / len(some["points"])
+    images = np.stack([example.image for example in source.examples("validation", rows // 2 or 1)])
+    look = Compiled(partial(graphs.sight_of, network), [network], rows // 2 or 1)
+    looking = _fastest(partial(look, {"image": images})) / len(images)
+
+    folders = [run, *[run / runs.REFINER] * (search == "refiner")]
+    written = [vocabulary.encode(own[0].inchi) for own in texts]
+    return {
+        "distance": distances.mean(),
+        "exact": np.mean(distances == 0),
+        "images": len(labels),
+        "parameters": translator.trained_parameters,
+        "training_seconds": sum(checkpoint.load_header(f / CHECKPOINT)["seconds"] for f in folders),
+        "images_per_second": 1 / (looking + writing),
+        "decoded_per_second": 1 / writing,
+        "boundaries": network.config.boundaries,
+        **first_mistakes(written, list(map(vocabulary.encode, labels))),
+    }
+
+
+def first_mistakes(
+    texts: Sequence[Sequence[int]], labels: Sequence[Sequence[int]]
+) -> dict[str, list[int]]:
+    """At each position, how many texts were right until there, and how many of those went wrong.
+
+    Only a first mistake says anything about a position: after it, the rest is out of step.
+    """
+    reached, wrong = np.zeros((2, max(map(len, labels))), int)
+    for text, label in zip(texts, labels, strict=True):
+        for place, (ours, theirs) in enumerate(zip_longest(text[: len(label)], label)):
+            reached[place] += 1
+            if ours != theirs:
+                wrong[place] += 1
+                break
+    return {"reached": reached.tolist(), "wrong": wrong.tolist()}
+
+
+def _fastest(work: Callable[[], object]) -> float:
+    """In seconds. The first call may compile."""
+    times = []
+    for _ in range(_REPEATS):
+        start = time.perf_counter()
+        work()
+        times.append(time.perf_counter() - start)
+    return min(times)

@@ -1,0 +1,123 @@
+"""Train and measure every run of a study, going on from whatever is already done."""
+
+import math
+import os
+import shutil
+import time
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from molxlate.ablation.ledger import FEATURES, RESULTS, RUNS, Ledger
+from molxlate.ablation.study import Study
+from molxlate.batch.pool import each_in_workers
+from molxlate.images.picture import StrPath
+from molxlate.translator.config import Config
+from molxlate.translator.sources import open_source
+
+
+@dataclass(frozen=True)
+class Summary:
+    folder: Path
+    rows: int
+    wanted: int
+
+    @property
+    def finished(self) -> bool:
+        return self.rows == self.wanted
+
+    def __str__(self) -> str:
+        advice = "" if self.finished else "; time is up, so run it again to go on"
+        return f"{self.folder / RESULTS} has {self.rows} of {self.wanted} rows{advice}"
+
+
+def ablate(
+    data: StrPath,
+    folder: StrPath,
+    study: Study | StrPath,
+    *,
+    minutes: float = math.inf,
+    workers: int = 1,
+    resume_from: StrPath | None = None,
+    report: Callable[[str], None] = print,
+) -> Summary:
+    """Run a study on records or on a list of molecules, and write `results.csv` in `folder`.
+
+    Factors and seeds may be added later. On a CPU, `workers` runs can train at once, a core each.
+    All measuring comes after all training and is done a run at a time, so that speeds compare.
+    """
+    if not minutes > 0 or workers < 1:
+        raise ValueError("minutes must be more than 0, and workers at least 1")
+    deadline, data, folder = (
+        time.time() + 60 * minutes,
+        Path(data).absolute(),
+        Path(folder).absolute(),
+    )
+    study = study if isinstance(study, Study) else Study.load(study)
+    source, arms = open_source(data), study.arms()
+    if not source.count("validation"):
+        raise ValueError(
+            f"{data} has no validation images to score on: preprocess with --validation"
+        )
+    earlier = Path(resume_from).absolute() if resume_from else None
+    ledger = Ledger(folder, earlier, study, source)
+
+    configs = {arm.run: arm.config for arm in arms if not ledger.has(arm)}
+    job = partial(_train, data=data, folder=folder, earlier=earlier, deadline=deadline)
+    results: Iterable[tuple[str, bool]] = map(job, configs.items())
+    if workers > 1:
+        results = each_in_workers(partial(_on_one_core, job), configs.items(), workers)
+    trained = set()
+    for run, finished in results:
+        if finished:
+            trained.add(run)
+            report(f"trained {run} ({len(trained)} of {len(configs)})")
+
+    from molxlate.ablation.measuring import measure  # only now: it loads Keras, as the workers did
+
+    for arm in arms:
+        if arm.run in trained and not ledger.has(arm) and time.time() < deadline:
+            run = folder / RUNS / arm.run
+            row = measure(run, arm.search, source, study.test_size, folder / FEATURES)
+            ledger.add(arm, row)
+            report(
+                f"{arm.run}, {arm.search}: distance {row['distance']:.2f}, {row['exact']:.1%} exact"
+            )
+    summary = Summary(folder, ledger.write_tables(arms), len(arms))
+    if summary.finished and (folder / FEATURES).exists():
+        shutil.rmtree(folder / FEATURES)
+    return summary
+
+
+def _train(
+    run: tuple[str, Config], data: Path, folder: Path, earlier: Path | None, deadline: float
+) -> tuple[str, bool]:
+    from molxlate.training.folder import CHECKPOINT
+    from molxlate.translator.training import train_translator
+
+    name, config = run
+    begun = earlier / RUNS / name if earlier else None
+    begun = begun if begun and (begun / CHECKPOINT).exists() else None
+    if (left := deadline - time.time()) <= 0:
+        if begun and not (folder / RUNS / name).exists():  # or the next call would lack it
+            shutil.copytree(begun, folder / RUNS / name, copy_function=shutil.copyfile)
+            for path in (folder / RUNS / name).glob("**/"):
+                path.chmod(0o755)
+        return name, False
+    summary = train_translator(
+        data,
+        folder / RUNS / name,
+        config,
+        minutes=left / 60,
+        resume_from=begun,
+        cache=folder / FEATURES,
+        report=lambda _: None,  # each run has its own logs
+    )
+    return name, summary.finished
+
+
+def _on_one_core(job: Callable[[Any], tuple[str, bool]], run: Any) -> tuple[str, bool]:
+    os.environ.update(TF_NUM_INTRAOP_THREADS="1", TF_NUM_INTEROP_THREADS="1")
+    return job(run)

@@ -1,0 +1,51 @@
+"""The options that choose a model, for every command that reads."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from molxlate import models
+from molxlate.cli.errors import needing
+
+ModelOption = Annotated[
+    list[Path] | None,
+    typer.Option(
+        metavar="RUN",
+        help="A training run's folder; several translators make an ensemble. "
+        "Default: the shipped reader.",
+    ),
+]
+RerankOption = Annotated[
+    list[Path] | None,
+    typer.Option(metavar="RUN", help="A translator, to weigh the reader's candidates."),
+]
+BeamsOption = Annotated[
+    int | None, typer.Option(min=1, max=64, help="A translator's beams; 1 is greedy. Default: 4.")
+]
+RefineOption = Annotated[
+    bool, typer.Option("--refine", help="Use a translator's refiner instead of beams.")
+]
+
+
+def chosen_model(
+    folders: list[Path] | None, rerank: list[Path] | None, beams: int | None, refine: bool
+) -> models.ModelChoice:
+    translators = [folder for folder in folders or () if models.is_translator(folder)]
+    readers = [folder for folder in folders or () if folder not in translators]
+    if len(readers) > 1 or (readers and translators):
+        raise ValueError(f"{readers[0]} is not a translator's run, so it cannot join an ensemble")
+    if translators and rerank:
+        raise ValueError("--rerank weighs a reader's candidates, but --model names a translator")
+    if (beams or refine) and not translators:
+        raise ValueError("--beams and --refine need a translator's run as --model")
+    reader = readers[0] if readers else None
+    if not (translators or rerank):
+        return reader
+    with needing("train"):
+        from molxlate.translator.reranking import Reranker
+        from molxlate.translator.translator import Translator
+
+        if rerank:
+            return Reranker(Translator(*rerank), reader)
+        return Translator(*translators, beams=beams, refine=refine)
