@@ -8,7 +8,7 @@ from molxlate.lazy import lazy_exports
 _NAMES = {
     "ablation.comparison": "compare findings read_positions read_results",
     "ablation.runner": "ablate",
-    "ablation.study": "Study",
+    "ablation.study": "MAIN_STUDY Study",
     "batch.evaluation": "evaluate",
     "batch.prediction": "predict",
     "batch.reading": "read read_many",

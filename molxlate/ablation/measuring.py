@@ -14,7 +14,7 @@ from molxlate.training import checkpoint
 from molxlate.training.compiled import Compiled
 from molxlate.training.folder import CHECKPOINT
 from molxlate.translator import graphs, runs
-from molxlate.translator.answers import answer
+from molxlate.translator.answers import answers
 from molxlate.translator.config import Search
 from molxlate.translator.material import Material
 from molxlate.translator.sources import Source
@@ -30,7 +30,7 @@ def measure(run: Path, search: Search, source: Source, size: int, cache: Path) -
     sights = Material(network, source, cache, lambda _: None).features("validation", size)
     labels = list(map(vocabulary.decode, sights.pop("tokens")))
     texts = translator.write([sights])
-    inchis = [answer(own, competition=True).inchi for own in texts]
+    inchis = [reading.inchi for reading in answers(texts, translator.parser, competition=True)]
     distances = np.array(list(map(Levenshtein.distance, inchis, labels)))
 
     some = {name: array[: 4 * rows] for name, array in sights.items()}

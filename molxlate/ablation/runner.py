@@ -79,8 +79,8 @@ def ablate(
 
     for arm in arms:
         if arm.run in trained and not ledger.has(arm) and time.time() < deadline:
-            run = folder / RUNS / arm.run
-            row = measure(run, arm.search, source, study.test_size, folder / FEATURES)
+            path = folder / RUNS / arm.run
+            row = measure(path, arm.search, source, study.test_size, folder / FEATURES)
             ledger.add(arm, row)
             report(
                 f"{arm.run}, {arm.search}: distance {row['distance']:.2f}, {row['exact']:.1%} exact"

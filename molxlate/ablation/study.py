@@ -9,6 +9,7 @@ from molxlate.images.picture import StrPath
 from molxlate.training.config import check_names, checked, read_settings
 from molxlate.translator.config import Config, Search, configured
 
+MAIN_STUDY = Path(__file__).parent / "attention"  # its config and its results
 SEARCH, LAYERS = "search", "layers"  # factors that are not one setting of the config
 _SAME_FOR_ALL = ("steps", "batch_size", "seed", "validation_size", "refiner_steps", "weights")
 

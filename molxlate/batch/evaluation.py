@@ -1,16 +1,13 @@
 """Score a file of predictions against a file of labels."""
 
 from dataclasses import dataclass
-from functools import partial
 from pathlib import Path
 from unicodedata import normalize
 
-from molxlate.batch.pool import ordered_map
 from molxlate.batch.tables import read_rows, unescape_formula
 from molxlate.chem.scoring import Scores, score
 from molxlate.images.picture import StrPath
-
-_CHUNK_SIZE = 1000  # InChIs; a fraction of a second's work
+from molxlate.isolation import Isolated
 
 
 @dataclass(frozen=True)
@@ -43,7 +40,7 @@ def evaluate(predictions: StrPath, labels: StrPath, *, workers: int | None = Non
         )
     scores = score(
         ((predicted.get(image_id, ""), inchi) for image_id, inchi in true.items()),
-        mapper=partial(ordered_map, chunk_size=_CHUNK_SIZE, workers=workers),
+        mapper=Isolated(workers).map,
     )
     return Evaluation(**vars(scores), missing=len(missing), unlabelled=len(unlabelled))
 

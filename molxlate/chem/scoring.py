@@ -9,6 +9,8 @@ import Levenshtein
 import numpy as np
 from rdkit import Chem, rdBase
 
+from molxlate.isolation import Isolated
+
 _STEREO_LAYERS = re.compile(r"/[btms][^/]*")
 _LAYER_NAMES = {
     "c": "connections",
@@ -81,11 +83,11 @@ def first_wrong_layer(predicted: str, true: str) -> str:
 def score(
     pairs: Iterable[tuple[str, str]],
     *,
-    mapper: Callable[[Callable[[str], bool], list[str]], Iterable[bool]] = map,
+    mapper: Callable[[Callable[[str], bool], list[str]], Iterable[bool | None]] | None = None,
 ) -> Scores:
     """Score (predicted, true) pairs. A missing prediction is the empty string.
 
-    Checking that wrong answers are valid takes most of the time: `mapper` may do it in parallel.
+    Wrong answers are checked for validity by `mapper`: by default, in processes that may crash.
     """
     distances: Counter[int] = Counter()
     errors: Counter[str] = Counter()
@@ -105,6 +107,7 @@ def score(
     count, exact = distances.total(), distances[0]
     if count == 0:
         raise ValueError("there is nothing to score")
+    mapper = mapper or Isolated().map
     validity = zip(wrong.values(), mapper(is_valid, list(wrong)), strict=True)
     wrong_but_valid = sum(times for times, valid in validity if valid)
 

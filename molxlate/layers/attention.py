@@ -33,11 +33,43 @@ class Attention(layers.Layer):  # type: ignore[misc]
         self, x: Tensor, seen: KeysValues, mask: Tensor, bias: Tensor = 0
     ) -> tuple[Tensor, Tensor]:
         """What each of `x`, (B, Q, width), finds, and where it looked, (B, H, Q, K)."""
-        queries = self._by_head(self.query(x) * self.depth**-0.5)
-        scores = ops.cast(ops.einsum("bhqd,bhkd->bhqk", queries, seen.keys), "float32")
-        weights = ops.softmax(ops.where(mask, scores + bias, _NEVER))
-        found = ops.einsum("bhqk,bhkd->bhqd", ops.cast(weights, queries.dtype), seen.values)
-        return self.out(ops.reshape(ops.swapaxes(found, 1, 2), x.shape)), weights
+        weights = ops.softmax(ops.where(mask, _scores(self._queries(x), seen.keys) + bias, _NEVER))
+        return self._merged(_mixed(weights, seen.values)), weights
+
+    def attend_to_pages(self, x: Tensor, pages: KeysValues, mask: Tensor, used: Tensor) -> Tensor:
+        """The same, for keys and values in pages, (P, B, H, K / P, D), of which few are `used`.
+
+        A compiled loop's cache is as long as the longest text, and reading it is most of a step.
+        """
+        queries, (count, batch, _, size, _) = self._queries(x), pages.keys.shape
+        zero = 0 * used
+
+        def score(page: Tensor, scores: Tensor) -> Tensor:
+            own = _scores(queries, pages.keys[page])
+            return ops.slice_update(scores, ops.stack([zero, zero, zero, page * size]), own)
+
+        def mix(page: Tensor, found: Tensor) -> Tensor:
+            return found + _mixed(weights[:, :, :, page], pages.values[page])
+
+        scores = ops.fori_loop(zero, used, score, ops.zeros((*queries.shape[:3], count * size)))
+        weights = ops.softmax(ops.where(mask, scores, _NEVER))
+        weights = ops.reshape(weights, (batch, self.heads, -1, count, size))
+        return self._merged(ops.fori_loop(zero, used, mix, ops.zeros_like(queries)))
+
+    def _queries(self, x: Tensor) -> Tensor:
+        return self._by_head(self.query(x) * self.depth**-0.5)
 
     def _by_head(self, x: Tensor) -> Tensor:
         return ops.swapaxes(ops.reshape(x, (*x.shape[:2], self.heads, self.depth)), 1, 2)
+
+    def _merged(self, found: Tensor) -> Tensor:
+        batch, _, queries, _ = found.shape
+        return self.out(ops.reshape(ops.swapaxes(found, 1, 2), (batch, queries, -1)))
+
+
+def _scores(queries: Tensor, keys: Tensor) -> Tensor:
+    return ops.cast(ops.einsum("bhqd,bhkd->bhqk", queries, keys), "float32")
+
+
+def _mixed(weights: Tensor, values: Tensor) -> Tensor:
+    return ops.einsum("bhqk,bhkd->bhqd", ops.cast(weights, values.dtype), values)

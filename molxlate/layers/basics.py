@@ -8,6 +8,8 @@ from numpy.typing import NDArray
 
 from molxlate.training.backend import Tensor, layers, ops
 
+_FEW_ROWS = 256  # as in a step of decoding
+
 
 def glorot(shape: tuple[int, ...], dtype: Any = None) -> NDArray[np.float32]:
     """Keras's default start, drawn by NumPy: JAX takes a second to compile a draw of each shape."""
@@ -23,12 +25,16 @@ class Linear(layers.Layer):  # type: ignore[misc]
         self, inputs: int, outputs: int, *, silent: bool = False, dtype: str | None = None
     ) -> None:
         super().__init__(dtype=dtype)
-        self.kernel = self.add_weight((inputs, outputs), "zeros" if silent else glorot)
+        self.kernel = self.add_weight((outputs, inputs), "zeros" if silent else glorot)
         self.bias = self.add_weight((outputs,), "zeros")
         self.built = True
 
     def call(self, x: Tensor) -> Tensor:
-        rows = ops.matmul(ops.reshape(x, (-1, x.shape[-1])), self.kernel) + self.bias
+        rows = ops.reshape(x, (-1, x.shape[-1]))
+        if rows.shape[0] > _FEW_ROWS:
+            rows = ops.matmul(rows, ops.transpose(self.kernel)) + self.bias
+        else:  # XLA on a CPU repacks the right-hand side of every product, so that is the small one
+            rows = ops.transpose(ops.matmul(self.kernel, ops.transpose(rows)) + self.bias[:, None])
         return ops.reshape(rows, (*x.shape[:-1], self.bias.shape[0]))
 
 

@@ -1,12 +1,15 @@
 """From the texts that a translator wrote to a `Reading`. It needs RDKit, and no Keras."""
 
 import math
-from collections.abc import Iterable
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from rdkit import Chem, rdBase
 
+from molxlate.isolation import Isolated
 from molxlate.result import DOUBTFUL, LOW_CONFIDENCE, Candidate, Reading
+from molxlate.translator.tokens import PREFIX
 
 
 class Text(NamedTuple):
@@ -15,40 +18,50 @@ class Text(NamedTuple):
     is_whole: bool  # it came to its end within the model's limit
 
 
-def answer(texts: Iterable[Text], *, competition: bool = False) -> Reading:
-    """The first text that is a molecule, normalised. With `competition`, any text beats none."""
-    texts = list(texts)
-    found: dict[str, tuple[Chem.Mol, float]] = {}
+def answers(
+    texts: Sequence[Sequence[Text]], parser: Isolated, *, competition: bool = False
+) -> list[Reading]:
+    """For each picture, its likeliest valid text. With `competition`, any text beats none."""
+    whole = list({text.inchi for own in texts for text in own if text.is_whole})
+    molecules = dict(zip(whole, parser.map(normalised, whole), strict=True))
+    return [_answer(own, molecules, competition) for own in texts]
+
+
+def _answer(
+    texts: Sequence[Text], molecules: Mapping[str, tuple[str, str] | None], competition: bool
+) -> Reading:
+    chances = defaultdict[tuple[str, str], float](float)
     for inchi, log_chance in {t.inchi: t.log_chance for t in texts if t.is_whole}.items():
-        if normal := normalised(inchi):  # two numberings of one molecule add up
-            molecule, chance = found.get(normal[0], (normal[1], 0.0))
-            found[normal[0]] = molecule, min(1.0, chance + math.exp(log_chance))
-    if not found:
-        if competition and texts[0].inchi.startswith("InChI=1S/") and texts[0].inchi[-1] != "/":
-            return Reading(inchi=texts[0].inchi, warning="not a valid InChI")
-        if not texts[0].is_whole:
-            return Reading(error="the InChI is longer than this translator's max_tokens")
-        return Reading(error="the translator wrote no valid InChI")
-    candidates = [Candidate(i, Chem.MolToSmiles(m), chance) for i, (m, chance) in found.items()]
-    return reading_of(sorted(candidates, key=lambda candidate: -candidate.confidence))
+        if molecule := molecules[inchi]:
+            chances[molecule] += math.exp(log_chance)  # two spellings of one molecule add up
+    candidates = [Candidate(*molecule, min(1.0, chance)) for molecule, chance in chances.items()]
+    if candidates:
+        return reading_of(sorted(candidates, key=lambda candidate: -candidate.confidence))
+    if competition and texts[0].inchi.startswith(PREFIX) and texts[0].inchi != PREFIX:
+        return Reading(inchi=texts[0].inchi, warning="not a valid InChI")
+    if not texts[0].is_whole:
+        return Reading(error="the InChI is longer than this translator's max_tokens")
+    return Reading(error="the translator wrote no valid InChI")
 
 
-def normalised(inchi: str) -> tuple[str, Chem.Mol] | None:
-    """The standard InChI of the molecule that a text describes, and that molecule, if there is one.
+def normalised(text: str) -> tuple[str, str] | None:
+    """The standard InChI and the SMILES of the molecule that a text describes, if there is one.
 
-    A translator often has the right molecule under a numbering that is not the canonical one.
+    This mends a right molecule under a numbering that is not the canonical one. It can crash.
     """
     with rdBase.BlockLogs():
-        molecule = Chem.MolFromInchi(inchi) if inchi.startswith("InChI=") else None
-        normal = Chem.MolToInchi(molecule) if molecule else ""
-    return (normal, molecule) if normal else None
+        molecule = Chem.MolFromInchi(text) if text.startswith(PREFIX) else None
+        inchi = Chem.MolToInchi(molecule) if molecule else ""
+    return (inchi, Chem.MolToSmiles(molecule)) if inchi else None
 
 
 def reading_of(candidates: list[Candidate]) -> Reading:
     """The first candidate's, laid out afresh, since a translator does not say where atoms are."""
     inchi, smiles, confidence = candidates[0]
     with rdBase.BlockLogs():
-        molfile = Chem.MolToMolBlock(Chem.MolFromSmiles(smiles) or Chem.MolFromInchi(inchi))
+        molfile = Chem.MolToMolBlock(
+            Chem.MolFromSmiles(smiles) or Chem.MolFromSmiles(smiles, sanitize=False)
+        )
     warning = LOW_CONFIDENCE if confidence < DOUBTFUL else ""
     return Reading(
         inchi, smiles, molfile, confidence, candidates=tuple(candidates), warning=warning

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 from molxlate.batch.outputs import whole_file
 from molxlate.models import BLUEPRINT
 from molxlate.translator.canvas import Size, checked_size
-from molxlate.translator.config import Architecture, Config
+from molxlate.translator.config import PAGE, Architecture, Config
 from molxlate.translator.tokens import Vocabulary
 
 if TYPE_CHECKING:
@@ -61,7 +61,7 @@ class Blueprint:
 
 def fitted(config: Config, source: "Source") -> Config:
     """The config with its open sizes worked out from the labels. Refuses to cut any."""
-    limit = config.max_tokens or _rounded_up(source.longest * 9 // 8, 8)  # room for longer ones
+    limit = config.max_tokens or source.longest * 9 // 8  # room for longer ones
     if source.longest > limit:
         raise ValueError(
             f"max_tokens is {limit}, but {sum(source.lengths[limit + 1 :]):,} training labels are "
@@ -74,7 +74,7 @@ def fitted(config: Config, source: "Source") -> Config:
         )
     # An atom takes three tokens or more. The linker needs more points than it has neighbours.
     points = max(16, config.points or _rounded_up(source.longest // 3, 8))
-    return config.but(max_tokens=limit, boundaries=boundaries, points=points)
+    return config.but(max_tokens=_rounded_up(limit, PAGE), boundaries=boundaries, points=points)
 
 
 def equal_shares(lengths: Sequence[int], blocks: int) -> tuple[int, ...]:

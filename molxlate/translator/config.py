@@ -10,6 +10,7 @@ from typing import Any, Literal
 from molxlate.images.picture import StrPath
 from molxlate.training.config import read_settings, updated
 
+PAGE = 16  # positions in a page of the decoder's cache
 Search = Literal["greedy", "beam", "refiner"]
 
 
@@ -35,7 +36,7 @@ class Architecture:
     boundaries: tuple[
         int, ...
     ] = ()  # where each later serial block begins; () shares tokens evenly
-    max_tokens: int = 0  # 0 fits it to the longest label
+    max_tokens: int = 0  # rounded up to whole pages; 0 fits it to the longest label
     dropout: float = 0.1
 
     def __post_init__(self) -> None:

@@ -4,7 +4,6 @@ B is the pictures, N the texts for each (beams, or candidates), T the tokens, W 
 things seen in a picture, and V the vocabulary.
 """
 
-from functools import partial
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -14,7 +13,7 @@ from molxlate.layers.blocks import FeedForward, GatedConvolution
 from molxlate.layers.masks import causal_mask, padding_mask
 from molxlate.layers.positions import TextPositions
 from molxlate.training.backend import Tensor, layers, ops
-from molxlate.translator.config import Architecture
+from molxlate.translator.config import PAGE, Architecture
 from molxlate.translator.tokens import PAD, START
 
 
@@ -28,7 +27,7 @@ class Memory(NamedTuple):
 class Cache(NamedTuple):
     """What later tokens need of earlier ones."""
 
-    texts: list[KeysValues]  # (B, heads, T * N, depth): each step appends a slot for every beam
+    texts: list[KeysValues]  # (pages, B, heads, PAGE * N, depth): a step adds a slot for each beam
     windows: list[Tensor]  # (B, N, kernel size - 1, W) for each convolution
 
 
@@ -46,10 +45,14 @@ class DecoderBlock(layers.Layer):  # type: ignore[misc]
         """Self-attention. Given a `past`, the new keys and values go into it at `slot`."""
         normal = self.text_norm(x)
         text = self.text.keys_values(normal)
-        if past is not None:
-            corner = ops.stack([0 * slot, 0 * slot, slot, 0 * slot])
-            text = KeysValues(*map(ops.slice_update, past, (corner, corner), text))
-        return x + self.drop(self.text.attend(normal, text, mask)[0], training=training), text
+        if past is None:
+            return x + self.drop(self.text.attend(normal, text, mask)[0], training=training), text
+        size, zero = past.keys.shape[3], 0 * slot
+        corner = ops.stack([slot // size, zero, zero, slot % size, zero])
+        past = KeysValues(
+            *(ops.slice_update(old, corner, new[None]) for old, new in zip(past, text, strict=True))
+        )
+        return x + self.text.attend_to_pages(normal, past, mask, slot // size + 1), past
 
     def look(
         self, x: Tensor, seen: KeysValues, mask: Tensor, training: bool
@@ -117,7 +120,9 @@ class Decoder(layers.Layer):  # type: ignore[misc]
 
     def empty_cache(self, batch: int, beams: int, length: int) -> Cache:
         a = self.architecture
-        slots = ops.zeros((batch, a.heads, length * beams, a.width // a.heads), self.compute_dtype)
+        slots = ops.zeros(
+            (length // PAGE, batch, a.heads, PAGE * beams, a.width // a.heads), self.compute_dtype
+        )
         window = ops.zeros((batch, beams, a.kernel_size - 1, a.width), self.compute_dtype)
         return Cache([KeysValues(slots, slots)] * len(self.blocks), [window] * a.convolutions)
 
@@ -136,7 +141,7 @@ class Decoder(layers.Layer):  # type: ignore[misc]
         x = ops.reshape(x, (batch, beams, -1))
         x, texts, _ = self._attend(x, mask, memory, [*cache.texts], place * beams, training=False)
         owner = sum(ops.cast(place >= start, "int32") for start in self.architecture.boundaries)
-        logits = ops.switch(owner, [partial(block, x) for block in self.serial])
+        logits = ops.switch(owner, self.serial, x)
         return logits, Cache(texts, windows)
 
     def _embed(self, tokens: Tensor, places: Tensor, training: bool) -> Tensor:

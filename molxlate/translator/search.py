@@ -97,13 +97,16 @@ def _finish(
     if not rest:
         return state.texts
     order = ops.argsort(ops.cast(ops.all(state.done, axis=1), "int32"))  # the unfinished first
-    later = _finish(networks, place, *_rows((state, memories, lengths), order[:rest]))
+    going = order[:rest]
+    caches = [Cache(_rows(c.texts, going, axis=1), _rows(c.windows, going)) for c in state.caches]
+    fewer = _rows(state._replace(caches=[]), going)._replace(caches=caches)
+    later = _finish(networks, place, fewer, *_rows((memories, lengths), going))
     joined = map(ops.concatenate, zip(later, _rows(state.texts, order[rest:]), strict=True))
     return Texts(*_rows(list(joined), ops.argsort(order)))
 
 
-def _rows(arrays: Any, rows: Tensor) -> Any:
-    return keras.tree.map_structure(lambda x: x if x is None else ops.take(x, rows, 0), arrays)
+def _rows(arrays: Any, rows: Tensor, axis: int = 0) -> Any:
+    return keras.tree.map_structure(lambda x: x if x is None else ops.take(x, rows, axis), arrays)
 
 
 def _step(

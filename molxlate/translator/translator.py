@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from molxlate.images.ink import Pixels
 from molxlate.images.loading import load_ink
 from molxlate.images.picture import Picture, StrPath
+from molxlate.isolation import Isolated
 from molxlate.models import BatchModel, GroupPairs, Model, digest_files
 from molxlate.result import Draft, Reading
 from molxlate.training import devices
@@ -19,7 +20,7 @@ from molxlate.training.backend import count_trainable
 from molxlate.training.best import BEST
 from molxlate.training.compiled import Compiled
 from molxlate.translator import graphs, runs
-from molxlate.translator.answers import Text, answer
+from molxlate.translator.answers import Text, answers
 from molxlate.translator.canvas import prepared
 from molxlate.translator.drafts import Drafter
 from molxlate.translator.examples import Batch
@@ -71,6 +72,7 @@ class Translator(BatchModel):
         self.sizes = tuple(blueprint.image_size for blueprint in blueprints)
         self.max_tokens: int = min(network.config.max_tokens for network in self.networks)
 
+        self.parser = Isolated()
         self.trained_parameters = count_trainable([*self.networks, *refiners])
         weights = [path / BEST for path in (*paths, *[first / runs.REFINER] * refine)]
         self.fingerprint = f"{digest_files(weights)} with {self.beams} beams"
@@ -90,10 +92,10 @@ class Translator(BatchModel):
         return partial(Drafter, self.sizes)
 
     def finish(self, drafts: Sequence[Draft], *, competition: bool) -> list[Reading]:
-        texts = self.write(canvases_of(drafts))
+        readings = answers(self.write(canvases_of(drafts)), self.parser, competition=competition)
         return [
-            replace(answer(own, competition=competition), path=draft.path, frame=draft.frame)
-            for draft, own in zip(drafts, texts, strict=True)
+            replace(reading, path=draft.path, frame=draft.frame)
+            for draft, reading in zip(drafts, readings, strict=True)
         ]
 
     def write(self, batches: Sequence[Batch]) -> list[list[Text]]:

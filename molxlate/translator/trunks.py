@@ -101,7 +101,7 @@ class TokensToTokenTrunk(Trunk):
         ):
             self.joins.append(layers.Conv2D(outputs, size, stride, padding="same"))
             self.joins[-1].build((None, None, None, inputs))
-        self.transformers = [_TokenTransformer(self._WIDTH) for _ in self.joins[1:]]
+        self.transformers = [TokenTransformer(self._WIDTH) for _ in self.joins[1:]]
         self.built = True
 
     def look(self, ink: Tensor, training: bool = False) -> Sight:
@@ -112,7 +112,7 @@ class TokensToTokenTrunk(Trunk):
         return _grid(x, self.stride)
 
 
-class _TokenTransformer(layers.Layer):  # type: ignore[misc]
+class TokenTransformer(layers.Layer):  # type: ignore[misc]
     """One head of linear attention, since a picture has ten thousand tokens at this stage."""
 
     def __init__(self, width: int) -> None:

@@ -1,0 +1,19 @@
+import os
+
+from molxlate.chem.scoring import score
+from molxlate.isolation import Isolated
+
+
+def test_an_item_that_ends_its_worker_costs_only_itself():
+    def double(number):
+        return os._exit(1) if number == 2 else 2 * number
+
+    workers = Isolated(2)
+    assert workers.map(double, range(4)) == [0, 2, None, 6]
+    assert workers.map(double, []) == []
+
+
+def test_a_prediction_that_crashes_the_inchi_parser_is_scored_as_invalid():
+    label = "InChI=1S/C4H10S/c1-4(2)5-3/h4H,1-3H3"
+    scores = score([(label.replace("/C", "/"), label), ("InChI=1S/CH4/h1H4", label)])
+    assert scores.valid.value == 0.5

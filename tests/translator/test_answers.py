@@ -1,0 +1,65 @@
+import math
+
+import pytest
+
+from molxlate.isolation import Isolated
+from molxlate.result import LOW_CONFIDENCE, Candidate, Reading
+from molxlate.translator.answers import Text, answers
+from molxlate.translator.reranking import reranked
+
+ETHANOL, ETHER = "InChI=1S/C2H6O/c1-2-3/h3H,2H2,1H3", "InChI=1S/C2H6O/c1-3-2/h1-2H3"
+MISORDERED, BROKEN = "InChI=1S/C2H6O/c1-2-3/h1H3,3H,2H2", "InChI=1S/C2H6O/c1-2-9"
+PARSER = Isolated(1)
+
+
+def answer(texts, **options):
+    return answers([texts], PARSER, **options)[0]
+
+
+def text(inchi, chance, is_whole=True):
+    return Text(inchi, math.log(chance), is_whole)
+
+
+def test_the_best_valid_beam_is_taken_and_its_doubt_is_shown():
+    reading = answer([text(BROKEN, 0.6), text(ETHER, 0.3), text(ETHANOL, 0.1)])
+    assert (reading.inchi, reading.smiles, reading.warning) == (ETHER, "COC", LOW_CONFIDENCE)
+    assert [c.confidence for c in reading.candidates] == pytest.approx([0.3, 0.1])
+
+
+def test_another_spelling_is_normalised_and_adds_to_the_same_molecule():
+    reading = answer([text(ETHER, 0.4), text(MISORDERED, 0.3), text(ETHANOL, 0.25)])
+    assert (reading.inchi, reading.confidence) == (ETHANOL, pytest.approx(0.55))
+
+
+def test_a_text_that_crashes_the_parser_costs_only_itself():
+    assert (
+        answer([text("InChI=1S/4H10S/c1-4(2)5-3/h4H,1-3H3", 0.6), text(ETHER, 0.3)]).inchi == ETHER
+    )
+
+
+def test_a_text_that_is_given_twice_counts_once():
+    assert answer([text(ETHER, 0.4)] * 2).confidence == pytest.approx(0.4)
+
+
+def test_without_a_valid_text_only_the_competition_gets_an_answer():
+    assert answer([text(BROKEN, 0.9)]) == Reading(error="the translator wrote no valid InChI")
+    assert answer([text(BROKEN, 0.9)], competition=True).inchi == BROKEN
+    assert answer([text("InChI=1S/", 0.9)], competition=True).inchi == ""
+    assert answer([text("C2", 0.9)], competition=True).inchi == ""
+
+
+def test_a_text_that_was_cut_off_is_no_answer_even_if_it_parses():
+    assert "longer than" in answer([text(ETHANOL, 0.9, is_whole=False)]).error
+
+
+def test_reranking_keeps_the_drawings_atoms_only_with_its_molecule():
+    candidates = Candidate(ETHANOL, "CCO", 0.45), Candidate(ETHER, "COC", 0.45)
+    first = Reading(
+        ETHANOL, "CCO", "as drawn", 0.45, atoms=("C",), candidates=candidates, path="a.png",
+        warning=f"stray ink; {LOW_CONFIDENCE}",
+    )  # fmt: skip
+    agreed, changed = reranked(first, [0.9, 0]), reranked(first, [0, 0.9])
+    assert (agreed.molfile, agreed.atoms, agreed.warning) == ("as drawn", ("C",), "stray ink")
+    assert (changed.inchi, changed.atoms, changed.path) == (ETHER, (), "a.png")
+    assert sum(c.confidence for c in changed.candidates) == pytest.approx(0.9)
+    assert reranked(first, [1e-9, 1e-5]).confidence == pytest.approx(0.45, abs=0.01)

@@ -1,0 +1,160 @@
+"""The compiled, cached search against the plainest possible one. test_on_jax.py runs this too."""
+
+from functools import partial
+
+import numpy as np
+import pytest
+
+from molxlate.training import devices
+from molxlate.training.backend import keras, ops
+from molxlate.training.compiled import Compiled
+from molxlate.translator import graphs, search
+from molxlate.translator.config import Config
+from molxlate.translator.decoder import shifted
+from molxlate.translator.network import TranslatorNetwork
+from molxlate.translator.tokens import END, PAD
+from molxlate.translator.trunks import TokensToTokenTrunk
+
+VOCABULARY, LENGTH = 9, 12
+PLAIN = Config(
+    encoder="t2t",
+    width=16,
+    heads=2,
+    encoder_layers=0,
+    decoder_layers=1,
+    max_tokens=LENGTH,
+    dropout=0,
+)
+EVERYTHING = PLAIN.but(
+    decoder_layers=2, positions="learned", convolutions=2, serial_blocks=3, boundaries=(2, 5)
+)
+
+
+def network(config, seed=0):
+    keras.utils.set_random_seed(seed)
+    with devices.all_devices():
+        made = TranslatorNetwork(config, VOCABULARY, TokensToTokenTrunk(8))
+        for block in made.decoder.serial:  # so that texts end, at lengths that vary
+            block.project.kernel.assign(block.project.kernel.numpy() * 2)
+            block.project.bias.assign(np.eye(VOCABULARY)[END] * 0.5)
+    return made
+
+
+def pictures(count):
+    rng = np.random.default_rng(1)
+    return {
+        "features": 3 * rng.normal(size=(count, 3, 8)).astype(np.float32),
+        "points": rng.uniform(0, 99, (count, 3, 2)).astype(np.float32),
+        "present": np.arange(3) <= rng.integers(0, 3, (count, 1)),
+    }
+
+
+def uncached(networks, batch, beams):
+    """Each picture's (log chance, tokens), best first: the whole decoder is run at every step."""
+
+    def chances_at_every_position(batch, tokens):
+        texts = shifted(ops.reshape(tokens, (-1, LENGTH)))
+        logits = [n.decoder.whole(texts, n.remember(n.see(batch)))[0] for n in networks]
+        return ops.reshape(search.log_chances(networks, logits), (*tokens.shape, -1))
+
+    count = len(batch["points"])
+    whole, found = Compiled(chances_at_every_position, networks, count), [[(0.0, ())]] * count
+    for place in range(LENGTH):
+        tokens = np.full((count, beams, LENGTH), PAD, np.int32)
+        for row, own in enumerate(found):
+            for beam, (_, text) in enumerate(own):
+                tokens[row, beam, : len(text)] = text
+        chances = whole(batch, tokens)[:, :, place]
+        for row, own in enumerate(found):
+            longer = [
+                (total + chances[row, beam, token], (*text, token))
+                for beam, (total, text) in enumerate(own)
+                for token in range(END, VOCABULARY)
+                if END not in text
+            ]
+            found[row] = sorted([*longer, *(t for t in own if END in t[1])], reverse=True)[:beams]
+    return found
+
+
+@pytest.mark.parametrize(
+    ("configs", "beams"),
+    [([PLAIN], 1), ([EVERYTHING], 1), ([EVERYTHING, PLAIN.but(convolutions=1, kernel_size=2)], 3)],
+    ids=["plain", "every option", "ensemble with beams"],
+)
+def test_cached_and_uncached_decoding_give_the_same_tokens(configs, beams, monkeypatch):
+    monkeypatch.setattr(search, "_HOPELESS", 1e6)
+    monkeypatch.setattr(search, "_FEWEST_ROWS", 2)  # so that finished rows leave a small batch
+    monkeypatch.setattr("molxlate.translator.decoder.PAGE", 4)
+    networks = [network(config, seed) for seed, config in enumerate(configs)]
+    count = 4 * devices.device_count()
+    batch = pictures(2 * count - 1)  # the last batch is padded
+    write = Compiled(partial(graphs.write, networks, beams=beams), networks, count)
+    texts, expected = write([batch] * len(networks)), uncached(networks, batch, beams)
+
+    written = [
+        [tuple(t for t in text if t != PAD) for text in own] for own in texts.tokens.tolist()
+    ]
+    assert written == [[text for _, text in own] for own in expected]
+    assert np.allclose(texts.log_chances, [[c for c, _ in own] for own in expected], atol=1e-3)
+    assert len({len(text) for own in written for text in own}) > 1
+
+    judge = Compiled(partial(graphs.judge, networks), networks, count)
+    assert np.allclose(judge([batch] * len(networks), texts.tokens), texts.log_chances, atol=1e-3)
+
+
+@pytest.fixture(scope="module")
+def logits_of():
+    model = network(EVERYTHING)
+    whole = Compiled(
+        lambda batch, tokens: model.decoder.whole(tokens, model.remember(model.see(batch)))[0],
+        [model],
+        1,
+    )
+    return model, whole
+
+
+def test_no_position_sees_a_later_one(logits_of):
+    _, whole = logits_of
+    tokens = np.full((1, LENGTH), 4, np.int32)
+    before = whole(pictures(1), tokens)[0]
+    for place in range(LENGTH):
+        after = whole(pictures(1), np.where(np.arange(LENGTH) == place, 5, tokens))[0]
+        moved = np.abs(after - before).max(axis=-1) > 1e-6
+        assert moved.tolist() == [position >= place for position in range(LENGTH)]
+
+
+def test_absent_points_are_not_looked_at(logits_of):
+    _, whole = logits_of
+    tokens, batch = np.full((1, LENGTH), 4, np.int32), pictures(1)
+    batch["present"][:] = True, True, False
+    before = whole(batch, tokens)
+    batch["features"][:, 2] += 1
+    assert np.array_equal(whole(batch, tokens), before)
+
+
+def test_each_serial_block_owns_its_range_of_positions(logits_of):
+    model, whole = logits_of
+    tokens = np.full((1, LENGTH), 4, np.int32)
+    before = whole(pictures(1), tokens)[0]
+    kernel = model.decoder.serial[1].mix.widen.kernel  # of its own feed-forward block
+    kernel.assign(-kernel.numpy())
+    moved = np.abs(whole(pictures(1), tokens)[0] - before).max(axis=-1) > 1e-6
+    assert np.flatnonzero(moved).tolist() == [2, 3, 4]
+
+
+def test_decoding_stops_as_soon_as_every_text_has_ended(monkeypatch):
+    model, step = network(PLAIN.but(max_tokens=16)), search._step
+
+    def counting(*arguments):
+        state = step(*arguments)
+        texts = state.texts._replace(steps=state.texts.steps + 1)
+        return state._replace(texts=texts)
+
+    def write(batch, lengths):
+        memory = model.remember(model.see(batch))
+        return search.search([model], [memory], 1, keep_steps=True, lengths=lengths)
+
+    monkeypatch.setattr(search, "_step", counting)
+    texts = Compiled(graphs.fused(write), [model], 1)(pictures(1), np.int32([5]))
+    assert texts.tokens[0, 0, 4] == END
+    assert texts.steps[0, -1, 0] == 5

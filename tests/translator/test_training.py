@@ -1,0 +1,128 @@
+import csv
+import shutil
+from contextlib import closing
+from itertools import islice
+
+import numpy as np
+import pytest
+from typer.testing import CliRunner
+
+from molxlate.cli.app import app
+from molxlate.training import checkpoint
+from molxlate.translator import runs, training
+from molxlate.translator.material import Material
+from molxlate.translator.preprocess import preprocess
+from molxlate.translator.records import Records
+from molxlate.translator.tokens import Vocabulary
+from molxlate.translator.training import train_translator
+from molxlate.translator.translator import Translator
+
+
+@pytest.fixture
+def copy(trained, tmp_path):
+    return shutil.copytree(trained.run, tmp_path / "run")
+
+
+def rows(path):
+    with path.open(newline="") as file:
+        return list(csv.DictReader(file))
+
+
+def test_a_run_holds_its_logs_and_a_refiner_that_has_moved(trained):
+    assert trained.summary.finished
+    assert float(rows(trained.run / "log.csv")[-1]["accuracy"]) > 0.99
+    assert list((trained.run / "tensorboard").iterdir())
+    assert not (trained.run / training.FEATURES).exists()
+    _, blueprint = runs.load_network(trained.run)
+    assert np.asarray(runs.load_refiner(trained.run, blueprint).correct.kernel).any()
+
+
+@pytest.mark.parametrize("change", ["convolutions", "batch_size", "vocabulary", "records"])
+def test_going_on_with_another_model_vocabulary_or_data_is_refused(
+    trained, copy, change, monkeypatch
+):
+    records, config = Records(trained.records), trained.config.but(steps=300)
+    if change == "vocabulary":
+        records.vocabulary = Vocabulary(records.vocabulary.tokens[::-1])
+    elif change == "records":
+        records.identity = lambda: {"records": "others"}
+    else:
+        config = config.but(**{change: 2})
+    monkeypatch.setattr(training, "open_source", lambda _: records)
+    before = (copy / "translator.json").read_bytes(), (copy / "best.npz").read_bytes()
+    with pytest.raises(ValueError, match=f"other settings .{change}"):
+        train_translator(trained.records, copy, config)
+    assert ((copy / "translator.json").read_bytes(), (copy / "best.npz").read_bytes()) == before
+
+
+def test_a_run_goes_on_without_the_shipped_weights_and_outgrows_its_refiner(
+    trained, copy, monkeypatch
+):
+    monkeypatch.setattr(runs, "SHIPPED", copy / "gone")
+    arguments = ["train", trained.records, copy, "--preset", "tiny", "--steps", 10_000]
+    arguments += ["--set", "batch_size=8", "--set", "decoder_layers=1", "--minutes", 1e-4]
+    result = CliRunner().invoke(app, list(map(str, arguments)))
+    assert result.exit_code == 3
+    assert "stopped for time at step 251" in result.output
+    with pytest.raises(ValueError, match="no refiner for its weights"):
+        Translator(copy, refine=True)
+
+
+def test_a_folder_of_other_files_is_left_alone(trained, tmp_path):
+    (tmp_path / "notes.txt").touch()
+    with pytest.raises(ValueError, match="is not a run"):
+        train_translator(trained.records, tmp_path, trained.config)
+
+
+def test_cached_features_are_the_trunks_and_go_on_from_any_step(trained, tmp_path):
+    network, _ = runs.load_network(trained.run)
+    network.config = network.config.but(batch_size=3)
+    material = Material(network, Records(trained.records), tmp_path, len)
+    with closing(material.batches(0)) as whole, closing(material.batches(5)) as later:
+        first = list(islice(whole, 8))
+        assert np.array_equal(next(later)["tokens"], first[5]["tokens"])
+    texts = [tuple(row) for batch in first for row in batch["tokens"]]
+    assert [len(set(texts[at : at + 8])) for at in (0, 8, 16)] == [8, 8, 8]
+    assert texts[:8] != texts[8:16]
+    assert float(network(first[0])["accuracy"]) == 1
+
+
+def test_validation_and_the_refiner_get_what_the_model_writes_unaided(
+    trained, tmp_path, monkeypatch
+):
+    """An untrained model that was shown its labels would look better than this."""
+    fed, loop = [], training.train
+
+    def watched(model, batches, *arguments, **options):
+        with closing(batches(0)) as stream:
+            fed.append(next(stream))
+        return loop(model, batches, *arguments, **options)
+
+    monkeypatch.setattr(training, "train", watched)
+    preprocess(trained.data, tmp_path / "records", validation=0.4)
+    config = trained.config.but(
+        encoder="t2t", width=16, augment=True, steps=4, save_steps=2, average_last=2, dropout=0.1,
+        refiner_steps=2, refiner_width=8, ema=0.9, fgm=0.5, token_noise=0.1, encoder_layers=0,
+        precision="mixed_bfloat16",
+    )  # fmt: skip
+    summary = train_translator(tmp_path / "records", tmp_path / "run", config)
+    validations = rows(tmp_path / "run/validation.csv")
+    assert [row["weights"] for row in validations] == ["ema", "ema", "average"]
+    assert summary.best["measures"]["distance"] == min(float(r["distance"]) for r in validations)
+    assert summary.best["measures"]["distance"] > 20
+    assert checkpoint.load_header(tmp_path / "run/refiner/best.npz")["measures"]["distance"] > 20
+
+    network, _ = runs.load_network(tmp_path / "run")
+    material = Material(network, Records(tmp_path / "records"), tmp_path, len)
+    with closing(material.batches(config.steps)) as stream:
+        image = next(stream)["image"]
+    (greedy,) = zip(
+        *Translator(tmp_path / "run", beams=1, precision=config.precision).write(
+            [{"image": image}]
+        ),
+        strict=True,
+    )
+    decode = Records(tmp_path / "records").vocabulary.decode
+    assert [decode(2 + s[:, 2:].argmax(axis=-1)) for s in fed[1]["steps"]] == [
+        t.inchi for t in greedy
+    ]
