@@ -10,6 +10,7 @@ _NAMES = {
     "ablation.runner": "ablate",
     "ablation.study": "MAIN_STUDY Study",
     "batch.evaluation": "evaluate",
+    "batch.finding": "find_images",
     "batch.prediction": "predict",
     "batch.reading": "read read_many",
     "batch.submission": "check_submission submit",
@@ -17,15 +18,33 @@ _NAMES = {
     "competition": "image_path",
     "cores": "usable_cores",
     "finetuning.run": "finetune_reader",
+    "hosting.browsing": "folder_of_samples survey",
+    "hosting.miniature": "miniature_study",
+    "hosting.molecules": "draw_png example_molecules",
     "hosting.places": (
         "choose_backend find_competition find_efficientnet find_input has_tpu host output_folder "
         "scratch_folder"
     ),
+    "hosting.preparing": "find_records training_data write_records",
+    "hosting.runs": (
+        "check_devices find_translator find_tuned_reader furthest_run load_translator "
+        "suited_config train_or_tune"
+    ),
+    "hosting.submitting": "submit_in_time",
+    "hosting.trials": (
+        "Trial choose_model contenders scoreboard throughput try_models unseen_samples"
+    ),
+    "hosting.workspace": "Workspace",
     "images.loading": "load_ink",
     "images.picture": "ImageError",
     "layers.attention": "Attention",
     "layers.masks": "causal_mask padding_mask",
     "layers.positions": "sinusoids sinusoids_2d",
+    "plots.ablation": "plot_intervals plot_positions plot_tradeoffs",
+    "plots.answers": "plot_answers plot_attention",
+    "plots.curves": "plot_curves",
+    "plots.data": "plot_cleaning plot_survey",
+    "plots.readings": "plot_gallery plot_reading",
     "reader.examples": "Examples",
     "reader.export": "export_reader",
     "reader.linker": "Linker",

@@ -1,0 +1,35 @@
+"""A notebook's submission, which may take several runs."""
+
+from pathlib import Path
+
+from molxlate.batch.journal import PATTERN
+from molxlate.batch.submission import SubmissionSummary, submit
+from molxlate.hosting.preparing import find_records
+from molxlate.hosting.workspace import Workspace
+from molxlate.models import ModelChoice
+from molxlate.translator.manifest import Manifest
+from molxlate.translator.translator import Translator
+
+SUBMISSION = "submission.csv"
+
+
+def submit_in_time(work: Workspace, model: ModelChoice) -> SubmissionSummary:
+    """Go on from the rows of earlier runs until every image is read or the time is up."""
+    return submit(
+        work.data,
+        work.output / SUBMISSION,
+        model=model,
+        records=_records_for(work, model),
+        minutes=work.minutes_left,
+        resume_from=[one for one in work.earlier(SUBMISSION + PATTERN) if one != work.output],
+        progress=work.is_large,
+    )
+
+
+def _records_for(work: Workspace, model: ModelChoice) -> Path | None:
+    """Only if they hold all the test images as it takes them: it would prepare others slowly."""
+    if not isinstance(model, Translator) or not (records := find_records(work)):
+        return None
+    manifest = Manifest.read(records)
+    fit = set(model.sizes) == {manifest.image_size} and not manifest.settings["limit"]
+    return records if fit and manifest.count("test") else None

@@ -1,0 +1,44 @@
+"""How a run's training went."""
+
+from pathlib import Path
+
+import pandas as pd
+from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator
+
+from molxlate.images.picture import StrPath
+from molxlate.plots.style import sheet, styled
+
+_TITLES = {
+    "loss": "Training loss",
+    "accuracy": "Training tokens right",
+    "distance": "Validation distance",
+    "exact": "Validation InChIs exact",
+    "rate": "Learning rate",
+}
+_MOST_PANELS = 4
+_FEW = 40  # points, each of which gets a marker
+
+
+@styled()
+def plot_curves(run: StrPath) -> Figure:
+    """From the logs of a translator's or a reader's run, over all the calls that made it."""
+    paths = [Path(run, name) for name in ("log.csv", "validation.csv")]
+    if not paths[0].is_file():
+        raise ValueError(f"{run} holds no log.csv: give a run that has begun training")
+    tables = [pd.read_csv(path) for path in paths if path.is_file()]
+    panels = [(name, table) for name in _TITLES for table in tables if name in table][:_MOST_PANELS]
+    figure, (row,) = sheet(1, len(panels), 2.5, sharex=True)
+    for axes, (name, table) in zip(row, panels, strict=True):
+        kinds = table.groupby("weights", sort=False) if "weights" in table else [("", table)]
+        for kind, rows in kinds:
+            axes.plot(rows["step"], rows[name], marker="o" if len(rows) < _FEW else "", ms=3)
+            axes.lines[-1].set_label(f"{kind} weights")
+        if len(axes.lines) > 1:
+            axes.legend()
+        axes.set(title=_TITLES[name], xlabel="step", ylim=(0, None))
+        axes.xaxis.set_major_locator(MaxNLocator(4, integer=True))
+        if name in ("accuracy", "exact"):
+            axes.set_ylim(-0.02, 1.02)
+            axes.yaxis.set_major_formatter("{x:.0%}")
+    return figure
