@@ -25,7 +25,9 @@ class Linear(layers.Layer):  # type: ignore[misc]
         self, inputs: int, outputs: int, *, silent: bool = False, dtype: str | None = None
     ) -> None:
         super().__init__(dtype=dtype)
-        self.kernel = self.add_weight((outputs, inputs), "zeros" if silent else glorot)
+        self.kernel = self.add_weight(
+            (outputs, inputs), "zeros" if silent else glorot, name="kernel"
+        )
         self.bias = self.add_weight((outputs,), "zeros")
         self.built = True
 

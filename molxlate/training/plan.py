@@ -21,6 +21,7 @@ class Plan:
     save_seconds: float = 120
     decay: Decay = "linear"
     cooldown: float = 0  # last share of the schedule, over which inverse_sqrt also falls to zero
+    muon: bool = False  # move each Dense kernel by Muon instead of by Adam
     ema: float = 0  # decay of a moving average of the weights
     fgm: float = 0  # how far each of `model.embeddings` is moved along its gradient
     awp: float = 0  # how far each kernel is moved along its gradient, as a share of its norm

@@ -34,6 +34,7 @@ class Update:
             raise ValueError(
                 "FGM needs a model that lists trainable variables in `embeddings`: set fgm to 0"
             )
+        self._takes_muon = [plan.muon and w.name == "kernel" and w.ndim == 2 for w in weights]
         half = "float16" in (model.compute_dtype, keras.config.dtype_policy().compute_dtype)
         moments = [_variable(np.zeros(w.shape), w.dtype) for w in weights for _ in range(2)]
         self.variables: dict[str, list[keras.Variable]] = {
@@ -103,16 +104,37 @@ class Update:
         size = rate * ops.sqrt(1 - _BETA_2**count) / (1 - _BETA_1**count)
         shrink = rate * self._plan.weight_decay
         new: State = {"trainable": [], "optimizer": [steps + 1, rate]}
-        for weight, gradient, mean, square in zip(
-            state["trainable"], gradients, moments[::2], moments[1::2], strict=True
+        for weight, gradient, mean, square, takes_muon in zip(
+            state["trainable"],
+            gradients,
+            moments[::2],
+            moments[1::2],
+            self._takes_muon,
+            strict=True,
         ):
             mean = mean + (gradient - mean) * (1 - _BETA_1)
             square = square + (ops.square(gradient) - square) * (1 - _BETA_2)
             if _is_kernel(weight):
                 weight = weight - weight * shrink
-            new["trainable"].append(weight - mean * size / (ops.sqrt(square) + _EPSILON))
+            if takes_muon:
+                move = _orthogonal(mean * _BETA_1 + gradient * (1 - _BETA_1)) * rate
+            else:
+                move = mean * size / (ops.sqrt(square) + _EPSILON)
+            new["trainable"].append(weight - move)
             new["optimizer"] += [mean, square]
         return new
+
+
+def _orthogonal(matrix: Tensor) -> Tensor:
+    """Muon's move (Jordan et al., 2024): all singular values made about equal, at Adam's size."""
+    rows, columns = matrix.shape
+    if rows > columns:
+        return ops.transpose(_orthogonal(ops.transpose(matrix)))
+    x = matrix / (_norm(matrix) + 1e-12)
+    for _ in range(5):  # Newton-Schulz iterations
+        gram = ops.matmul(x, ops.transpose(x))
+        x = ops.matmul(3.4445 * ops.eye(rows) - 4.775 * gram + 2.0315 * ops.matmul(gram, gram), x)
+    return x * (0.2 * columns**0.5)
 
 
 def _rescaled(scale: Tensor, calm: Tensor, fits: Tensor) -> Tensors:

@@ -69,6 +69,7 @@ class Config(Architecture):
     rate: float = 7e-4  # the peak: (width * warmup_steps) ** -0.5
     warmup_steps: int = 4000
     cooldown: float = 0  # the last share of the steps, over which the rate also falls to zero
+    muon: bool = False
     weight_decay: float = 0.01
     label_smoothing: float = 0.1
     token_noise: float = 0  # the share of the decoder's input that is replaced at random
@@ -123,8 +124,8 @@ PRESETS = {
     ),
     "small": _ON_A_LAPTOP.but(
         width=128, heads=4, encoder_layers=3, decoder_layers=3, refiner_width=64, length_buckets=3,
-        steps=20_000, batch_size=32, rate=3e-3, warmup_steps=500, save_steps=2000,
-        validation_size=512,
+        steps=7000, batch_size=32, rate=5e-3, warmup_steps=300, save_steps=1000,
+        validation_size=512, muon=True, weight_decay=0.05,
     ),
     "base": Config(),
     "big": Config(

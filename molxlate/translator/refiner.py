@@ -5,6 +5,7 @@ from molxlate.layers.blocks import EncoderBlock
 from molxlate.layers.positions import sinusoids
 from molxlate.training.backend import Tensor, keras, layers, ops
 from molxlate.translator.network import token_loss
+from molxlate.translator.tokens import PAD
 
 _HEADS = 4
 
@@ -29,7 +30,7 @@ class Refiner(keras.Model):  # type: ignore[misc]
 
     def refine(self, steps: Tensor) -> Tensor:
         """From log chances, (B, T, V), which are all zero past the first pass's end, to logits."""
-        written = ops.min(steps, axis=-1, keepdims=True) < 0
+        written = _written(steps)[..., None]
         # The root makes runners-up visible beside a token that is nearly certain.
         chances = ops.where(written, ops.exp(steps / 2), 0)
         x = self.embed(ops.concatenate([chances, ops.cast(written, "float32")], axis=-1))
@@ -38,4 +39,20 @@ class Refiner(keras.Model):  # type: ignore[misc]
         return steps + self.correct(self.norm(x))
 
     def call(self, batch: dict[str, Tensor], training: bool = False) -> dict[str, Tensor]:
-        return token_loss(self.refine(batch["steps"]), ops.cast(batch["tokens"], "int32"), 0)
+        steps, labels = batch["steps"], ops.cast(batch["tokens"], "int32")
+        return token_loss(self.refine(steps), ops.where(_in_step(steps, labels), labels, PAD), 0)
+
+
+def _in_step(steps: Tensor, labels: Tensor) -> Tensor:
+    """Where the first pass and the label, (B, T), are still about the same thing.
+
+    A text of another length is out of step after its first mistake. Learning from the rest of it
+    teaches the refiner to distrust every token, and so to spoil texts that were right.
+    """
+    lengths = [ops.sum(ops.cast(real, "int32"), 1) for real in (_written(steps), labels != PAD)]
+    wrong = ops.cast(ops.cast(ops.argmax(steps, axis=-1), "int32") != labels, "int32")
+    return (lengths[0] == lengths[1])[:, None] | (ops.cumsum(wrong, axis=1) == wrong)
+
+
+def _written(steps: Tensor) -> Tensor:
+    return ops.min(steps, axis=-1) < 0

@@ -201,7 +201,7 @@ def _network(
 
 
 def _plan(config: Config, minutes: float, finish_in_time: bool) -> Plan:
-    shared = "weight_decay", "cooldown", "ema", "fgm", "awp", "awp_start", "average_last"
+    shared = "weight_decay", "cooldown", "muon", "ema", "fgm", "awp", "awp_start", "average_last"
     return Plan(
         config.steps,
         config.rate,
