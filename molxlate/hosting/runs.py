@@ -21,8 +21,9 @@ _ROWS_A_DEVICE = 32  # base's 256 over a TPU's eight; a T4 has the same 16 GB as
 _CPU_BATCH = 16
 _EXPORTING = (
     "The run has no ONNX files, which only TensorFlow with tf2onnx can write, so it cannot read "
-    "yet. Run this notebook again on a CPU or GPU with this output at hand: it goes straight to "
-    "the export. Or download the folder and run `molxlate export-reader` on it."
+    "yet. Run this notebook again with this output at hand, on a GPU or with DEVICE = 'any' on a "
+    "CPU: a finished run goes straight to the export. Or give its folder to "
+    "`molxlate export-reader`."
 )
 
 
