@@ -13,7 +13,10 @@ def test_an_item_that_ends_its_worker_costs_only_itself():
     assert workers.map(double, []) == []
 
 
-def test_a_prediction_that_crashes_the_inchi_parser_is_scored_as_invalid():
-    label = "InChI=1S/C4H10S/c1-4(2)5-3/h4H,1-3H3"
-    scores = score([(label.replace("/C", "/"), label), ("InChI=1S/CH4/h1H4", label)])
-    assert scores.valid.value == 0.5
+def test_a_prediction_that_crashes_the_inchi_parser_is_scored_as_invalid(monkeypatch):
+    monkeypatch.setattr(
+        "molxlate.chem.scoring.is_valid", lambda text: text == "sound" or os._exit(1)
+    )
+    assert (
+        score([("sound", "InChI=1S/CH4/h1H4"), ("fatal", "InChI=1S/CH4/h1H4")]).valid.value == 0.5
+    )

@@ -21,7 +21,7 @@ class Ledger:
     """What has been measured so far, and of which base config and data."""
 
     def __init__(self, folder: Path, earlier: Path | None, study: Study, source: Source) -> None:
-        base = {**asdict(study.base), "weights": "", "seed": 0}  # weights may be mounted anywhere
+        base = {**asdict(study.base), "weights": Path(study.base.weights).name, "seed": 0}
         self._terms = json.loads(
             json.dumps({**base, "test_size": study.test_size, **source.identity()})
         )
@@ -73,6 +73,8 @@ class Ledger:
             raise ValueError(f"{folder} holds no sound {LEDGER}: give a study's folder") from error
         if version > FORMAT:
             raise ValueError(f"{folder} was written by a newer molxlate: upgrade to go on with it")
+        if not any(name.endswith(" refiner") for name in rows):  # so that one can be added
+            terms = {name: terms[name] for name in terms if not name.startswith("refiner_")}
         if changed := [name for name in terms if terms[name] != self._terms.get(name)]:
             raise ValueError(
                 f"{folder} is a study with other settings ({', '.join(changed)}): "

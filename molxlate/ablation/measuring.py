@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from itertools import zip_longest
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import Levenshtein
@@ -27,7 +28,9 @@ def measure(run: Path, search: Search, source: Source, size: int, cache: Path) -
     """Accuracy is after RDKit's normalisation. Speeds leave out loading the images, and RDKit."""
     translator = Translator(run, beams=None if search == "beam" else 1, refine=search == "refiner")
     (network,), vocabulary, rows = translator.networks, translator.vocabulary, translator.batch_size
-    sights = Material(network, source, cache, lambda _: None).features("validation", size)
+    with TemporaryDirectory() as scratch:  # only a fixed trunk's features serve another run
+        folder = cache if network.config.has_fixed_trunk else Path(scratch)
+        sights = Material(network, source, folder, lambda _: None).features("validation", size)
     labels = list(map(vocabulary.decode, sights.pop("tokens")))
     texts = translator.write([sights])
     inchis = [reading.inchi for reading in answers(texts, translator.parser, competition=True)]

@@ -46,7 +46,7 @@ def ablate(
     """Run a study on records or on a list of molecules, and write `results.csv` in `folder`.
 
     Factors and seeds may be added later. On a CPU, `workers` runs can train at once, a core each.
-    All measuring comes after all training and is done a run at a time, so that speeds compare.
+    Nothing trains while a run is measured, so that speeds compare.
     """
     if not minutes > 0 or workers < 1:
         raise ValueError("minutes must be more than 0, and workers at least 1")
@@ -64,60 +64,71 @@ def ablate(
     earlier = Path(resume_from).absolute() if resume_from else None
     ledger = Ledger(folder, earlier, study, source)
 
+    if earlier:
+        _carry_over(earlier / RUNS, folder / RUNS)
     configs = {arm.run: arm.config for arm in arms if not ledger.has(arm)}
     job = partial(_train, data=data, folder=folder, earlier=earlier, deadline=deadline)
-    results: Iterable[tuple[str, bool]] = map(job, configs.items())
-    if workers > 1:
-        results = each_in_workers(partial(_on_one_core, job), configs.items(), workers)
-    trained = set()
-    for run, finished in results:
-        if finished:
-            trained.add(run)
-            report(f"trained {run} ({len(trained)} of {len(configs)})")
+    trained: Iterable[str] = filter(None, map(job, configs.items()))
+    if workers > 1:  # all before any is timed
+        trained = [
+            *filter(None, each_in_workers(partial(_on_one_core, job), configs.items(), workers))
+        ]
+    for run in trained:
+        from molxlate.ablation.measuring import measure  # it loads Keras
 
-    from molxlate.ablation.measuring import measure  # only now: it loads Keras, as the workers did
-
-    for arm in arms:
-        if arm.run in trained and not ledger.has(arm) and time.time() < deadline:
-            path = folder / RUNS / arm.run
-            row = measure(path, arm.search, source, study.test_size, folder / FEATURES)
-            ledger.add(arm, row)
-            report(
-                f"{arm.run}, {arm.search}: distance {row['distance']:.2f}, {row['exact']:.1%} exact"
-            )
+        for arm in arms:
+            if arm.run == run and not ledger.has(arm) and time.time() < deadline:
+                row = measure(
+                    folder / RUNS / run, arm.search, source, study.test_size, folder / FEATURES
+                )
+                ledger.add(arm, row)
+                report(
+                    f"{run}, {arm.search}: distance {row['distance']:.2f}, {row['exact']:.1%} exact"
+                )
     summary = Summary(folder, ledger.write_tables(arms), len(arms))
     if summary.finished and (folder / FEATURES).exists():
         shutil.rmtree(folder / FEATURES)
     return summary
 
 
+def _carry_over(earlier: Path, runs: Path) -> None:
+    """Copy the runs that only the earlier study has, so that this one is enough to go on from."""
+    for run in earlier.glob("[!.]*/"):
+        if not (runs / run.name).exists():
+            draft = runs / ".copy"
+            shutil.rmtree(draft, ignore_errors=True)
+            # Not by `copytree`, which would make the copies read-only too.
+            for file in filter(Path.is_file, run.rglob("*")):
+                copy = draft / file.relative_to(run)
+                copy.parent.mkdir(parents=True, exist_ok=True)
+                shutil.copyfile(file, copy)
+            if draft.exists():
+                draft.rename(runs / run.name)
+
+
 def _train(
     run: tuple[str, Config], data: Path, folder: Path, earlier: Path | None, deadline: float
-) -> tuple[str, bool]:
+) -> str | None:
+    """Gives the run's name if it is finished."""
     from molxlate.training.folder import CHECKPOINT
     from molxlate.translator.training import train_translator
 
     name, config = run
-    begun = earlier / RUNS / name if earlier else None
-    begun = begun if begun and (begun / CHECKPOINT).exists() else None
     if (left := deadline - time.time()) <= 0:
-        if begun and not (folder / RUNS / name).exists():  # or the next call would lack it
-            shutil.copytree(begun, folder / RUNS / name, copy_function=shutil.copyfile)
-            for path in (folder / RUNS / name).glob("**/"):
-                path.chmod(0o755)
-        return name, False
+        return None
+    begun = earlier / RUNS / name if earlier else None
     summary = train_translator(
         data,
         folder / RUNS / name,
         config,
         minutes=left / 60,
-        resume_from=begun,
+        resume_from=begun if begun and (begun / CHECKPOINT).exists() else None,
         cache=folder / FEATURES,
         report=lambda _: None,  # each run has its own logs
     )
-    return name, summary.finished
+    return name if summary.finished else None
 
 
-def _on_one_core(job: Callable[[Any], tuple[str, bool]], run: Any) -> tuple[str, bool]:
+def _on_one_core(job: Callable[[Any], str | None], run: Any) -> str | None:
     os.environ.update(TF_NUM_INTRAOP_THREADS="1", TF_NUM_INTEROP_THREADS="1")
     return job(run)

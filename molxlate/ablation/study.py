@@ -11,7 +11,15 @@ from molxlate.translator.config import Config, Search, configured
 
 MAIN_STUDY = Path(__file__).parent / "attention"  # its config and its results
 SEARCH, LAYERS = "search", "layers"  # factors that are not one setting of the config
-_SAME_FOR_ALL = ("steps", "batch_size", "seed", "validation_size", "refiner_steps", "weights")
+_SAME_FOR_ALL = (
+    "steps",
+    "batch_size",
+    "seed",
+    "validation_size",
+    "weights",
+    "refiner_steps",
+    "refiner_width",
+)
 
 
 class Arm(NamedTuple):
@@ -78,7 +86,7 @@ class Study:
 
     def _arm(self, factor: str, value: Any, seed: int) -> Arm:
         # No weights are chosen by validation, so those images stay unseen until they are scored.
-        base = self.base.but(seed=seed, validation_size=0)
+        base = self.base.but(seed=seed, validation_size=0, average_last=0)
         config, search = base, self._base_value(SEARCH)
         if factor == SEARCH:
             value = search = checked(SEARCH, value, Search)

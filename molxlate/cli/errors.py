@@ -33,6 +33,7 @@ def needing(extra: str) -> Iterator[None]:
     try:
         yield
     except ModuleNotFoundError as error:
+        extra = "efficientnet" if error.name == "keras_hub" else extra
         raise ValueError(
             f'{error.name or error} is not installed: run `pip install ".[{extra}]"` '
             "in a checkout of molxlate"

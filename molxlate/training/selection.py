@@ -38,7 +38,8 @@ class Selection:
             self._offer(step, seconds, kind, arrays)
 
     def at_end(self, step: int, seconds: float) -> None:
-        if self.average_last and not self._was_offered(step, "average"):
+        can_be_best = self.validate or not self.update.variables["ema"]  # unjudged, EMA stands
+        if self.average_last and can_be_best and not self._was_offered(step, "average"):
             self._offer(step, seconds, "average", _mean(snapshots(self.run)))
 
     def _keep_snapshot(self, step: int) -> None:

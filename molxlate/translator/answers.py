@@ -31,12 +31,13 @@ def _answer(
     texts: Sequence[Text], molecules: Mapping[str, tuple[str, str] | None], competition: bool
 ) -> Reading:
     chances = defaultdict[tuple[str, str], float](float)
-    for inchi, log_chance in {t.inchi: t.log_chance for t in texts if t.is_whole}.items():
-        if molecule := molecules[inchi]:
+    for inchi, log_chance, is_whole in dict.fromkeys(texts):  # a refiner may repeat the first pass
+        if is_whole and (molecule := molecules[inchi]):
             chances[molecule] += math.exp(log_chance)  # two spellings of one molecule add up
     candidates = [Candidate(*molecule, min(1.0, chance)) for molecule, chance in chances.items()]
     if candidates:
-        return reading_of(sorted(candidates, key=lambda candidate: -candidate.confidence))
+        candidates.sort(key=lambda candidate: -candidate.confidence)
+        return reading_of(candidates, with_molfile=not competition)
     if competition and texts[0].inchi.startswith(PREFIX) and texts[0].inchi != PREFIX:
         return Reading(inchi=texts[0].inchi, warning="not a valid InChI")
     if not texts[0].is_whole:
@@ -55,13 +56,12 @@ def normalised(text: str) -> tuple[str, str] | None:
     return (inchi, Chem.MolToSmiles(molecule)) if inchi else None
 
 
-def reading_of(candidates: list[Candidate]) -> Reading:
-    """The first candidate's, laid out afresh, since a translator does not say where atoms are."""
+def reading_of(candidates: list[Candidate], *, with_molfile: bool) -> Reading:
+    """The first candidate's. A molfile is laid out afresh, which costs as much as parsing did."""
     inchi, smiles, confidence = candidates[0]
     with rdBase.BlockLogs():
-        molfile = Chem.MolToMolBlock(
-            Chem.MolFromSmiles(smiles) or Chem.MolFromSmiles(smiles, sanitize=False)
-        )
+        molecule = Chem.MolFromSmiles(smiles) if with_molfile else None
+        molfile = Chem.MolToMolBlock(molecule) if molecule else ""
     warning = LOW_CONFIDENCE if confidence < DOUBTFUL else ""
     return Reading(
         inchi, smiles, molfile, confidence, candidates=tuple(candidates), warning=warning

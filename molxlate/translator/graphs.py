@@ -33,9 +33,8 @@ def write_and_refine(networks: Networks, refiner: Refiner, batches: Batches) -> 
     ends = ops.cast(tokens == END, "int32")
     tokens = ops.where(ops.cumsum(ends, axis=1) - ends > 0, PAD, tokens)
     both = ops.stack([tokens, first.tokens[:, 0]], axis=1)
-    # Given the first pass, the refiner's positions are independent, and their product says little.
-    trust = ops.repeat(first.log_chances, 2, axis=1)
-    return Texts(both, trust, first.steps[:, :0])
+    each = ops.where(both == PAD, 0, picked(chances[:, None], both))
+    return Texts(both, ops.sum(each, axis=-1), first.steps[:, :0])
 
 
 def judge(networks: Networks, batches: Batches, tokens: Tensor) -> Tensor:

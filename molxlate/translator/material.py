@@ -38,6 +38,10 @@ class Material:
         self._cache, self._report = cache, report
         self._look = Compiled(partial(graphs.sight_of, network), [network], self._config.batch_size)
 
+    def prepare(self) -> None:
+        if self._keeps_features:
+            self.features("train")
+
     def batches(self, first_step: int) -> Batches:
         """Whole batches in a seeded order, their tokens padded to the longest label's."""
         if self._keeps_features:

@@ -47,7 +47,10 @@ def reranked(reading: Reading, chances: Sequence[float]) -> Reading:
         c._replace(confidence=w * scale) for c, w in zip(reading.candidates, after, strict=True)
     )
     candidates = sorted(weighed, key=lambda candidate: (not candidate.inchi, -candidate.confidence))
-    new = reading_of(candidates)
+    if candidates[0].inchi == reading.candidates[0].inchi:
+        # For the competition, the reader may have had its reasons to take another than the first.
+        candidates.sort(key=lambda candidate: candidate.inchi != reading.inchi)
+    new = reading_of(candidates, with_molfile=candidates[0].inchi != reading.inchi)
     warnings = [w for w in reading.warning.split("; ") if w != LOW_CONFIDENCE]
     warning = "; ".join(filter(None, [*warnings, new.warning]))
     if new.inchi == reading.inchi:  # its atoms, bonds and layout still hold

@@ -30,11 +30,20 @@ def new_network(
     if config.encoder == "efficientnet":
         pretrained = trunks.pretrained_backbone(config.weights or find_efficientnet())
         layout = trunks.backbone_layout(pretrained)
+        if _outline(trunks.blank_backbone(layout)) != _outline(pretrained):
+            raise ValueError(
+                f"KerasHub cannot rebuild {config.weights} from its config, so a run could not be "
+                "opened: choose a plain EfficientNet, B0 to B5"
+            )
     elif config.encoder == "reader":
         pretrained = load_weights(Networks(), Path(config.weights or SHIPPED))
     keras.utils.set_random_seed(config.seed)
     blueprint = Blueprint(config, image_size, vocabulary, layout)
     return blank_network(blueprint, pretrained), blueprint
+
+
+def _outline(model: keras.Model) -> tuple[int, list[Any]]:
+    return len(model.layers), [weight.shape for weight in model.weights]
 
 
 def blank_network(blueprint: Blueprint, pretrained: keras.Model | None = None) -> TranslatorNetwork:
@@ -62,7 +71,8 @@ def load_network(run: Path) -> tuple[TranslatorNetwork, Blueprint]:
 def load_refiner(run: Path, blueprint: Blueprint) -> Refiner:
     if not (run / REFINER / BEST).is_file() or not refines(run / REFINER, run):
         raise ValueError(f"{run} has no refiner for its weights: train it with refiner_steps set")
-    refiner = Refiner(blueprint.config.refiner_width, len(blueprint.vocabulary))
+    trained = checkpoint.load_header(run / REFINER / CHECKPOINT)["identity"]
+    refiner = Refiner(trained["refiner_width"], len(blueprint.vocabulary))
     load_best(refiner, run / REFINER)
     return refiner
 

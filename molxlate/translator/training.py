@@ -78,6 +78,9 @@ def train_translator(
         report(f"training {weights:,} parameters on {devices.describe_devices()}")
         job = _Job(source, Material(network, source, Path(cache or run / FEATURES), report), report)
 
+        if not earlier and not (run / CHECKPOINT).exists():
+            job.material.prepare()  # now, so that it does not count as training
+
         def within_time(plan: Plan, share: float) -> Plan:
             left = minutes - (time.monotonic() - began) / 60
             return replace(plan, minutes=minutes * share if finish_in_time else max(left, 1e-9))
@@ -112,8 +115,6 @@ class _Job:
         def write(batch: Batch) -> Any:
             return graphs.write([network], [batch], beams=1)
 
-        if not earlier and not (run / CHECKPOINT).exists():
-            next(self.material.batches(0))  # features are made now, and not on the training clock
         describe = partial(blueprint.save, run)  # only once the loop has accepted the settings
         step = train(
             network,

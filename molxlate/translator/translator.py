@@ -28,7 +28,6 @@ from molxlate.translator.tokens import END, PAD
 
 BEAMS = 4
 ROWS_A_DEVICE = 64
-_LENGTH_STEP = 32  # candidates are padded to a multiple of this, so that few shapes are compiled
 
 
 @dataclass(frozen=True)
@@ -121,7 +120,8 @@ class Translator(BatchModel):
         """`score` for many pictures. An InChI that is too long for the model has no chance."""
         encoded = [[self.vocabulary.encode(inchi) for inchi in own] for own in inchis]
         longest = max((len(ids) for own in encoded for ids in own), default=1)
-        length = min(self.max_tokens, -(-longest // _LENGTH_STEP) * _LENGTH_STEP)
+        half = self.max_tokens // 2  # each shape is compiled anew, so there are few
+        length = half if longest <= half else self.max_tokens
         count = -(-max(1, *map(len, encoded)) // 5) * 5  # the reader gives up to five
         tokens = np.full((len(encoded), count, length), PAD, np.int32)
         for rows, own in zip(tokens, encoded, strict=True):

@@ -1,4 +1,5 @@
 import math
+import os
 
 import pytest
 
@@ -31,10 +32,15 @@ def test_another_spelling_is_normalised_and_adds_to_the_same_molecule():
     assert (reading.inchi, reading.confidence) == (ETHANOL, pytest.approx(0.55))
 
 
-def test_a_text_that_crashes_the_parser_costs_only_itself():
-    assert (
-        answer([text("InChI=1S/4H10S/c1-4(2)5-3/h4H,1-3H3", 0.6), text(ETHER, 0.3)]).inchi == ETHER
-    )
+def test_a_text_that_crashes_the_parser_costs_only_itself(monkeypatch):
+    crashing = lambda text: os._exit(1) if text == ETHANOL else (text, "COC")  # noqa: E731
+    monkeypatch.setattr("molxlate.translator.answers.normalised", crashing)
+    assert answer([text(ETHANOL, 0.6), text(ETHER, 0.3)]).inchi == ETHER
+
+
+def test_beams_that_spell_one_text_in_other_tokens_add_up():
+    reading = answer([text(ETHANOL, 0.9), text(ETHER, 0.01), text(ETHANOL, 0.001)])
+    assert (reading.inchi, reading.confidence) == (ETHANOL, pytest.approx(0.901))
 
 
 def test_a_text_that_is_given_twice_counts_once():
@@ -63,3 +69,8 @@ def test_reranking_keeps_the_drawings_atoms_only_with_its_molecule():
     assert (changed.inchi, changed.atoms, changed.path) == (ETHER, (), "a.png")
     assert sum(c.confidence for c in changed.candidates) == pytest.approx(0.9)
     assert reranked(first, [1e-9, 1e-5]).confidence == pytest.approx(0.45, abs=0.01)
+
+
+def test_a_translator_that_believes_in_no_candidate_leaves_the_readers_choice():
+    candidates = Candidate(ETHANOL, "CCO", 0.5), Candidate(ETHER, "COC", 0.4)
+    assert reranked(Reading(ETHER, "COC", candidates=candidates), [0, 0]).inchi == ETHER

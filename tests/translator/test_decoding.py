@@ -1,4 +1,4 @@
-"""The compiled, cached search against the plainest possible one. test_on_jax.py runs this too."""
+"""The compiled, cached search against the plainest one. It also runs on several devices."""
 
 from functools import partial
 
@@ -158,3 +158,11 @@ def test_decoding_stops_as_soon_as_every_text_has_ended(monkeypatch):
     texts = Compiled(graphs.fused(write), [model], 1)(pictures(1), np.int32([5]))
     assert texts.tokens[0, 0, 4] == END
     assert texts.steps[0, -1, 0] == 5
+
+
+def test_beams_that_are_hopeless_beside_a_finished_one_are_given_up():
+    model = network(PLAIN.but(max_tokens=16, label_smoothing=0))
+    model.decoder.serial[0].project.kernel.assign(np.zeros((VOCABULARY, 16)))
+    model.decoder.serial[0].project.bias.assign(np.eye(VOCABULARY)[END] * 20)
+    tokens = Compiled(partial(graphs.write, [model], beams=2), [model], 1)([pictures(1)]).tokens
+    assert tokens[0, :, :2].tolist() == [[END, PAD], [END + 1, PAD]]

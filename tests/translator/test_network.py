@@ -5,6 +5,7 @@ import pytest
 
 from molxlate.reader.network import Networks
 from molxlate.training.backend import keras, ops
+from molxlate.training.loop import Plan, train
 from molxlate.translator import runs, search, trunks
 from molxlate.translator.blueprint import Blueprint
 from molxlate.translator.config import PRESETS
@@ -134,11 +135,19 @@ def test_chances_leave_out_what_label_smoothing_adds():
     assert chances[[5, 6]] == pytest.approx([0.75, 0.25], abs=1e-3)
 
 
-def test_the_refiner_starts_as_the_first_pass_and_can_look_ahead():
-    refiner = Refiner(16, vocabulary=6)
-    steps = np.asarray(ops.log_softmax(np.random.default_rng(0).normal(size=(1, 5, 6))), np.float32)
-    assert np.array_equal(refiner.refine(steps), steps)
-    refiner.correct.kernel.assign(np.eye(6, 16))
-    later = steps.copy()
-    later[0, -1] = later[0, -1, ::-1]
-    assert not np.allclose(refiner.refine(later)[0, 0], refiner.refine(steps)[0, 0])
+def test_the_refiner_starts_as_the_first_pass_and_learns_to_mend_it_from_later_tokens(tmp_path):
+    def batches(_):
+        """A label's first token is also its third, and the first pass only guesses it."""
+        rng = np.random.default_rng(0)
+        while True:
+            truth, guess = rng.integers(3, 5, (2, 32))
+            labels = np.stack([truth, 0 * truth + 5, truth, 0 * truth + END], 1)
+            steps = np.log(0.9 * np.eye(6)[np.c_[guess, labels[:, 1:]]] + 0.1 / 6)
+            yield {"steps": steps.astype(np.float32), "tokens": labels}
+
+    keras.utils.set_random_seed(0)
+    refiner, example = Refiner(16, vocabulary=6), next(batches(0))
+    assert np.array_equal(refiner.refine(example["steps"]), example["steps"])
+    assert not np.array_equal(example["steps"].argmax(axis=-1), example["tokens"])
+    train(refiner, batches, tmp_path, Plan(150, 0.02, 10), {}, report=len)
+    assert np.array_equal(np.argmax(refiner.refine(example["steps"]), -1), example["tokens"])

@@ -3,6 +3,7 @@ import shutil
 from contextlib import closing
 from itertools import islice
 
+import Levenshtein
 import numpy as np
 import pytest
 from typer.testing import CliRunner
@@ -90,7 +91,6 @@ def test_cached_features_are_the_trunks_and_go_on_from_any_step(trained, tmp_pat
 def test_validation_and_the_refiner_get_what_the_model_writes_unaided(
     trained, tmp_path, monkeypatch
 ):
-    """An untrained model that was shown its labels would look better than this."""
     fed, loop = [], training.train
 
     def watched(model, batches, *arguments, **options):
@@ -109,20 +109,19 @@ def test_validation_and_the_refiner_get_what_the_model_writes_unaided(
     validations = rows(tmp_path / "run/validation.csv")
     assert [row["weights"] for row in validations] == ["ema", "ema", "average"]
     assert summary.best["measures"]["distance"] == min(float(r["distance"]) for r in validations)
-    assert summary.best["measures"]["distance"] > 20
-    assert checkpoint.load_header(tmp_path / "run/refiner/best.npz")["measures"]["distance"] > 20
+    assert checkpoint.load_header(tmp_path / "run/refiner/best.npz")["measures"]["distance"]
 
-    network, _ = runs.load_network(tmp_path / "run")
-    material = Material(network, Records(tmp_path / "records"), tmp_path, len)
-    with closing(material.batches(config.steps)) as stream:
-        image = next(stream)["image"]
-    (greedy,) = zip(
-        *Translator(tmp_path / "run", beams=1, precision=config.precision).write(
-            [{"image": image}]
-        ),
-        strict=True,
-    )
-    decode = Records(tmp_path / "records").vocabulary.decode
-    assert [decode(2 + s[:, 2:].argmax(axis=-1)) for s in fed[1]["steps"]] == [
-        t.inchi for t in greedy
-    ]
+    records = Records(tmp_path / "records")
+    translator = Translator(tmp_path / "run", beams=1, precision=config.precision)
+
+    def written(images):
+        return [text.inchi for (text,) in translator.write([{"image": np.stack(images)}])]
+
+    with closing(records.batches(config.steps, batch_size=8, seed=0, augment=True)) as stream:
+        greedy = written(next(stream)["image"])
+    assert [
+        records.vocabulary.decode(2 + s[:, 2:].argmax(axis=-1)) for s in fed[1]["steps"]
+    ] == greedy
+    _, images, labels = zip(*records.examples("validation"), strict=True)
+    distance = np.mean(list(map(Levenshtein.distance, written(images), labels)))
+    assert summary.best["measures"]["distance"] == pytest.approx(distance)

@@ -157,3 +157,7 @@ def test_eight_jax_devices_go_on_with_a_tensorflow_run_and_hand_it_back(trained,
     assert [row["InChI"] for row in rows(tmp_path / "run/submission.csv")] == trained.inchis
     back = Translator(tmp_path / "run", beams=1)
     assert [r.inchi for r in molxlate.read_many(trained.images, model=back)] == trained.inchis
+
+
+def test_decoding_on_two_tensorflow_replicas():
+    subprocess.run([sys.executable, Path(__file__).with_name("on_two_replicas.py")], check=True)

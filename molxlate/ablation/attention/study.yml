@@ -5,9 +5,9 @@ base:
   encoder_layers: 2
   decoder_layers: 2
   points: 16
-  steps: 2400
-  rate: 0.004
-  warmup_steps: 200
+  steps: 1600
+  rate: 0.006
+  warmup_steps: 150
   length_buckets: 2
   refiner_steps: 400
 seeds: [0, 1, 2]
