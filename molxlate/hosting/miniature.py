@@ -32,5 +32,5 @@ def miniature_study(
 
 
 def _progress(study: Path) -> tuple[int, int]:
-    """A ledger grows with each measurement, which come after all the training."""
+    """A ledger grows with each measurement."""
     return (study / LEDGER).stat().st_size, len(list(study.glob(f"{RUNS}/*")))
