@@ -34,7 +34,7 @@ def _plain(key: object) -> str:
 def read_settings(path: Path) -> dict[str, Any]:
     """The mapping in a YAML file. Keys may be in any case, with hyphens or spaces."""
     try:
-        settings = yaml.load(path.read_bytes(), _Loader)
+        settings = yaml.load(path.read_bytes(), _Loader) or {}  # every line may be a comment
     except yaml.YAMLError as error:
         raise ValueError(f"{path} is not valid YAML: {' '.join(str(error).split())}") from None
     if not isinstance(settings, dict):
@@ -85,8 +85,8 @@ def checked(name: str, value: Any, kind: Any) -> Any:
         if not isinstance(value, list | tuple):
             raise ValueError(f"{name} must be a list in square brackets, not {value!r}")
         return tuple(checked(name, item, get_args(kind)[0]) for item in value)
-    if kind is str and isinstance(value, str | os.PathLike):
-        return os.fspath(value)
+    if kind is str and isinstance(value, str | os.PathLike | None):
+        return os.fspath(value or "")
     if kind is bool and str(value).lower() in ("true", "false"):
         return str(value).lower() == "true"
     if kind in (int, float) and isinstance(value, str | Real) and not isinstance(value, bool):

@@ -70,7 +70,7 @@ class Update:
         norm = ops.sqrt(sum(ops.sum(ops.square(gradient)) for gradient in gradients))
         clip = 1 / ops.maximum(norm, 1.0)
         gradients = [gradient * clip for gradient in gradients]
-        new = state | {"fixed": fixed} | self._adamw(state, gradients, rate)
+        new = state | {"fixed": fixed} | self._moved(state, gradients, rate)
         if state["scale"]:
             fits = ops.isfinite(norm)
             for name in ("trainable", "optimizer"):
@@ -98,7 +98,7 @@ class Update:
             moved.append(weight)
         return moved
 
-    def _adamw(self, state: State, gradients: Tensors, rate: Tensor) -> State:
+    def _moved(self, state: State, gradients: Tensors, rate: Tensor) -> State:
         steps, _, *moments = state["optimizer"]
         count = ops.cast(steps + 1, "float32")
         size = rate * ops.sqrt(1 - _BETA_2**count) / (1 - _BETA_1**count)

@@ -36,6 +36,10 @@ def test_a_config_as_people_save_it(tmp_path, text):
     )
 
 
+def test_what_is_left_blank_keeps_its_default(tmp_path):
+    assert from_text(tmp_path, "# steps: 5") == from_text(tmp_path, "weights:") == PRESETS["small"]
+
+
 def test_options_beat_the_file_which_beats_the_preset(tmp_path):
     config = from_text(tmp_path, "preset: tiny\nsteps: 5\nwidth: 32", preset="base", steps=7)
     assert config == PRESETS["base"].but(steps=7, width=32)
