@@ -2,7 +2,7 @@
 
 from functools import lru_cache
 
-from rdkit import Chem
+from rdkit import Chem, rdBase
 
 _LARGEST_SOLVENT = 5  # heavy atoms, as in DMF and THF
 _CARBON = Chem.MolFromSmarts("[#6]")
@@ -32,8 +32,10 @@ def _neutral_parts(smiles: str) -> list[Chem.Mol]:
     """The uncharged organic molecules of a mixture."""
     if "." not in smiles.split()[0]:
         return []
+    with rdBase.BlockLogs():  # it remarks on every lone hydrogen
+        mixture = Chem.MolFromSmiles(smiles)
     return [
         part
-        for part in Chem.GetMolFrags(Chem.MolFromSmiles(smiles), asMols=True)
+        for part in Chem.GetMolFrags(mixture, asMols=True)
         if part.HasSubstructMatch(_CARBON) and not Chem.GetFormalCharge(part)
     ]

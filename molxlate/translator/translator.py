@@ -117,8 +117,8 @@ class Translator(BatchModel):
     def chances(
         self, batches: Sequence[Batch], inchis: Sequence[Sequence[str]]
     ) -> list[list[float]]:
-        """`score` for many pictures. An InChI that is too long for the model has no chance."""
-        encoded = [[self.vocabulary.encode(inchi) for inchi in own] for own in inchis]
+        """`score` for many pictures. A text that the model cannot write has no chance."""
+        encoded = [list(map(self._ids_if_writable, own)) for own in inchis]
         longest = max((len(ids) for own in encoded for ids in own), default=1)
         half = self.max_tokens // 2  # each shape is compiled anew, so there are few
         length = half if longest <= half else self.max_tokens
@@ -126,7 +126,7 @@ class Translator(BatchModel):
         tokens = np.full((len(encoded), count, length), PAD, np.int32)
         for rows, own in zip(tokens, encoded, strict=True):
             for row, ids in zip(rows, own, strict=False):
-                row[: len(ids)] = ids if len(ids) <= length else PAD
+                row[: len(ids)] = ids
         chances = np.exp(self._judge(list(batches), tokens)) * tokens.any(axis=-1)
         return [row[: len(own)] for row, own in zip(chances.tolist(), encoded, strict=True)]
 
@@ -144,6 +144,13 @@ class Translator(BatchModel):
             heat /= heat.sum()
         names = tuple(self.vocabulary.tokens[token] for token in tokens[0][written])
         return AttentionMaps(image, names, maps)
+
+    def _ids_if_writable(self, text: str) -> list[int]:
+        try:
+            ids = self.vocabulary.encode(text)
+        except ValueError:
+            return []
+        return ids if len(ids) <= self.max_tokens else []
 
     def _batches_of(self, picture: Picture) -> list[Batch]:
         ink = load_ink(picture)

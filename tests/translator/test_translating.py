@@ -68,11 +68,12 @@ def test_one_picture_gives_a_whole_reading(trained, translator):
 
 def test_it_scores_the_right_candidate_far_above_the_others(trained, translator):
     too_long = "InChI=1S/" + "C2" * 40
-    *chances, impossible = translator.score(trained.images[3], [*trained.inchis, too_long])
+    candidates = [*trained.inchis, too_long, "InChI=1S/@"]
+    *chances, long, odd = translator.score(trained.images[3], candidates)
     confidence = molxlate.read(trained.images[3], model=translator).confidence
     assert chances.pop(3) == pytest.approx(confidence, abs=0.01)
     assert max(chances) < 0.1
-    assert impossible == 0
+    assert long == odd == 0
 
 
 def test_each_token_has_a_map_that_lies_on_the_drawing(trained, translator):
