@@ -12,6 +12,7 @@ from typing import Any
 
 from molxlate.ablation.ledger import FEATURES, RESULTS, RUNS, Ledger
 from molxlate.ablation.study import Study
+from molxlate.batch.outputs import copy_files
 from molxlate.batch.pool import each_in_workers
 from molxlate.images.picture import StrPath
 from molxlate.translator.config import Config
@@ -97,11 +98,7 @@ def _carry_over(earlier: Path, runs: Path) -> None:
         if not (runs / run.name).exists():
             draft = runs / ".copy"
             shutil.rmtree(draft, ignore_errors=True)
-            # Not by `copytree`, which would make the copies read-only too.
-            for file in filter(Path.is_file, run.rglob("*")):
-                copy = draft / file.relative_to(run)
-                copy.parent.mkdir(parents=True, exist_ok=True)
-                shutil.copyfile(file, copy)
+            copy_files(run, draft)
             if draft.exists():
                 draft.rename(runs / run.name)
 

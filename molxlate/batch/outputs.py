@@ -1,6 +1,7 @@
-"""Output files that appear whole or not at all."""
+"""Output files that appear whole or not at all, and copies of earlier outputs."""
 
 import os
+import shutil
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -28,3 +29,11 @@ def whole_file(path: Path, *, inputs: Iterable[StrPath]) -> Iterator[TextIO]:
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)
+
+
+def copy_files(source: Path, destination: Path) -> None:
+    """Like `shutil.copytree`, but the copies of a read-only folder's files can be written to."""
+    for file in filter(Path.is_file, source.rglob("*")):
+        copy = destination / file.relative_to(source)
+        copy.parent.mkdir(parents=True, exist_ok=True)
+        shutil.copyfile(file, copy)

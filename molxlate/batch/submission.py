@@ -1,7 +1,6 @@
 """The competition's test images to a submission file."""
 
 import csv
-import hashlib
 import math
 import os
 import re
@@ -18,7 +17,7 @@ from molxlate.batch.outputs import whole_file
 from molxlate.batch.progress import with_progress
 from molxlate.batch.reading import read_many
 from molxlate.batch.tables import read_rows
-from molxlate.competition import image_path
+from molxlate.competition import SAMPLE, image_path
 from molxlate.images.picture import StrPath
 from molxlate.models import ModelChoice
 from molxlate.result import Reading
@@ -92,9 +91,9 @@ def submit(
     if not minutes >= 0:
         raise ValueError(f"minutes must be 0 or more, not {minutes}")
     earlier = [resume_from] if isinstance(resume_from, str | os.PathLike) else resume_from or []
-    sample = data / "sample_submission.csv"
+    sample = data / SAMPLE
     ids = _read_ids(sample)
-    job = {"model": models.fingerprint(model), "sample": _digest(sample)}
+    job = {"model": models.fingerprint(model), "sample": models.digest_files([sample])}
 
     summary = SubmissionSummary(rows=len(ids), finished=False)
     with (
@@ -188,11 +187,6 @@ def _fault_in(cells: list[str] | None, image_id: str | None) -> str:
     if cells[0] != image_id:
         return f"the id is {cells[0]}, where the sample has {image_id}"
     return "" if _INCHI.fullmatch(cells[1]) else f"{cells[1]!r} is not an InChI"
-
-
-def _digest(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()[:16]
 
 
 def _read_ids(sample: Path) -> list[str]:

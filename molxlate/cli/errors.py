@@ -38,3 +38,10 @@ def needing(extra: str) -> Iterator[None]:
             f'{error.name or error} is not installed: run `pip install ".[{extra}]"` '
             "in a checkout of molxlate"
         ) from error
+
+
+def conclude(summary: object, *, finished: bool) -> None:
+    """End a job that its time budget may have stopped."""
+    typer.echo(summary, err=True)
+    if not finished:
+        raise typer.Exit(TIME_IS_UP)

@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from molxlate.cli.errors import TIME_IS_UP, needing, reported_errors
+from molxlate.cli.errors import conclude, needing, reported_errors
 from molxlate.cli.reading import ProgressOption, WorkersOption, wants_progress
 from molxlate.cores import ONE_THREAD_ENVIRONMENT
 
@@ -26,8 +26,9 @@ def preprocess(
         typer.Option(metavar="HxW", help="Multiples of 32. Default: what fits 99% of drawings."),
     ] = None,
     minutes: Annotated[
-        float | None, typer.Option(help="Stop after this long; the same command goes on.")
-    ] = None,
+        float,
+        typer.Option(show_default=False, help="Stop after this long; the same command goes on."),
+    ] = math.inf,
     resume_from: Annotated[
         Path | None,
         typer.Option(metavar="FOLDER", help="An earlier output to go on from. It is only read."),
@@ -53,14 +54,12 @@ def preprocess(
         size=None if size is None else _height_and_width(size),
         overwrite=overwrite,
         resume_from=resume_from,
-        minutes=math.inf if minutes is None else minutes,
+        minutes=minutes,
         workers=workers,
         progress=wants_progress(progress),
         limit=limit,
     )
-    typer.echo(summary, err=True)
-    if not summary.finished:
-        raise typer.Exit(TIME_IS_UP)
+    conclude(summary, finished=summary.finished)
 
 
 def _height_and_width(text: str) -> tuple[int, int]:

@@ -13,7 +13,7 @@ import typer
 
 import molxlate
 from molxlate.cli.choosing import BeamsOption, ModelOption, RefineOption, RerankOption, chosen_model
-from molxlate.cli.errors import SOME_FAILED, TIME_IS_UP, reported_errors
+from molxlate.cli.errors import SOME_FAILED, conclude, reported_errors
 from molxlate.cores import ONE_THREAD_ENVIRONMENT
 
 WorkersOption = Annotated[
@@ -121,9 +121,7 @@ def submit(
         minutes=minutes,
         resume_from=resume_from,
     )
-    typer.echo(summary, err=True)
-    if not summary.finished:
-        raise typer.Exit(TIME_IS_UP)
+    conclude(summary, finished=summary.finished)
 
 
 @reported_errors()

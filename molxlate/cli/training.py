@@ -22,7 +22,10 @@ SeedOption = Annotated[int, typer.Option(min=0, max=2**32 - 1, help="Fixes every
 RunArgument = Annotated[Path, typer.Argument(help="A new folder, or a run to go on with.")]
 StepsOption = Annotated[int, typer.Option(min=1, help="The length of the whole schedule.")]
 MinutesOption = Annotated[
-    float | None, typer.Option(help="Stop after training this long; the same command goes on.")
+    float,
+    typer.Option(
+        show_default=False, help="Stop after training this long; the same command goes on."
+    ),
 ]
 FinishInTimeOption = Annotated[
     bool, typer.Option("--finish-in-time", help="Fit the whole schedule into --minutes.")
@@ -89,7 +92,7 @@ def train_reader(
         float | None,
         typer.Option(help="The peak learning rate. Default: 0.0001, or 0.001 from scratch."),
     ] = None,
-    minutes: MinutesOption = None,
+    minutes: MinutesOption = math.inf,
     finish_in_time: FinishInTimeOption = False,
     start: StartOption = None,
     from_scratch: Annotated[
@@ -116,7 +119,7 @@ def train_reader(
         steps=steps,
         batch_size=batch_size,
         rate=rate,
-        minutes=math.inf if minutes is None else minutes,
+        minutes=minutes,
         finish_in_time=finish_in_time,
         start=None if from_scratch else start or SHIPPED,
         fonts=font or (),
@@ -142,7 +145,7 @@ def finetune(
         int, typer.Option(min=2, help="Drawings in a step: half yours, half synthetic.")
     ] = 8,
     rate: Annotated[float, typer.Option(help="The peak learning rate.")] = 1e-4,
-    minutes: MinutesOption = None,
+    minutes: MinutesOption = math.inf,
     finish_in_time: FinishInTimeOption = False,
     start: StartOption = None,
     seed: SeedOption = 0,
@@ -160,7 +163,7 @@ def finetune(
         steps=steps,
         batch_size=batch_size,
         rate=rate,
-        minutes=math.inf if minutes is None else minutes,
+        minutes=minutes,
         finish_in_time=finish_in_time,
         start=start or SHIPPED,
         seed=seed,

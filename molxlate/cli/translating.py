@@ -1,4 +1,4 @@
-"""The command that trains a translator."""
+"""The commands that train and ablate a translator."""
 
 import math
 from pathlib import Path
@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from molxlate.cli.errors import TIME_IS_UP, needing, reported_errors
+from molxlate.cli.errors import conclude, needing, reported_errors
 from molxlate.cli.training import FinishInTimeOption, MinutesOption, RunArgument
 
 RecordsArgument = Annotated[
@@ -33,7 +33,7 @@ def train(
         Path | None, typer.Option(metavar="FILE.yml", help="Changes to the preset.")
     ] = None,
     settings: SetOption = None,
-    minutes: MinutesOption = None,
+    minutes: MinutesOption = math.inf,
     finish_in_time: FinishInTimeOption = False,
     resume_from: Annotated[
         Path | None, typer.Option(metavar="RUN", help="An earlier run to go on from; only read.")
@@ -50,23 +50,22 @@ def train(
     from molxlate.translator.config import make_config
 
     changes = parse_settings(settings or ()) | ({"steps": steps} if steps else {})
-    chosen = make_config(
-        preset, config, **changes
-    )  # a mistake in it is found before the slow start
+    chosen = make_config(preset, config, **changes)  # any mistake is found before the slow start
     from molxlate.translator.training import train_translator
 
     summary = train_translator(
         records,
         run,
         chosen,
-        minutes=math.inf if minutes is None else minutes,
+        minutes=minutes,
         finish_in_time=finish_in_time,
         resume_from=resume_from,
         cache=cache,
     )
-    typer.echo(f"{summary}\nto read with it: molxlate predict --model {run} PATH", err=True)
-    if not summary.finished:
-        raise typer.Exit(TIME_IS_UP)
+    conclude(
+        f"{summary}\nto read with it: molxlate predict --model {run} PATH",
+        finished=summary.finished,
+    )
 
 
 @reported_errors()
@@ -77,7 +76,7 @@ def ablate(
     config: Annotated[
         Path, typer.Option(metavar="FILE.yml", help="The base config, the factors and the seeds.")
     ],
-    minutes: MinutesOption = None,
+    minutes: MinutesOption = math.inf,
     workers: Annotated[
         int, typer.Option(min=1, help="On a CPU, train so many runs at once, a core each.")
     ] = 1,
@@ -96,11 +95,9 @@ def ablate(
         records,
         folder,
         config,
-        minutes=math.inf if minutes is None else minutes,
+        minutes=minutes,
         workers=workers,
         resume_from=resume_from,
         report=typer.echo,
     )
-    typer.echo(summary, err=True)
-    if not summary.finished:
-        raise typer.Exit(TIME_IS_UP)
+    conclude(summary, finished=summary.finished)

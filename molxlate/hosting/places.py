@@ -9,6 +9,7 @@ from itertools import islice
 from pathlib import Path
 from typing import Literal
 
+from molxlate.competition import LABELS, SAMPLE
 from molxlate.images.picture import StrPath
 
 COMPETITION = "bms-molecular-translation"
@@ -149,7 +150,7 @@ def _children(folder: Path) -> list[Path]:
 
 
 def _is_competition(folder: Path) -> bool:
-    for images, table in (("train", "train_labels.csv"), ("test", "sample_submission.csv")):
+    for images, table in (("train", LABELS), ("test", SAMPLE)):
         with suppress(OSError), (folder / table).open("rb") as file:
             # Other competitions use the same names.
             if b"inchi" in file.readline(200).lower() and (folder / images).is_dir():

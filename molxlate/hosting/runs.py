@@ -1,9 +1,9 @@
 """Training in a notebook: devices, a config that suits them, and earlier runs to go on from."""
 
-import shutil
 from pathlib import Path
 from typing import Any
 
+from molxlate.batch.outputs import copy_files
 from molxlate.finetuning.run import finetune_reader
 from molxlate.hosting.preparing import training_data
 from molxlate.hosting.workspace import Workspace
@@ -122,10 +122,7 @@ def _earlier_input(work: Workspace, name: str) -> Path | None:
 def _tune_reader(work: Workspace, name: str, changes: dict[str, Any]) -> Path:
     run = work.output / name
     if earlier := _earlier_input(work, name):
-        for path in filter(Path.is_file, earlier.rglob("*")):
-            copy = run / path.relative_to(earlier)
-            copy.parent.mkdir(parents=True, exist_ok=True)
-            shutil.copyfile(path, copy)  # without its permissions, which may be read-only
+        copy_files(earlier, run)
     sizes = {} if work.is_large else {"limit": 64, "steps": 40}
     options: dict[str, Any] = {"progress": work.is_large, **sizes, **changes}
     print(finetune_reader(work.data, run, minutes=work.minutes_left, **options))

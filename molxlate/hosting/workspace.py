@@ -8,12 +8,12 @@ from pathlib import Path
 from typing import NamedTuple
 
 from molxlate.batch.tables import read_rows
-from molxlate.competition import image_path
+from molxlate.competition import LABELS, image_path
 from molxlate.hosting import places
 from molxlate.hosting.molecules import example_molecules
 from molxlate.images.picture import StrPath
 from molxlate.synth.dataset import synth
-from molxlate.translator.listing import LABELS, is_held_out, lot
+from molxlate.translator.listing import is_held_out, lot
 
 EXAMPLE = "drawn-example"  # what comes of drawn data is kept apart, in a folder of this name
 LARGE = 10_000  # labelled images, from which a job gets its real defaults

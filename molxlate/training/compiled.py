@@ -22,7 +22,7 @@ class Compiled:
         largest = -(-batch_size // count)
         self._sizes = sorted({min(rows, largest) * count for rows in (1, 8, largest)})
         self._used = set[int]()
-        if keras.backend.backend() == "jax":
+        if devices.on_jax():
             self._run = _on_jax(function, [v for model in models for v in model.variables])
         else:
             self._run = _on_tensorflow(function)
@@ -45,7 +45,7 @@ class Compiled:
 
 def fused(function: Function) -> Function:
     """Have XLA compile this part on TensorFlow too, where convolutions are better without it."""
-    if keras.backend.backend() == "jax":
+    if devices.on_jax():
         return function
     import tensorflow as tf
 

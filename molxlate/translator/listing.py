@@ -7,9 +7,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from molxlate.batch.tables import Row, read_rows
+from molxlate.competition import LABELS, SAMPLE
 from molxlate.translator.manifest import SPLITS
-
-LABELS, SAMPLE = "train_labels.csv", "sample_submission.csv"
 
 _NO_FILE_NAME = re.compile(r"[/\\\0]")
 

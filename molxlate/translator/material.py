@@ -40,7 +40,7 @@ class Material:
 
     def prepare(self) -> None:
         if self._keeps_features:
-            self.features("train")
+            self._feature_file("train", None)
 
     def batches(self, first_step: int) -> Batches:
         """Whole batches in a seeded order, their tokens padded to the longest label's."""
@@ -58,16 +58,18 @@ class Material:
 
     @cached_property
     def validation(self) -> Batch:
-        return self.held_out(self._config.validation_size)
-
-    def held_out(self, limit: int) -> Batch:
         """The first examples of the validation split, as one batch."""
+        limit = self._config.validation_size
         if self._keeps_features:
             return self.features("validation", limit)
         return self._stacked(self._source.examples("validation", limit))
 
     def features(self, split: str, limit: int | None = None) -> Batch:
         """The trunk's features of a split, from the cache if they are there."""
+        columns = checkpoint.load(self._feature_file(split, limit))[1]["columns"]
+        return dict(zip(_COLUMNS, columns, strict=True))
+
+    def _feature_file(self, split: str, limit: int | None) -> Path:
         recipe = [self._source.identity(), split, limit, self._config.points, self._config.level]
         key = hashlib.sha256(json.dumps(recipe).encode())
         for weight in self._network.trunk.weights:
@@ -80,7 +82,7 @@ class Material:
                 checkpoint.save(
                     path, {}, columns=self._look_at(self._source.examples(split, limit))
                 )
-        return dict(zip(_COLUMNS, checkpoint.load(path)[1]["columns"], strict=True))
+        return path
 
     def _look_at(self, examples: Iterator[Example]) -> checkpoint.Arrays:
         parts = []

@@ -4,10 +4,10 @@ from collections.abc import Generator, Iterator, Sequence
 from pathlib import Path
 from typing import Any, Protocol
 
+from molxlate.competition import LABELS
 from molxlate.images.picture import StrPath
 from molxlate.translator.canvas import Size, checked_size
 from molxlate.translator.examples import Batch, Example
-from molxlate.translator.listing import LABELS
 from molxlate.translator.manifest import MANIFEST
 from molxlate.translator.records import Records
 from molxlate.translator.tokens import Vocabulary
