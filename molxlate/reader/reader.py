@@ -8,14 +8,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from molxlate.chem.groups import group_table
-from molxlate.chem.mixtures import count_structures
 from molxlate.chem.sketch import Atom
 from molxlate.images.geometry import turn_points
-from molxlate.reader import voting
+from molxlate.reader import declining, voting
 from molxlate.reader.framing import frame
 from molxlate.reader.look import Guess, Look, Networks
 from molxlate.reader.scene import NothingToRead
-from molxlate.reader.scrutiny import Scrutiny
 from molxlate.reader.sessions import NAMES, SHIPPED, Network
 from molxlate.result import DOUBTFUL, LOW_CONFIDENCE, Candidate, Reading
 
@@ -41,7 +39,7 @@ class Reader:
         try:
             votes = voting.vote(self.looks(ink, competition=competition))[:_MOST_CANDIDATES]
             look, guess = voting.least_expected_distance(votes) if competition else votes[0]
-            doubts = [] if competition else self._doubts(look, guess)
+            doubts = [] if competition else declining.doubts(look, guess, self._groups)
         except NothingToRead as reason:
             return Reading(error=str(reason))
 
@@ -79,16 +77,6 @@ class Reader:
         if not looks:
             raise failures[0]
         return looks
-
-    def _doubts(self, look: Look, guess: Guess) -> list[str]:
-        """Warnings about a guess. Raises `NothingToRead` if it is not worth giving at all."""
-        scrutiny = Scrutiny(look, guess, self._groups)
-        is_fleck = len(guess.sketch.bonds) < 6 or guess.chance < DOUBTFUL
-        if guess.chance < voting.HOPELESS or (is_fleck and scrutiny.stray_share > 0.6):
-            raise NothingToRead("no structure could be read with any confidence")
-        if (count := count_structures(guess.molecule.smiles)) > 1:
-            raise NothingToRead(f"the picture holds {count} separate structures: crop it to one")
-        return scrutiny.warnings()
 
 
 def _in_the_picture(look: Look, guess: Guess) -> tuple[Atom, ...]:
