@@ -14,6 +14,8 @@ _NAMES = {
     "batch.prediction": "predict",
     "batch.reading": "read read_many",
     "batch.submission": "check_submission submit",
+    "checking.reporting": "report",
+    "checking.serving": "serve",
     "chem.scoring": "score",
     "competition": "image_path",
     "cores": "usable_cores",

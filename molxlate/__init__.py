@@ -5,13 +5,25 @@ from typing import TYPE_CHECKING
 from molxlate.lazy import lazy_exports
 
 __version__ = "0.1.0"
-__all__ = ["ImageError", "Reading", "evaluate", "predict", "read", "read_many", "submit"]
+__all__ = [
+    "ImageError",
+    "Reading",
+    "evaluate",
+    "predict",
+    "read",
+    "read_many",
+    "report",
+    "serve",
+    "submit",
+]
 
 if TYPE_CHECKING:
     from molxlate.batch.evaluation import evaluate
     from molxlate.batch.prediction import predict
     from molxlate.batch.reading import read, read_many
     from molxlate.batch.submission import submit
+    from molxlate.checking.reporting import report
+    from molxlate.checking.serving import serve
     from molxlate.images.picture import ImageError
     from molxlate.result import Reading
 else:
@@ -24,6 +36,8 @@ else:
             "predict": "molxlate.batch.prediction",
             "read": "molxlate.batch.reading",
             "read_many": "molxlate.batch.reading",
+            "report": "molxlate.checking.reporting",
+            "serve": "molxlate.checking.serving",
             "submit": "molxlate.batch.submission",
         },
     )

@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from molxlate import __version__
-from molxlate.cli import hosting, preprocessing, reading, training, translating
+from molxlate.cli import checking, hosting, preprocessing, reading, training, translating
 
 app = typer.Typer(
     add_completion=False,
@@ -16,6 +16,8 @@ app = typer.Typer(
 app.command()(reading.predict)
 app.command()(reading.submit)
 app.command()(reading.evaluate)
+app.command()(checking.report)
+app.command()(checking.serve)
 app.command()(training.synth)
 app.command()(preprocessing.preprocess)
 app.command()(translating.train)

@@ -1,0 +1,105 @@
+"""Reads the files that are handed to the app, and shows each frame as a card."""
+
+import os
+from dataclasses import replace
+from html import escape
+from itertools import islice
+from pathlib import Path
+from threading import Lock
+from urllib.parse import quote
+
+from molxlate import models
+from molxlate.batch.reading import Groups, read_many
+from molxlate.batch.tables import read_groups
+from molxlate.checking.figures import absent_figure, drawing_figure, molecule_figure
+from molxlate.checking.layout import laid_out
+from molxlate.display import as_drawn
+from molxlate.images.ink import Pixels
+from molxlate.images.loading import load_frames
+from molxlate.images.picture import ImageError
+from molxlate.result import Reading
+
+MOST_FRAMES = 50
+
+# The Clipboard API is missing over plain HTTP to another machine, and within many notebooks.
+_COPY = (
+    "getSelection().selectAllChildren(this.previousElementSibling); document.execCommand('copy')"
+)
+
+
+class Desk:
+    """One model, which reads one file at a time. A file's bytes stay in memory, and are not kept."""
+
+    def __init__(self, model: models.ModelChoice = None, groups: Groups = None) -> None:
+        self._model = models.resolved(model)
+        is_table = isinstance(groups, str | os.PathLike)
+        self._groups = read_groups(Path(str(groups))) if is_table else groups
+        self._turn = Lock()  # RDKit's log switch and Python's warning filters are global
+        self.read(b"")  # a broken run or group should fail now, not at the first drawing
+
+    def read(self, file: bytes, name: str = "") -> list[Reading]:
+        """What `predict` gives for a file: a reading for each frame."""
+        with self._turn:
+            if _has_too_many_frames(file):
+                error = f"file has more than {MOST_FRAMES} frames: read it with `predict`"
+                return [Reading(error=error, path=name, unreadable=True)]
+            readings = read_many(
+                [file], model=self._model, groups=self._groups, workers=1, every_frame=True
+            )
+            return [replace(reading, path=name) for reading in readings]
+
+    def cards(self, file: bytes, name: str) -> str:
+        """The same readings, as HTML."""
+        readings = self.read(file, name)
+        with self._turn:
+            return "".join(
+                _card(reading, ink, numbered=len(readings) > 1)
+                for reading, ink in zip(readings, load_frames(file), strict=False)
+            )
+
+
+def _has_too_many_frames(file: bytes) -> bool:
+    if file.startswith(b"\xff\xd8") or (file.startswith(b"\x89PNG") and b"acTL" not in file):
+        return False  # these have one frame, and are most files: do not decode them twice
+    return any(True for _ in islice(load_frames(file), MOST_FRAMES, None))
+
+
+def _card(reading: Reading, ink: Pixels | ImageError, *, numbered: bool) -> str:
+    molecule, figures = as_drawn(reading), ""
+    if not isinstance(ink, ImageError):
+        figures = drawing_figure(ink, reading) + (
+            molecule_figure(molecule, "Read as") if molecule else absent_figure("No molecule", "")
+        )
+    frame = f"<span>frame {reading.frame}</span>" if numbered else ""
+    confidence = f'<b class="confidence">confidence {reading.confidence:.3f}</b>'
+    parts = [
+        f"<header><h3>{escape(reading.path)}</h3>{frame}{confidence * bool(reading.inchi)}</header>",
+        f'<p class="error">{escape(reading.error)}</p>' * bool(reading.error),
+        f'<p class="warning">{escape(reading.warning)}</p>' * bool(reading.warning),
+        f'<div class="figures">{figures}</div>',
+        _copyable("InChI", reading.inchi),
+        _copyable("SMILES", reading.smiles),
+    ]
+    if reading.molfile:
+        name = (reading.image_id or "molecule") + f"-{reading.frame}" * numbered
+        parts.append(
+            f'<a class="button" download="{escape(name)}.mol" '
+            f'href="data:chemical/x-mdl-molfile,{quote(reading.molfile)}">Download the molfile</a>'
+        )
+    if reading.candidates:
+        parts.append("<h4>Candidates</h4>")
+    for place, (inchi, smiles, chance) in enumerate(reading.candidates, start=1):
+        other = laid_out(smiles, molecule) if place > 1 else None
+        parts.append(
+            f'<div class="candidate"><b>{place}. confidence {chance:.3f}</b>'
+            f"{molecule_figure(other, '') if other else ''}"
+            f"<div>{_copyable('InChI', inchi) * (place > 1)}{_copyable('SMILES', smiles)}</div></div>"
+        )
+    return f'<article class="card">{"".join(parts)}</article>'
+
+
+def _copyable(name: str, text: str) -> str:
+    return (
+        f'<div class="text"><span>{name}</span><code>{escape(text)}</code>'
+        f'<button aria-label="Copy the {name}" onclick="{_COPY}">Copy</button></div>'
+    ) * bool(text)

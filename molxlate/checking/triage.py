@@ -1,0 +1,66 @@
+"""Sorts the rows of a file into groups, and into the order in which they need a look."""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from unicodedata import normalize
+
+from molxlate.batch.evaluation import _refuse_lost_zeros
+from molxlate.checking.rows import Row
+from molxlate.chem.scoring import first_wrong_layer
+
+FAILED, READ, RIGHT, UNLABELLED = "failed", "read", "right", "no label"
+
+
+@dataclass(frozen=True)
+class Triage:
+    """Rows are known by their places in the file, from 0."""
+
+    groups: list[str]  # of each row: one of the four above, or "wrong" and the first wrong layer
+    by_confidence: list[int]  # the least confident first
+    by_need: list[int]  # the groups take turns, so that none crowds out the others
+    missing: int  # labels with no row
+
+
+def label_of(row: Row, labels: Mapping[str, str]) -> str:
+    return labels.get(normalize("NFC", row.image_id), "")
+
+
+def triage(rows: Iterable[Row], labels: Mapping[str, str]) -> Triage:
+    groups, confidences, strangers = [], [], []
+    answered: dict[str, int] = {}  # a hash of the InChI given for each labelled id
+    for row in rows:
+        label = label_of(row, labels)
+        if labels and not label:
+            strangers.append(row.image_id)
+        answer = hash(row.inchi)
+        if label and answered.setdefault(normalize("NFC", row.image_id), answer) != answer:
+            raise ValueError(
+                f"{row.image_id} appears again with another InChI, so it is not clear which row "
+                "its label is for: give the rows different ids, or leave that label out"
+            )
+        groups.append(_group(row, label, labelled=bool(labels)))
+        confidences.append((row.confidence or 0.0) if row.inchi else -1.0)
+    missing = [image_id for image_id in labels if image_id not in answered]
+    _refuse_lost_zeros(missing, strangers)
+    if strangers and not answered:
+        raise ValueError(
+            "the predictions and the labels share no image_id: "
+            f"they begin with {strangers[0]!r} and {missing[0]!r}"
+        )
+
+    by_confidence = sorted(range(len(groups)), key=confidences.__getitem__)
+    seen = Counter({RIGHT: len(groups)})  # rows that match their labels come last
+    turns = [0] * len(groups)
+    for place in by_confidence:
+        turns[place] = seen[groups[place]]
+        seen[groups[place]] += 1
+    return Triage(groups, by_confidence, sorted(by_confidence, key=turns.__getitem__), len(missing))
+
+
+def _group(row: Row, label: str, *, labelled: bool) -> str:
+    if not row.inchi:
+        return FAILED
+    if not label:
+        return UNLABELLED if labelled else READ
+    return RIGHT if row.inchi == label else f"wrong {first_wrong_layer(row.inchi, label)}"
