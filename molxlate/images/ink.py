@@ -21,15 +21,15 @@ def to_ink(pixels: Pixels) -> Pixels:
     """Turn grey, RGB or RGBA pixels into a map of the same size: 0 is paper, 255 is full ink."""
     planes = _planes(pixels)
     papers = [_paper_level(plane) for plane in planes]
-    darker = sum(paper - int(plane.min()) for plane, paper in zip(planes, papers, strict=True))
-    lighter = sum(int(plane.max()) - paper for plane, paper in zip(planes, papers, strict=True))
-    direction = 1 if darker >= lighter else -1
+    darker = lighter = 0
+    for plane, paper in zip(planes, papers, strict=True):
+        darker, lighter = darker + paper - int(plane.min()), lighter + int(plane.max()) - paper
 
     # The channel furthest from the paper counts: by brightness alone, yellow would barely show.
     ink = reduce(
         np.maximum,
         (
-            _map_levels(plane, direction * (paper - np.arange(256.0)))
+            _less(~plane, 255 - paper) if darker >= lighter else _less(plane, paper)
             for plane, paper in zip(planes, papers, strict=True)
         ),
     )
@@ -37,7 +37,7 @@ def to_ink(pixels: Pixels) -> Pixels:
     if contrast < _MIN_CONTRAST:
         raise ImageError("image is blank")
     if contrast < 255:
-        ink = _map_levels(ink, np.arange(256.0) * 255 / contrast)
+        ink = np.asarray(cv2.convertScaleAbs(ink, alpha=255 / contrast), np.uint8)
     return _without_highlights(ink) if len(planes) > 1 else ink
 
 
@@ -50,8 +50,8 @@ def _planes(pixels: Pixels) -> list[Pixels]:
         alpha = planes.pop()
         if alpha.min() < 255:
             planes = _flatten(planes, alpha)
-    red, green, blue = planes
-    return [red] if np.array_equal(red, green) and np.array_equal(red, blue) else planes
+    is_coloured = any(cv2.norm(planes[0], other, cv2.NORM_INF) for other in planes[1:])
+    return planes if is_coloured else planes[:1]
 
 
 def _flatten(planes: list[Pixels], alpha: Pixels) -> list[Pixels]:
@@ -91,6 +91,11 @@ def _without_highlights(ink: Pixels) -> Pixels:
     patches = cv2.morphologyEx(ink, cv2.MORPH_OPEN, _WIDER_THAN_A_FAINT_STROKE)
     patches[patches > _PALE] = 0
     return np.asarray(cv2.divide(cv2.subtract(ink, patches), 255 - patches, scale=255), np.uint8)
+
+
+def _less(plane: Pixels, level: int) -> Pixels:
+    """How far each value lies above a level, or 0."""
+    return np.asarray(cv2.subtract(plane, np.full(4, float(level))), np.uint8) if level else plane
 
 
 def _map_levels(plane: Pixels, levels: NDArray[np.floating]) -> Pixels:

@@ -69,17 +69,17 @@ def mark_on(scene: Scene, atom: Atom, bond_length: float) -> str:
     """A star or a dot that stands free, on or beside an atom: "*", "·" or ""."""
     reach = round(0.42 * bond_length)
     corner = round(atom.x) - reach, round(atom.y) - reach
-    inked = window(scene.ink, *corner, 2 * reach, 2 * reach) > _INKED
-    _, patches, boxes, _ = cv2.connectedComponentsWithStats(inked.view(np.uint8))
-    for patch, (left, top, width, height, area) in enumerate(boxes[1:].tolist(), start=1):
+    inked = (window(scene.ink, *corner, 2 * reach, 2 * reach) > _INKED).view(np.uint8)
+    for outline in cv2.findContours(inked, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]:
+        left, top, width, height = cv2.boundingRect(outline)
         free = min(left, top) > 0 and max(left + width, top + height) < 2 * reach
         sized = max(3, 0.03 * bond_length) <= min(width, height) and width < 0.3 * bond_length
         if free and sized and abs(width - height) <= max(1, 0.25 * height):
-            shape = cv2.moments((patches == patch).view(np.uint8))
+            shape = cv2.moments(inked & cv2.drawContours(0 * inked, [outline], 0, 1, cv2.FILLED))
             slant = abs(shape["mu11"]) / (shape["mu20"] + shape["mu02"])  # 0.5 for a diagonal dash
             middle = inked[top + (height - 1) // 2 :, left + (width - 1) // 2 :][:2, :2]
             if slant < 0.1 and middle.any():
-                return "·" if area > 0.68 * width * height else "*" if width > 4 else ""
+                return "·" if shape["m00"] > 0.68 * width * height else "*" if width > 4 else ""
     return ""
 
 

@@ -1,5 +1,6 @@
 """Reasons to doubt a reading that the networks' own probabilities do not show."""
 
+import math
 import re
 from collections.abc import Iterator, Mapping
 
@@ -16,6 +17,7 @@ from molxlate.reader.look import Guess, Look
 _INKED = 48  # of 255
 _FEWEST_PIXELS = 16  # of the cut: half a bond, or a letter
 _MOST_PATCHES = 6  # that are spelt; a page with more is not one structure and its caption
+_AROUND = np.array([(-1, -1), (-1, 0), (0, -1), (0, 0)])  # the pixels that meet at a point
 _VALENCES = {"C": 4, "N": 3, "O": 2, "S": 2, "F": 1, "I": 1, "H": 1, "D": 1}
 _PLAIN_ATOM = re.compile(r"[CNOS]?H\d?[CNOS]?|Cl|Br")
 _STEREO_NOTE = re.compile(
@@ -33,10 +35,10 @@ class Scrutiny:
         self._atoms, self._bonds = guess.sketch.atoms, guess.sketch.bonds
         self._touching = guess.sketch.bonds_by_atom()
         self._points = look.scene.to_cut(np.array([(atom.x, atom.y) for atom in self._atoms]))
-        self._bond_length = float(look.evidence.bond_length / look.scene.pixel.mean())
+        self._bond_length = float(look.evidence.bond_length * 2 / sum(look.scene.pixel.tolist()))
         self._inked = look.scene.cut > _INKED
         self._explained = self._coverage()
-        self._stray = self._inked & ~self._explained
+        self._stray = self._inked > self._explained
 
     @property
     def stray_share(self) -> float:
@@ -60,18 +62,23 @@ class Scrutiny:
     def _coverage(self) -> NDArray[np.bool_]:
         """Where the molecule's strokes and labels could be."""
         scene, unit = self._look.scene, self._bond_length
-        mask, spots = np.zeros_like(scene.cut), self._points.round().astype(np.int32)
-        for circled, thickness in ((False, 0.55), (True, 1.1)):
-            strokes = [
-                spots[[bond.begin, bond.end]]
-                for bond in self._bonds
-                if (bond.kind is BondKind.AROMATIC) == circled
-            ]
-            cv2.polylines(mask, strokes, False, 1, max(1, round(thickness * unit)))
-        used = [sum(bond.kind.order for bond in own) for own in self._touching]
-        for atom, (x, y), valence in zip(self._atoms, spots.tolist(), used, strict=True):
-            if atom.symbol == "C" and not atom.charge and _is_vertex(self._inked, x, y):
+        mask, spots = np.zeros(scene.cut.shape, np.uint8), np.rint(self._points).astype(np.int32)
+        ends = [(bond.begin, bond.end) for bond in self._bonds]
+        circled = [(b.begin, b.end) for b in self._bonds if b.kind is BondKind.AROMATIC]
+        for strokes, thickness in ((ends, 0.55), (circled, 1.1)):
+            if strokes:
+                cv2.polylines(
+                    mask, list(spots[strokes,]), False, 1, max(1, round(thickness * unit))
+                )
+        # Strokes meet on a bare carbon, where a written C is hollow.
+        columns, rows = (spots[:, None] + _AROUND).T
+        is_vertex = self._inked.take(rows * mask.shape[1] + columns, mode="clip").any(axis=0)
+        for atom, (x, y), own, is_bare in zip(
+            self._atoms, spots.tolist(), self._touching, is_vertex.tolist(), strict=True
+        ):
+            if is_bare and atom.symbol == "C" and not atom.charge:
                 continue
+            valence = sum(bond.kind.order for bond in own)
             has_hydrogens = valence < _VALENCES.get(atom.symbol, 9)  # or has a second letter
             wide, tall = (
                 (0.95, 0.75) if has_hydrogens else (0.6, 0.55) if atom.charge else (0.45, 0.4)
@@ -92,6 +99,8 @@ class Scrutiny:
             return
         stray = self._stray.view(np.uint8)
         stray = stray & (cv2.boxFilter(stray, -1, (5, 5), normalize=False) > 3)  # not specks
+        if np.count_nonzero(stray) < _FEWEST_PIXELS:
+            return
         _, patches, boxes, _ = cv2.connectedComponentsWithStats(cv2.dilate(stray, np.ones((3, 5))))
         sizes = np.bincount(np.asarray(patches, np.int32)[stray > 0], minlength=1)
         large = np.flatnonzero(sizes >= _FEWEST_PIXELS).tolist()
@@ -128,7 +137,7 @@ class Scrutiny:
         return length > 30 and any(  # in a smaller drawing, a dot cannot be told from a speck
             mark_on(scene, atom, length) == "·"
             for atom, own in zip(self._atoms, self._touching, strict=True)
-            if atom.symbol in ("C", "O") and [bond.kind for bond in own] == [BondKind.SINGLE]
+            if len(own) == 1 and atom.symbol in ("C", "O") and own[0].kind is BondKind.SINGLE
         )
 
     def _is_cut(self) -> bool:
@@ -137,23 +146,18 @@ class Scrutiny:
         if scene.margins.min() > 0.1 * self._look.evidence.bond_length:
             return False
         reach = 1.5 * scene.pixel.max()
-        loose = np.argwhere(self._stray)[:, ::-1] + 0.5
+        rows, columns = np.divmod(np.flatnonzero(self._stray), self._stray.shape[1])
+        loose = np.stack([columns, rows], axis=1) + 0.5
         loose = loose[scene.room(scene.from_cut(loose)).min(axis=1) < reach]
         gaps = np.linalg.norm(loose[:, None] - self._points, axis=2)  # (pixels, atoms)
         stubs = set(gaps.argmin(axis=1)[gaps.min(axis=1) < 0.9 * unit].tolist())
 
         at_edge = scene.room(scene.from_cut(self._points)).min(axis=1) < 3 * reach
-        for bond in self._bonds:
-            if np.linalg.norm(self._points[bond.begin] - self._points[bond.end]) < 0.8 * unit:
-                stubs |= {
-                    e for e in (bond.begin, bond.end) if at_edge[e] and len(self._touching[e]) == 1
-                }
+        for end in np.flatnonzero(at_edge).tolist():
+            if len(own := self._touching[end]) == 1:
+                length = math.dist(self._points[own[0].begin], self._points[own[0].end])
+                stubs |= {end} if length < 0.8 * unit else set()
         return any(
             atom.symbol == "C" and not self._look.speller.line(atom.x, atom.y)
             for atom in (self._atoms[stub] for stub in stubs)
         )
-
-
-def _is_vertex(inked: NDArray[np.bool_], x: int, y: int) -> bool:
-    """Strokes meet on a bare carbon, where a written C is hollow."""
-    return bool(inked[y - 1 : y + 1, x - 1 : x + 1].any())

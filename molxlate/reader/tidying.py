@@ -22,7 +22,7 @@ def tidied(
     bond_length: float,
     groups: Mapping[str, str] | None,
 ) -> Sketch:
-    sketch = _without_kinks(sketch, speller)
+    sketch, touching = _without_kinks(sketch, speller)
     atoms = list(sketch.atoms)
 
     def is_bare(index: int) -> bool:
@@ -34,7 +34,7 @@ def tidied(
         return floats and is_bare(bond.begin) and is_bare(bond.end)
 
     bonds = [closeups.with_fine_hashes(scene, atoms, b) for b in sketch.bonds if not is_arrow(b)]
-    for index, own in enumerate(sketch.bonds_by_atom()):
+    for index, own in enumerate(touching):
         is_methyl = atoms[index].symbol == "C" and len(own) == 1
         if (
             is_methyl
@@ -45,27 +45,34 @@ def tidied(
     return _without_captions(Sketch(atoms, bonds), groups)
 
 
-def _without_kinks(sketch: Sketch, speller: Speller) -> Sketch:
-    """A long bond is one bond, though a carbon could lie at its middle unwritten."""
-    for index, (atom, bonds) in enumerate(zip(sketch.atoms, sketch.bonds_by_atom(), strict=True)):
+def _without_kinks(sketch: Sketch, speller: Speller) -> tuple[Sketch, list[list[Bond]]]:
+    """A long bond is one bond, though a carbon could lie at its middle unwritten.
+
+    Also gives the bonds of each atom.
+    """
+    touching, points = sketch.bonds_by_atom(), list(map(position, sketch.atoms))
+    for index, (atom, bonds) in enumerate(zip(sketch.atoms, touching, strict=True)):
         if (
             len(bonds) == 2
-            and atom.symbol == "C"
             and bonds[0].kind is bonds[1].kind is BondKind.SINGLE
+            and atom.symbol == "C"
         ):
-            begin, end = (bond.begin + bond.end - index for bond in bonds)
-            back, onward = (position(sketch.atoms[at]) - position(atom) for at in (begin, end))
-            straight = abs(cmath.phase(-back * onward.conjugate())) < _STRAIGHT
+            begin = bonds[0].begin + bonds[0].end - index
+            end = bonds[1].begin + bonds[1].end - index
+            bend = (points[index] - points[begin]) * (points[end] - points[index]).conjugate()
+            straight = abs(cmath.phase(bend)) < _STRAIGHT
             if straight and not speller.line(atom.x, atom.y):
                 kept = [bond for bond in sketch.bonds if bond not in bonds]
                 kept.append(Bond(begin, end, confidence=bonds[0].confidence * bonds[1].confidence))
                 return _without_kinks(Sketch(sketch.atoms, kept).without({index}), speller)
-    return sketch
+    return sketch, touching
 
 
 def _without_captions(sketch: Sketch, groups: Mapping[str, str] | None) -> Sketch:
     """Text that stands alone and is no ion or solvent is left to be reported as stray ink."""
     atoms = sketch.atoms
+    if all(atom.symbol != TEXT for atom in atoms):
+        return sketch
     bonded = {atoms[end].label_id for bond in sketch.bonds for end in (bond.begin, bond.end)}
     alone = [
         i for i, atom in enumerate(atoms) if atom.symbol == TEXT and atom.label_id not in bonded
