@@ -1,6 +1,22 @@
-"""`python -m molxlate` is the `molxlate` command."""
+"""The `molxlate` command, which is also `python -m molxlate`."""
 
-from molxlate.cli.app import app
+import gc
+import sys
+
+
+def main() -> None:
+    if sys.argv[1:2] in (["predict"], ["submit"]):
+        from molxlate.batch.supervision import Worker, keep
+
+        # It imports the reader on one core while the command starts on another.
+        keep(Worker(preload="molxlate.images.loading molxlate.reader.reader"))
+    from molxlate.cli.app import app
+
+    try:
+        app(prog_name="molxlate")
+    finally:
+        gc.freeze()  # or Python would search all its modules for garbage as it exits
+
 
 if __name__ == "__main__":
-    app(prog_name="molxlate")
+    main()

@@ -3,7 +3,7 @@
 import hashlib
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from functools import lru_cache
+from functools import lru_cache, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Protocol, TypeAlias
 
@@ -14,6 +14,8 @@ if TYPE_CHECKING:
     from molxlate.images.ink import Pixels
 
 BLUEPRINT = "translator.json"  # the file that marks a translator's run
+SHIPPED = Path(__file__).parent / "reader" / "weights"
+TIMEOUT = 60.0  # seconds for one picture, by default
 GroupPairs: TypeAlias = tuple[tuple[str, str], ...]
 _MOST_WAITING = 16  # batches' worth of readings that may queue behind an unfinished one
 
@@ -74,14 +76,24 @@ def load_model(folder: Path | None, groups: GroupPairs = ()) -> Model:
     return _load_reader(folder, groups, _last_written(folder, "*.onnx") if folder else 0)
 
 
+def pinned_loader(folder: Path | None, groups: GroupPairs) -> Callable[[], Model]:
+    """Loads the reader as it is now, or fails: a job's workers may start hours apart."""
+    if folder is None:
+        return partial(load_model, None, groups)
+    return partial(_load_unchanged, load_model, folder, groups, fingerprint(folder))
+
+
 def fingerprint(model: ModelChoice) -> str:
     """Stands for a model's answers: it changes with its weights, and not with where they lie."""
-    from molxlate.reader.sessions import SHIPPED
-
     model = resolved(model)
     if isinstance(model, BatchModel):
         return model.fingerprint
-    return digest_files(sorted((model or SHIPPED).glob("*.onnx")))
+    return digest_files(reader_files(model or SHIPPED))
+
+
+def reader_files(folder: Path) -> list[Path]:
+    """All that reading needs of a reader's run."""
+    return sorted(folder.glob("*.onnx"))
 
 
 def digest_files(paths: Iterable[Path]) -> str:
@@ -90,6 +102,15 @@ def digest_files(paths: Iterable[Path]) -> str:
         with path.open("rb") as file:
             digest.update(hashlib.file_digest(file, "sha256").digest())
     return digest.hexdigest()[:16]
+
+
+def _load_unchanged(
+    load: Callable[[Path, GroupPairs], Model], folder: Path, groups: GroupPairs, expected: str
+) -> Model:
+    model = load(folder, groups)
+    if fingerprint(folder) != expected:
+        raise ValueError(f"the model in {folder} changed during the job: read with a copy of it")
+    return model
 
 
 def _last_written(folder: Path, pattern: str) -> int:

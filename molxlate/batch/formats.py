@@ -3,25 +3,28 @@
 import csv
 import json
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from pathlib import Path
-from typing import TextIO, TypeAlias
+from typing import NamedTuple, TextIO
 
 from molxlate.batch.tables import escape_formula
 from molxlate.result import Reading
 
-Writer: TypeAlias = Callable[[Iterable[Reading], TextIO], None]
-
 _EMPTY_MOLFILE = "\n  molxlate\n\n  0  0  0  0  0  0  0  0  0  0999 V2000\nM  END\n"
 
 
+class Format(NamedTuple):
+    """A file is its header, and then any number of calls of `write`."""
+
+    write: Callable[[Iterable[Reading], TextIO], None]
+    header: str = ""
+
+
 def write_csv(readings: Iterable[Reading], file: TextIO, delimiter: str = ",") -> None:
-    """Write a header and a row for each reading, safe to open in a spreadsheet."""
+    """Write a row for each reading, safe to open in a spreadsheet."""
     writer = csv.writer(file, delimiter=delimiter, lineterminator="\n")
-    for number, reading in enumerate(readings):
-        columns = _columns(reading)
-        if number == 0:  # not before, so that a model that fails to load prints nothing
-            writer.writerow(columns)
-        writer.writerow(escape_formula(_one_line(value)) for value in columns.values())
+    for reading in readings:
+        writer.writerow(escape_formula(_one_line(value)) for value in _columns(reading).values())
 
 
 def write_tsv(readings: Iterable[Reading], file: TextIO) -> None:
@@ -44,39 +47,31 @@ def write_sdf(readings: Iterable[Reading], file: TextIO) -> None:
     """Write a record for each reading, with no atoms where no molecule was read."""
     for reading in readings:
         _title, _, molecule = (reading.molfile or _EMPTY_MOLFILE).partition("\n")
-        file.write(f"{_sdf_line(reading.image_id)}\n{molecule.rstrip()}\n")
+        file.write(f"{_sdf_line(_spelt(reading.image_id))}\n{molecule.rstrip()}\n")
         for name, value in _columns(reading).items():
             line = _sdf_line(value)
             file.write(f">  <{name}>\n{line}\n\n" if line else f">  <{name}>\n\n")
         file.write("$$$$\n")
 
 
-_WRITERS: dict[str, Writer] = {
-    ".csv": write_csv,
-    ".tsv": write_tsv,
-    ".sdf": write_sdf,
-    ".jsonl": write_jsonl,
-}
-
-
-def writer_for(path: Path) -> Writer:
-    """The writer that a file's extension asks for."""
-    if path.suffix.lower() not in _WRITERS:
-        raise ValueError(f"{path}: the output's name must end in one of {', '.join(_WRITERS)}")
-    return _WRITERS[path.suffix.lower()]
-
-
 def _columns(reading: Reading) -> dict[str, str | float]:
     return {
-        "image_id": reading.image_id,
+        "image_id": _spelt(reading.image_id),
         "InChI": reading.inchi,
         "SMILES": reading.smiles,
         "confidence": round(float(reading.confidence), 4),
         "error": reading.error,
         "warning": reading.warning,
-        "path": reading.path,
+        "path": _spelt(reading.path),
         "frame": reading.frame,
     }
+
+
+def _spelt(name: str) -> str:
+    """A file's name is most likely UTF-8, where the locale could make nothing of its bytes."""
+    with suppress(UnicodeError):
+        return name.encode(errors="surrogateescape").decode()
+    return name
 
 
 def _one_line(value: str | float) -> str:
@@ -87,3 +82,20 @@ def _sdf_line(value: str | float) -> str:
     """A line that cannot pass for the end of a record."""
     line = _one_line(value)
     return f" {line}" if line.startswith("$$$$") else line
+
+
+_NAMES = list(_columns(Reading()))
+TSV = Format(write_tsv, "\t".join(_NAMES) + "\n")
+_FORMATS = {
+    ".csv": Format(write_csv, ",".join(_NAMES) + "\n"),
+    ".tsv": TSV,
+    ".sdf": Format(write_sdf),
+    ".jsonl": Format(write_jsonl),
+}
+
+
+def format_of(path: Path) -> Format:
+    """The format that a file's extension asks for."""
+    if path.suffix.lower() not in _FORMATS:
+        raise ValueError(f"{path}: the output's name must end in one of {', '.join(_FORMATS)}")
+    return _FORMATS[path.suffix.lower()]

@@ -1,20 +1,31 @@
 """Files and folders of drawings to a file of molecules."""
 
+import hashlib
+import json
 import os
 import sys
-from collections.abc import Iterable, Iterator
-from contextlib import closing, nullcontext
-from dataclasses import dataclass
+from collections.abc import Generator, Iterable, Sequence
+from contextlib import closing
+from dataclasses import dataclass, field
+from functools import partial
+from io import StringIO
 from pathlib import Path
+from typing import TextIO, TypeAlias
 
+from molxlate import models
 from molxlate.batch.finding import find_images
-from molxlate.batch.formats import write_tsv, writer_for
+from molxlate.batch.formats import TSV, Format, format_of
+from molxlate.batch.journal import Journal
+from molxlate.batch.locking import claimed
 from molxlate.batch.outputs import whole_file
 from molxlate.batch.progress import with_progress
-from molxlate.batch.reading import Groups, read_many
+from molxlate.batch.reading import Groups, Means, group_pairs, summaries
 from molxlate.images.picture import StrPath
-from molxlate.models import ModelChoice
+from molxlate.models import TIMEOUT, ModelChoice
 from molxlate.result import Reading
+
+# One file's rows as they are written; and how many there are, have failed, and are doubtful.
+_Rows: TypeAlias = tuple[str, int, int, int]
 
 
 @dataclass
@@ -24,12 +35,13 @@ class PredictionSummary:
     rows: int = 0
     failed: int = 0  # rows with an error, and so with no InChI
     doubtful: int = 0  # rows with an InChI and a warning
+    resumed: int = field(default=0, compare=False)  # files that an earlier call had read
 
     def __str__(self) -> str:
         return (
             f"{self.rows - self.failed:,} of {self.rows:,} read, "
             f"{self.doubtful:,} with a warning; {self.failed:,} failed"
-        )
+        ) + (f". An earlier run had done {self.resumed:,} of the files" if self.resumed else "")
 
 
 def predict(
@@ -40,31 +52,72 @@ def predict(
     groups: Groups = None,
     workers: int | None = None,
     progress: bool = False,
+    timeout: float = TIMEOUT,
+    cluster: str | None = None,
 ) -> PredictionSummary:
     """Read image files, and the images anywhere under folders, and write a row for each frame.
 
-    The extension of `output` picks the format: .csv, .tsv, .sdf or .jsonl. Without an output,
-    the rows are printed.
+    The extension of `output` picks the format: .csv, .tsv, .sdf or .jsonl. Rows are kept in a
+    journal beside it until it is whole, so the same call goes on after an interruption. Without an
+    output, the rows are printed. `timeout` and `cluster` are as in `read_many`.
     """
     paths = [paths] if isinstance(paths, str | os.PathLike) else list(paths)
-    write = write_tsv if output is None else writer_for(Path(output))
+    form = TSV if output is None else format_of(Path(output))
     files = find_images(paths)
     if not files:
         raise ValueError(f"no images found in {', '.join(map(str, paths)) or 'an empty list'}")
+    pairs, means = group_pairs(groups), Means(workers, timeout, cluster)
 
-    summary = PredictionSummary()
-    inputs = [*files, groups] if isinstance(groups, str | os.PathLike) else files
-    destination = whole_file(Path(output), inputs=inputs) if output else nullcontext(sys.stdout)
-    readings = read_many(files, model=model, groups=groups, workers=workers, every_frame=True)
-    with destination as file, closing(readings):
-        counted = _count(readings, summary)
-        write(with_progress(counted, len(files)) if progress else counted, file)
+    def read(wanted: Sequence[int]) -> Generator[tuple[int, _Rows], None, None]:
+        results = summaries(
+            (files[position] for position in wanted),
+            partial(_rows_of, form),
+            means,
+            model=model,
+            groups=pairs,
+            every_frame=True,
+        )
+        return with_progress(results, len(files), len(wanted)) if progress else results
+
+    if output is None:
+        with closing(read(range(len(files)))) as results:
+            return _write((rows for _, rows in results), form, sys.stdout)
+
+    output = Path(output)
+    job = {
+        "model": models.fingerprint(model),
+        "table of groups": hashlib.sha256(json.dumps(pairs).encode()).hexdigest()[:16],
+    }
+    with claimed(
+        output, inputs=[*files, groups] if isinstance(groups, str | os.PathLike) else files
+    ):
+        with Journal(output, job, files) as journal:
+            journal.take_from_beside()
+            journal.doubt_changed(files.__getitem__, workers)
+            wanted = journal.wanted()
+            with closing(read(wanted)) as results:
+                for position, (stamp, rows) in zip(wanted, results, strict=True):
+                    journal.add(position, stamp, rows)
+        with whole_file(output, inputs=[]) as file:
+            summary = _write(journal.rows(), form, file)
+        journal.remove()
+    summary.resumed = len(files) - len(wanted)
     return summary
 
 
-def _count(readings: Iterable[Reading], summary: PredictionSummary) -> Iterator[Reading]:
-    for reading in readings:
-        summary.rows += 1
-        summary.failed += bool(reading.error)
-        summary.doubtful += bool(reading.warning and not reading.error)
-        yield reading
+def _rows_of(form: Format, readings: list[Reading]) -> _Rows:
+    form.write(readings, text := StringIO(newline=""))
+    failed = sum(bool(reading.error) for reading in readings)
+    doubtful = sum(bool(reading.warning and not reading.error) for reading in readings)
+    return text.getvalue(), len(readings), failed, doubtful
+
+
+def _write(files: Iterable[_Rows], form: Format, destination: TextIO) -> PredictionSummary:
+    summary = PredictionSummary()
+    for text, rows, failed, doubtful in files:
+        # The header no sooner, so that a model that fails to load prints nothing.
+        destination.write(text if summary.rows else form.header + text)
+        summary.rows += rows
+        summary.failed += failed
+        summary.doubtful += doubtful
+    return summary

@@ -1,15 +1,19 @@
 """The progress bar."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Generator
+from contextlib import closing
+from typing import TypeVar
 
-from molxlate.result import Reading
+Result = TypeVar("Result")
 
 
-def with_progress(readings: Iterable[Reading], files: int) -> Iterator[Reading]:
-    """Pass readings on, counting their files on standard error or in the notebook."""
+def with_progress(
+    results: Generator[Result, None, None], files: int, left: int
+) -> Generator[Result, None, None]:
+    """Pass on each remaining file's result, counting on standard error or in the notebook."""
     from tqdm.auto import tqdm  # takes as long to import as several images take to read
 
-    with tqdm(total=files, unit="image") as bar:
-        for reading in readings:
-            bar.update(int(reading.frame == 1))
-            yield reading
+    with closing(results), tqdm(total=files, initial=files - left, unit="image") as bar:
+        for result in results:
+            bar.update()
+            yield result

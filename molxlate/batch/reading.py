@@ -3,25 +3,33 @@
 import os
 from collections.abc import Callable, Generator, Iterable, Iterator, Mapping
 from contextlib import closing
-from dataclasses import dataclass, replace
-from functools import partial
-from itertools import chain
+from dataclasses import replace
+from itertools import islice, tee
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeAlias
+from typing import NamedTuple, TypeAlias, TypeVar
 
 from molxlate import models
-from molxlate.batch.pool import ordered_map
+from molxlate.batch.pool import CHUNKS_AHEAD, Guard, ordered_map
+from molxlate.batch.stamps import LARGEST_FILE
 from molxlate.batch.tables import read_groups
+from molxlate.batch.tasks import CONTROL, Job, Task, rescue
 from molxlate.images.picture import ImageError, Picture, StrPath
-from molxlate.models import BatchModel, ModelChoice
+from molxlate.models import TIMEOUT, BatchModel, GroupPairs, ModelChoice
 from molxlate.result import Reading
 
-if TYPE_CHECKING:
-    from molxlate.images.ink import Pixels
-
 Groups: TypeAlias = Mapping[str, str] | StrPath | None
+Summary = TypeVar("Summary")
 
 _CHUNK_SIZE = 8  # hides the cost of a message, yet lets the workers finish together
+_CHUNKS_OF_ROWS_AHEAD = 64  # paths and rows are small, so a slow image need hold up nobody
+
+
+class Means(NamedTuple):
+    """Where pictures are read, and how long each may take. No answer depends on these."""
+
+    workers: int | None = None
+    timeout: float = TIMEOUT
+    cluster: str | None = None
 
 
 def read(picture: Picture, *, model: ModelChoice = None, groups: Groups = None) -> Reading:
@@ -33,9 +41,11 @@ def read(picture: Picture, *, model: ModelChoice = None, groups: Groups = None) 
     """
     from molxlate.images.loading import load_ink
 
-    ink, chosen = load_ink(picture), models.resolved(model)
-    begun = replace(_model_loader(chosen, groups)().read(ink), path=_path_of(picture))
-    return next(_finished(chosen, [begun], competition=False))
+    ink, chosen, pairs = load_ink(picture), models.resolved(model), group_pairs(groups)
+    if isinstance(chosen, BatchModel):
+        begun = replace(chosen.drafter(pairs)().read(ink), path=_path_of(picture))
+        return next(chosen.finished([begun], competition=False))
+    return replace(models.load_model(chosen, pairs).read(ink), path=_path_of(picture))
 
 
 def read_many(
@@ -46,77 +56,119 @@ def read_many(
     workers: int | None = None,
     every_frame: bool = False,
     competition: bool = False,
+    timeout: float = TIMEOUT,
+    cluster: str | None = None,
 ) -> Generator[Reading, None, None]:
     """Yield one reading for each picture, in order, using every usable core.
 
-    A bad picture gives a reading whose `error` names the cause. So does a file with several
-    frames, unless `every_frame` asks for a reading of each. `competition` assumes one neutral
-    molecule a picture, and takes the best valid candidate however doubtful it is.
+    A bad picture gives a reading whose `error` names the cause, even if it crashes its worker or
+    takes over `timeout` seconds. So does a file with several frames, unless `every_frame` asks for
+    a reading of each. `competition` assumes one neutral molecule a picture, and takes the best
+    valid candidate however doubtful it is. `cluster` is the address of a Dask scheduler.
     """
     if isinstance(pictures, str | bytes | os.PathLike):
         raise TypeError(
             "read_many takes several pictures: use `read` for one, `predict` for a folder"
         )
-    chosen = models.resolved(model)
-    job = _Job(_model_loader(chosen, groups), every_frame, competition)
-    results = ordered_map(job, map(_snapshot, pictures), chunk_size=_CHUNK_SIZE, workers=workers)
+    results: Generator[tuple[int, list[Reading]], None, None] = summaries(
+        pictures,
+        list,
+        Means(workers, timeout, cluster),
+        model=model,
+        groups=group_pairs(groups),
+        every_frame=every_frame,
+        competition=competition,
+    )
     with closing(results):
-        yield from _finished(chosen, chain.from_iterable(results), competition=competition)
+        for _, readings in results:
+            yield from readings
 
 
-@dataclass(frozen=True)
-class _Job:
-    """What a worker does with each picture."""
+def summaries(
+    pictures: Iterable[Picture],
+    summarise: Callable[[list[Reading]], Summary],
+    means: Means,
+    *,
+    model: ModelChoice,
+    groups: GroupPairs = (),
+    every_frame: bool = False,
+    competition: bool = False,
+) -> Generator[tuple[int, Summary], None, None]:
+    """For each picture, its stamp and what `summarise` makes of its frames' readings.
 
-    load_model: Callable[[], models.Model]
-    every_frame: bool
-    competition: bool
+    That is done in the workers where it can be, so that this process has little to unpickle.
+    """
+    if not means.timeout > 0:
+        raise ValueError(f"timeout must be more than 0 seconds, not {means.timeout}")
+    chosen = models.resolved(model)
+    if isinstance(chosen, BatchModel):
+        job = Job(chosen.drafter(groups), list, every_frame, competition)
+    else:
+        job = Job(models.pinned_loader(chosen, groups), summarise, every_frame, competition)
+    guard = Guard(rescue, CONTROL, means.timeout)
+    tasks = (_task(picture, is_remote=bool(means.cluster)) for picture in pictures)
+    if means.cluster:
+        from molxlate.batch.cluster import map_on_cluster
 
-    def __call__(self, picture: "Picture | ImageError") -> list[Reading]:
-        from molxlate.images.loading import load_frames
-
-        model = self.load_model()
-        if isinstance(picture, ImageError):
-            return [self._read(model, picture)]
-        return [
-            replace(self._read(model, ink), path=_path_of(picture), frame=frame)
-            for frame, ink in enumerate(load_frames(picture, several=self.every_frame), start=1)
-        ]
-
-    def _read(self, model: models.Model, ink: "Pixels | ImageError") -> Reading:
-        if isinstance(ink, ImageError):
-            return Reading(error=str(ink), unreadable=True)
-        try:
-            return model.read(ink, competition=self.competition)
-        except Exception as error:  # noqa: BLE001 - one odd drawing must not end a job of millions
-            return Reading(error=f"the model failed: {error!r}", unreadable=True)
-
-
-def _snapshot(picture: Picture) -> "Picture | ImageError":
-    """Copy a picture now, since the caller may close or reuse it before a worker gets to it."""
-    if isinstance(picture, str | bytes | os.PathLike):
-        return os.fspath(picture)
-    from molxlate.images.loading import load_pixels
-
-    try:
-        return load_pixels(picture).copy()
-    except ImageError as error:
-        return error
+        results = map_on_cluster(job, tasks, means.cluster, guard)
+    else:
+        ahead = CHUNKS_AHEAD if job.summarise is list else _CHUNKS_OF_ROWS_AHEAD
+        results = ordered_map(
+            job,
+            tasks,
+            chunk_size=_CHUNK_SIZE,
+            workers=means.workers,
+            guard=guard,
+            chunks_ahead=ahead,
+        )
+    with closing(results):
+        if isinstance(chosen, BatchModel):
+            for stamp, readings in _finished(chosen, results, competition=competition):
+                yield stamp, summarise(readings)
+        else:
+            yield from results
 
 
-def _model_loader(model: Path | BatchModel | None, groups: Groups) -> Callable[[], models.Model]:
+def group_pairs(groups: Groups) -> GroupPairs:
     table = read_groups(Path(groups)) if isinstance(groups, str | os.PathLike) else groups or {}
-    if isinstance(model, BatchModel):
-        return model.drafter(tuple(table.items()))
-    return partial(models.load_model, model, tuple(table.items()))
+    return tuple(table.items())
 
 
 def _finished(
-    model: Path | BatchModel | None, readings: Iterable[Reading], *, competition: bool
-) -> Iterator[Reading]:
-    if isinstance(model, BatchModel):
-        return model.finished(readings, competition=competition)
-    return iter(readings)
+    model: BatchModel, begun: Iterable[tuple[int, list[Reading]]], *, competition: bool
+) -> Iterator[tuple[int, list[Reading]]]:
+    files, ahead = tee(begun)
+    drafts = (draft for _, frames in ahead for draft in frames)
+    readings = model.finished(drafts, competition=competition)
+    for stamp, frames in files:
+        yield stamp, list(islice(readings, len(frames)))
+
+
+def _task(picture: Picture, *, is_remote: bool) -> Task:
+    path = _path_of(picture)
+    try:
+        if isinstance(picture, str | os.PathLike):
+            is_ours = is_remote or path.startswith(("/dev/stdin", "/dev/fd/"))
+            return Task(_contents(path) if is_ours else path, path)
+        if isinstance(picture, bytes):
+            return Task(picture)
+        from molxlate.images.loading import load_pixels
+
+        # Now, since the caller may close or reuse the picture before a worker gets to it.
+        return Task(load_pixels(picture).copy())
+    except ImageError as error:
+        return Task(error, path)
+
+
+def _contents(path: str) -> bytes:
+    """For a worker that cannot open the file itself."""
+    try:
+        with open(path, "rb") as file:
+            if os.fstat(file.fileno()).st_size <= LARGEST_FILE:
+                return file.read()
+    except (OSError, ValueError) as error:
+        raise ImageError(f"cannot open file: {getattr(error, 'strerror', error)}") from error
+    raise ImageError(f"file is too large to send: the limit is {LARGEST_FILE:,} bytes")
 
 
 def _path_of(picture: Picture) -> str:

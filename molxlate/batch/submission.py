@@ -6,20 +6,23 @@ import os
 import re
 import time
 from collections.abc import Generator, Iterable, Sequence
-from contextlib import closing, suppress
+from contextlib import closing
 from dataclasses import dataclass, field
 from itertools import zip_longest
 from pathlib import Path
+from typing import TypeAlias
 
 from molxlate import models
 from molxlate.batch.journal import Journal
+from molxlate.batch.locking import claimed
 from molxlate.batch.outputs import whole_file
 from molxlate.batch.progress import with_progress
-from molxlate.batch.reading import read_many
+from molxlate.batch.reading import Means, summaries
+from molxlate.batch.stamps import NO_STAMP, UNCHECKED, stamp_of
 from molxlate.batch.tables import read_rows
 from molxlate.competition import SAMPLE, image_path
 from molxlate.images.picture import StrPath
-from molxlate.models import ModelChoice
+from molxlate.models import TIMEOUT, ModelChoice
 from molxlate.result import Reading
 
 # An ordinary drug-sized amide. The score is an edit distance, so it costs less than water would.
@@ -31,6 +34,8 @@ FALLBACK_INCHI = (
 _TOLERATED_SHARE = 0.01  # more than this points to a wrong folder or an unfinished download
 _HEADER = ["image_id", "InChI"]
 _INCHI = re.compile(r"InChI=1S?/[!-~]+")
+
+_Answer: TypeAlias = tuple[str | None, str]  # an InChI, "" for none, or None and the cause
 
 
 @dataclass
@@ -58,10 +63,6 @@ class SubmissionSummary:
         )
 
 
-class _TimeIsUpError(Exception):
-    """Leaves `whole_file` without giving the draft its name."""
-
-
 def submit(
     data: StrPath,
     output: StrPath,
@@ -73,6 +74,8 @@ def submit(
     records: StrPath | None = None,
     minutes: float = math.inf,
     resume_from: StrPath | Iterable[StrPath] | None = None,
+    timeout: float = TIMEOUT,
+    cluster: str | None = None,
 ) -> SubmissionSummary:
     """Write an InChI for each id of `data/sample_submission.csv`, from the images in `data/test`.
 
@@ -80,6 +83,7 @@ def submit(
     after `minutes` have run out. `resume_from` adds the rows from the folder of an earlier output,
     or from several, if they are for the same model and sample. `output` appears only when whole.
     A translator can take the images from `records`, where `preprocess` has prepared them.
+    `timeout` and `cluster` are as in `read_many`.
 
     If more than 1% of the images are missing or unreadable, this stops with a `ValueError` and
     writes no submission, unless `allow_missing` is set.
@@ -90,44 +94,55 @@ def submit(
         raise ValueError(f"{output}: a submission's name must end in .csv")
     if not minutes >= 0:
         raise ValueError(f"minutes must be 0 or more, not {minutes}")
+    if records and cluster:
+        raise ValueError("records are read on this machine's devices: leave out the cluster")
     earlier = [resume_from] if isinstance(resume_from, str | os.PathLike) else resume_from or []
     sample = data / SAMPLE
     ids = _read_ids(sample)
     job = {"model": models.fingerprint(model), "sample": models.digest_files([sample])}
+    job["source of images"], has_every_image = _source(records, len(ids))
 
-    summary = SubmissionSummary(rows=len(ids), finished=False)
-    with (
-        suppress(_TimeIsUpError),
-        whole_file(output, inputs=[sample, *data.glob("*labels*.csv")]) as file,
-        Journal(output, job, len(ids)) as journal,
-    ):
-        for folder in earlier:
-            journal.take_from(Path(folder))
-        positions = journal.wanted()
-        with closing(_readings(data, records, ids, positions, model, workers)) as readings:
-            shown = with_progress(readings, len(positions)) if progress else readings
-            for position, reading in zip(positions, shown, strict=True):
-                news = journal.add(position, None if reading.unreadable else reading.inchi or "")
-                summary.read += 1
-                summary.unreadable += reading.unreadable
-                if summary.unreadable > _TOLERATED_SHARE * len(ids) and not allow_missing:
-                    raise _too_many_lost(len(ids), reading)
-                # Only after news, or retrying lost images could use up every call's time.
-                if news and time.monotonic() - started >= 60 * minutes:
-                    break
+    def image_at(position: int) -> Path:
+        return image_path(data, "test", ids[position])
 
-        summary.done = journal.tried
-        if summary.read < len(positions):
+    def read(wanted: Sequence[int]) -> Generator[tuple[int, _Answer], None, None]:
+        if not records:
+            means, images = Means(workers, timeout, cluster), map(image_at, wanted)
+            yield from summaries(images, _answer, means, model=model, competition=True)
+            return
+        from molxlate.translator.shortcut import read_prepared  # it needs Keras
+
+        readings = read_prepared(data, Path(records), ids, wanted, model)
+        for position, reading in zip(wanted, readings, strict=True):
+            stamp = UNCHECKED if has_every_image else stamp_of(image_at(position)) or UNCHECKED
+            yield NO_STAMP if reading.unreadable else stamp, _answer([reading])
+
+    summary = SubmissionSummary(rows=len(ids))
+    with claimed(output, inputs=[sample, *data.glob("*labels*.csv")]):
+        with Journal(output, job, range(len(ids))) as journal:
+            journal.take_from_beside()
+            for folder in earlier:
+                journal.take_from(Path(folder))
+            journal.doubt_changed(image_at, workers, keep_missing=True)
+            wanted = journal.wanted()
+            answers = read(wanted)
+            answers = with_progress(answers, len(ids), len(wanted)) if progress else answers
+            with closing(answers):
+                for position, (stamp, (inchi, cause)) in zip(wanted, answers, strict=True):
+                    is_news = journal.add(position, stamp, inchi)
+                    summary.read += 1
+                    summary.unreadable += inchi is None
+                    if summary.unreadable > _TOLERATED_SHARE * len(ids) and not allow_missing:
+                        raise _too_many_lost(len(ids), image_at(position), cause)
+                    # Only after news, or retrying lost images could use up every call's time.
+                    if is_news and time.monotonic() - started >= 60 * minutes:
+                        break
+        summary.done, summary.finished = journal.tried, summary.read == len(wanted)
+        if summary.finished:
+            summary.no_candidate = _write(output, ids, journal.rows())
+            journal.retire()
+        else:
             summary.no_candidate = sum(inchi == "" for inchi in journal.rows())
-            raise _TimeIsUpError
-        writer = csv.writer(file, lineterminator="\n")
-        writer.writerow(_HEADER)
-        for image_id, inchi in zip(ids, journal.rows(), strict=True):
-            writer.writerow([image_id, inchi or FALLBACK_INCHI])
-            summary.no_candidate += inchi == ""
-        summary.finished = True
-    if summary.finished:
-        journal.retire()
     summary.seconds = time.monotonic() - started
     return summary
 
@@ -152,27 +167,37 @@ def check_submission(submission: StrPath, sample: StrPath) -> int:
     return len(ids)
 
 
-def _readings(
-    data: Path,
-    records: StrPath | None,
-    ids: list[str],
-    wanted: Sequence[int],
-    model: ModelChoice,
-    workers: int | None,
-) -> Generator[Reading, None, None]:
-    """Of the `wanted` positions in `ids`, in order."""
-    if records:
-        from molxlate.translator.shortcut import read_prepared  # it needs Keras
+def _source(records: StrPath | None, images: int) -> tuple[str, bool]:
+    """What stands for the records, if any, and whether they leave no image to be opened."""
+    if not records:
+        return "files", False
+    from molxlate.translator.manifest import Manifest
 
-        return read_prepared(data, Path(records), ids, wanted, model)
-    images = (image_path(data, "test", ids[position]) for position in wanted)
-    return read_many(images, model=model, workers=workers, competition=True)
+    manifest = Manifest.read(Path(records))
+    return manifest.fingerprint, manifest.count("test") == images
 
 
-def _too_many_lost(images: int, example: Reading) -> ValueError:
+def _answer(readings: list[Reading]) -> _Answer:
+    [reading] = readings
+    return (None, reading.error) if reading.unreadable else (reading.inchi or "", "")
+
+
+def _write(output: Path, ids: list[str], inchis: Iterable[str | None]) -> int:
+    """Write the submission, and count the images in which no molecule was found."""
+    no_candidate = 0
+    with whole_file(output, inputs=[]) as file:
+        writer = csv.writer(file, lineterminator="\n")
+        writer.writerow(_HEADER)
+        for image_id, inchi in zip(ids, inchis, strict=True):
+            writer.writerow([image_id, inchi or FALLBACK_INCHI])
+            no_candidate += inchi == ""
+    return no_candidate
+
+
+def _too_many_lost(images: int, example: Path, cause: str) -> ValueError:
     return ValueError(
         f"more than {_TOLERATED_SHARE:.0%} of the {images:,} images are missing or "
-        f"unreadable, such as {example.path} ({example.error}). "
+        f"unreadable, such as {example} ({cause}). "
         "Pass --allow-missing to give them a fallback InChI"
     )
 

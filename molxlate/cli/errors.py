@@ -5,7 +5,7 @@ from contextlib import contextmanager
 
 import typer
 
-from molxlate.batch.pool import WorkerError
+from molxlate.batch.supervision import WorkerError
 
 SOME_FAILED = 1
 COULD_NOT_RUN = 2  # as for a mistake in the arguments

@@ -15,10 +15,19 @@ import molxlate
 from molxlate.cli.choosing import BeamsOption, ModelOption, RefineOption, RerankOption, chosen_model
 from molxlate.cli.errors import SOME_FAILED, conclude, reported_errors
 from molxlate.cores import ONE_THREAD_ENVIRONMENT
+from molxlate.models import TIMEOUT
 
 WorkersOption = Annotated[
     int | None,
     typer.Option(min=1, help="The most processes to use. Default: one for each usable core."),
+]
+TimeoutOption = Annotated[
+    float,
+    typer.Option(metavar="SECONDS", help="Give up on an image after this long; inf never does."),
+]
+ClusterOption = Annotated[
+    str | None,
+    typer.Option(metavar="ADDRESS", help="Read on the Dask cluster that has this scheduler."),
 ]
 ProgressOption = Annotated[
     bool | None,
@@ -50,9 +59,14 @@ def predict(
         typer.Option(metavar="TABLE", help="More abbreviations, in the columns name and SMILES."),
     ] = None,
     workers: WorkersOption = None,
+    timeout: TimeoutOption = TIMEOUT,
+    cluster: ClusterOption = None,
     progress: ProgressOption = None,
 ) -> None:
-    """Read drawings of molecules. The exit status is 1 if any row has an error."""
+    """Read drawings of molecules. The exit status is 1 if any row has an error.
+
+    With --output, the same command goes on where it was stopped.
+    """
     os.environ.update(ONE_THREAD_ENVIRONMENT)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # for names that the locale cannot spell
@@ -65,6 +79,8 @@ def predict(
         model=chosen_model(model, rerank, beams, refine),
         groups=groups,
         workers=workers,
+        timeout=timeout,
+        cluster=cluster,
         progress=progress,
     )
     if output or summary.rows > 1:
@@ -103,6 +119,8 @@ def submit(
         typer.Option(metavar="FOLDER", help="An earlier output's folder, to take its rows from."),
     ] = None,
     workers: WorkersOption = None,
+    timeout: TimeoutOption = TIMEOUT,
+    cluster: ClusterOption = None,
     progress: ProgressOption = None,
 ) -> None:
     """Write a submission for the competition: an InChI for every test image.
@@ -115,6 +133,8 @@ def submit(
         output,
         model=chosen_model(model, rerank, beams, refine),
         workers=workers,
+        timeout=timeout,
+        cluster=cluster,
         allow_missing=allow_missing,
         progress=wants_progress(progress),
         records=records,

@@ -3,8 +3,7 @@ import pytest
 from PIL import Image
 
 import molxlate
-from fake_model import CRASHES, DECLINED, RAISES, alkane, picture, png, save, start_script
-from molxlate.batch.pool import WorkerError
+from fake_model import DECLINED, RAISES, alkane, picture, png, save, start_script
 
 pytestmark = pytest.mark.usefixtures("fake_model")
 
@@ -61,11 +60,6 @@ def test_one_path_is_not_taken_for_its_letters():
 def test_a_model_that_does_not_load_stops_the_stream(tmp_path, workers):
     with pytest.raises(FileNotFoundError, match="no run at"):
         next(molxlate.read_many([png(1)] * 40, model=tmp_path / "absent", workers=workers))
-
-
-def test_a_worker_that_dies_is_reported():
-    with pytest.raises(WorkerError, match="crashed"):
-        list(molxlate.read_many([png(1)] * 40 + [png(CRASHES)], workers=2))
 
 
 def test_a_script_needs_no_main_guard_and_may_stop_early(tmp_path):

@@ -139,7 +139,7 @@ def test_lost_images_are_tried_again_without_stalling_the_rest(data, output):
 
 @pytest.mark.parametrize(
     ("text", "cause"),
-    [(None, "no journal"), ("notes", "not a journal"), ('{"molxlate journal format": 2}', "newer")],
+    [(None, "no journal"), ("notes", "not a journal"), ('{"molxlate journal format": 3}', "newer")],
 )
 def test_a_folder_that_cannot_be_resumed_is_refused(data, output, tmp_path, text, cause):
     if text:

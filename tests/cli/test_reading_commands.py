@@ -95,4 +95,4 @@ def test_ctrl_c_leaves_no_traceback_and_no_file(tmp_path):
         _, errors = script.communicate(timeout=120)
     assert script.returncode == 130
     assert "Traceback" not in errors
-    assert not list(tmp_path.glob("*out.csv*"))
+    assert {path.suffix for path in tmp_path.glob("*out.csv*")} <= {".journal"}
