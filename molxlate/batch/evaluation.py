@@ -1,7 +1,11 @@
 """Score a file of predictions against a file of labels."""
 
+from array import array
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
+from tempfile import TemporaryFile
+from typing import IO
 from unicodedata import normalize
 
 from molxlate.batch.tables import read_rows, unescape_formula
@@ -26,47 +30,81 @@ class Evaluation(Scores):
         return "\n".join(lines)
 
 
-def evaluate(predictions: StrPath, labels: StrPath, *, workers: int | None = None) -> Evaluation:
-    """Score two tables with the columns `image_id` and `InChI`, matching their rows by id."""
-    true = _read_labels(Path(labels))
-    predicted = _read_inchis(Path(predictions), labels=true)
-    missing = [image_id for image_id in true if image_id not in predicted]
-    unlabelled = [image_id for image_id in predicted if image_id not in true]
-    _refuse_lost_zeros(missing, unlabelled)
-    if predicted and len(missing) == len(true):
-        raise ValueError(
-            f"{predictions} and {labels} share no image_id: "
-            f"they begin with {unlabelled[0]!r} and {missing[0]!r}"
-        )
-    scores = score(
-        ((predicted.get(image_id, ""), inchi) for image_id, inchi in true.items()),
-        mapper=Isolated(workers).map,
-    )
-    return Evaluation(**vars(scores), missing=len(missing), unlabelled=len(unlabelled))
+def evaluate(
+    predictions: StrPath, labels: StrPath, *, workers: int | None = None, check_all: bool = False
+) -> Evaluation:
+    """Score two tables with the columns `image_id` and `InChI`, matching their rows by id.
+
+    With `check_all`, every wrong answer is checked for validity, however many there are.
+    """
+    mapper = Isolated(workers).map
+    with TemporaryFile() as store:
+        match = _Match(Path(labels), store)
+        scores = score(match.pairs(Path(predictions)), mapper=mapper, check_all=check_all)
+    return Evaluation(**vars(scores), missing=len(match.missing), unlabelled=len(match.unlabelled))
 
 
-def _read_labels(path: Path) -> dict[str, str]:
-    labels = _read_inchis(path, labels={})
-    if not labels:
-        raise ValueError(f"{path} holds no labels")
-    for image_id, inchi in labels.items():
-        if not inchi.startswith("InChI="):
-            raise ValueError(f"{path}: the label of {image_id} is not an InChI: {inchi!r}")
-    return labels
+class _Match:
+    """Finds each prediction's label. Only ids are held in memory: labels wait in `store`."""
+
+    def __init__(self, labels: Path, store: IO[bytes]) -> None:
+        self._labels, self._store = labels, store
+        self._places: dict[str, int] = {}
+        self._offsets = array("q", [0])  # of each label in the store, and of the end of the last
+        self.missing: list[str] = []
+        self.unlabelled: dict[str, int] = {}  # the hash of each one's InChI
+        for line, image_id, inchi in _rows(labels):
+            if not inchi.startswith("InChI="):
+                raise ValueError(f"{labels}: the label of {image_id} is not an InChI: {inchi!r}")
+            if (place := self._places.get(image_id)) is None:
+                self._places[image_id] = len(self._places)
+                self._offsets.append(self._offsets[-1] + store.write(inchi.encode()))
+            elif self._label(place) == inchi:
+                store.seek(self._offsets[-1])
+            else:
+                raise _ambiguous(labels, line, image_id)
+        if not self._places:
+            raise ValueError(f"{labels} holds no labels")
+
+    def pairs(self, predictions: Path) -> Iterator[tuple[str, str]]:
+        """Each label once, after its prediction or the empty string. Raises if the ids disagree."""
+        seen = bytearray(len(self._places))
+        hashes = array("q", [0]) * len(seen)  # of the predictions, to compare one that comes again
+        for line, image_id, inchi in _rows(predictions):
+            if (place := self._places.get(image_id)) is None:
+                if self.unlabelled.setdefault(image_id, hash(inchi)) != hash(inchi):
+                    raise _ambiguous(predictions, line, image_id)
+            elif not seen[place]:
+                seen[place], hashes[place] = True, hash(inchi)
+                yield inchi, self._label(place)
+            elif hashes[place] != hash(inchi):
+                raise _ambiguous(predictions, line, image_id)
+
+        self.missing = [image_id for image_id, place in self._places.items() if not seen[place]]
+        _refuse_lost_zeros(self.missing, self.unlabelled)
+        if self.unlabelled and not any(seen):
+            raise ValueError(
+                f"{predictions} and {self._labels} share no image_id: "
+                f"they begin with {next(iter(self.unlabelled))!r} and {self.missing[0]!r}"
+            )
+        for image_id in self.missing:
+            yield "", self._label(self._places[image_id])
+
+    def _label(self, place: int) -> str:
+        start = self._store.seek(self._offsets[place])
+        return self._store.read(self._offsets[place + 1] - start).decode()
 
 
-def _read_inchis(path: Path, labels: dict[str, str]) -> dict[str, str]:
-    inchis: dict[str, str] = {}
+def _rows(path: Path) -> Iterator[tuple[int, str, str]]:
     for line, cell, inchi in read_rows(path):
-        image_id = normalize("NFC", unescape_formula(cell))  # macOS splits é in file names
-        if (label := labels.get(image_id)) == inchi:
-            inchi = label  # most are right: holding those once saves 300 MB on a submission
-        if inchis.setdefault(image_id, inchi) != inchi:
-            raise ValueError(f"{path}, line {line}: {image_id} appears again, with another InChI")
-    return inchis
+        yield line, normalize("NFC", unescape_formula(cell)), inchi  # macOS splits é in file names
 
 
-def _refuse_lost_zeros(missing: list[str], unlabelled: list[str]) -> None:
+def _ambiguous(path: Path, line: int, image_id: str) -> ValueError:
+    return ValueError(f"{path}, line {line}: {image_id} appears again, with another InChI")
+
+
+def _refuse_lost_zeros(missing: list[str], unlabelled: Iterable[str]) -> None:
     """Stop where a spreadsheet took ids for numbers, rather than score those rows as wrong."""
     numbers = {image_id.lstrip("0"): image_id for image_id in missing if image_id.isdigit()}
     for image_id in filter(str.isdigit, unlabelled):

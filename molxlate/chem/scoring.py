@@ -3,7 +3,8 @@
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from random import Random
 
 import Levenshtein
 import numpy as np
@@ -25,6 +26,7 @@ _LAYER_NAMES = {
 }
 _LAYERS = ("prefix", "formula", *dict.fromkeys(_LAYER_NAMES.values()), "other")
 _RESAMPLES = 2000
+MOST_CHECKED = 50_000  # wrong answers: RDKit takes fifty times as long over each as all the rest
 
 
 @dataclass(frozen=True)
@@ -49,6 +51,7 @@ class Scores:
     exact_without_stereo: Estimate
     valid: Estimate
     errors: dict[str, int]  # each wrong answer once: "no prediction", or its first wrong layer
+    unchecked: int = field(default=0, kw_only=True)  # wrong answers whose validity is estimated
 
     def __str__(self) -> str:
         lines = {
@@ -60,7 +63,13 @@ class Scores:
         }
         lines |= {f"errors: {layer}": f"{count:,}" for layer, count in self.errors.items()}
         table = "\n".join(f"{name:<28}{value}" for name, value in lines.items())
-        return f"{table}\nRanges are 95% bootstrap intervals."
+        notes = ["Ranges are 95% bootstrap intervals."]
+        if self.unchecked:
+            notes.append(
+                f"Validity is estimated from {MOST_CHECKED:,} of the "
+                f"{MOST_CHECKED + self.unchecked:,} wrong answers, chosen at random."
+            )
+        return "\n".join([table, *notes])
 
 
 def is_valid(inchi: str) -> bool:
@@ -84,15 +93,17 @@ def score(
     pairs: Iterable[tuple[str, str]],
     *,
     mapper: Callable[[Callable[[str], bool], list[str]], Iterable[bool | None]] | None = None,
+    check_all: bool = False,
 ) -> Scores:
     """Score (predicted, true) pairs. A missing prediction is the empty string.
 
     Wrong answers are checked for validity by `mapper`: by default, in processes that may crash.
+    Unless `check_all`, a seeded sample of `MOST_CHECKED` of them stands for any more.
     """
     distances: Counter[int] = Counter()
     errors: Counter[str] = Counter()
-    wrong: Counter[str] = Counter()
-    only_stereo_wrong = 0
+    sample: list[str] = []
+    wrong, only_stereo_wrong, rng = 0, 0, Random(0)
     for predicted, true in pairs:
         if not predicted:
             distances[len(true)] += 1
@@ -102,14 +113,19 @@ def score(
         else:
             distances[Levenshtein.distance(predicted, true)] += 1
             errors[first_wrong_layer(predicted, true)] += 1
-            wrong[predicted] += 1
+            wrong += 1
+            if check_all or wrong <= MOST_CHECKED:
+                sample.append(predicted)
+            elif (place := rng.randrange(wrong)) < MOST_CHECKED:  # reservoir sampling
+                sample[place] = predicted
             only_stereo_wrong += without_stereo(predicted) == without_stereo(true)
     count, exact = distances.total(), distances[0]
     if count == 0:
         raise ValueError("there is nothing to score")
-    mapper = mapper or Isolated().map
-    validity = zip(wrong.values(), mapper(is_valid, list(wrong)), strict=True)
-    wrong_but_valid = sum(times for times, valid in validity if valid)
+    mapper, texts = mapper or Isolated().map, Counter(sample)
+    validity = zip(texts.values(), mapper(is_valid, list(texts)), strict=True)
+    valid = sum(times for times, is_sound in validity if is_sound)
+    unchecked = wrong - len(sample)
 
     def share(hits: int) -> Estimate:
         return _bootstrap_mean({0: count - hits, 1: hits})
@@ -119,15 +135,14 @@ def score(
         mean_distance=_bootstrap_mean(distances),
         exact=share(exact),
         exact_without_stereo=share(exact + only_stereo_wrong),
-        valid=share(exact + wrong_but_valid),
+        valid=_sampled_share(count, exact, wrong, valid) if unchecked else share(exact + valid),
         errors={name: errors[name] for name in ("no prediction", *_LAYERS) if errors[name]},
+        unchecked=unchecked,
     )
 
 
 def _layers(inchi: str) -> dict[str, str]:
-    main, has_isotopes, isotopes = inchi.partition(
-        "/i"
-    )  # isotopes have an /h and a /t of their own
+    main, has_isotopes, isotopes = inchi.partition("/i")  # they have an /h and a /t of their own
     prefix, *parts = main.split("/")
     layers = {"prefix": prefix, "isotopes": has_isotopes + isotopes}
     for place, part in enumerate(parts):
@@ -143,3 +158,16 @@ def _bootstrap_mean(tally: Mapping[int, int]) -> Estimate:
     resampled = np.random.default_rng(0).multinomial(total, counts / total, size=_RESAMPLES)
     low, high = np.quantile(resampled @ values / total, [0.025, 0.975])
     return Estimate(float(counts @ values / total), float(low), float(high))
+
+
+def _sampled_share(count: int, exact: int, wrong: int, valid: int) -> Estimate:
+    """The share of valid answers, if `valid` of the `MOST_CHECKED` wrong ones were.
+
+    Both the rows and the sample are resampled, so the interval allows for the sampling.
+    """
+    rng, share = np.random.default_rng(0), valid / MOST_CHECKED
+    kinds = np.array([exact, wrong, count - exact - wrong]) / count
+    exacts, wrongs, _ = rng.multinomial(count, kinds, size=_RESAMPLES).T
+    shares = rng.binomial(MOST_CHECKED, share, size=_RESAMPLES) / MOST_CHECKED
+    low, high = np.quantile((exacts + wrongs * shares) / count, [0.025, 0.975])
+    return Estimate((exact + wrong * share) / count, float(low), float(high))

@@ -1,3 +1,5 @@
+import tracemalloc
+
 import pytest
 
 import molxlate
@@ -27,6 +29,26 @@ def test_rows_match_by_id_and_a_missing_one_is_wrong(evaluate):
     assert "counted as wrong: 1" in str(result)
 
 
+def test_a_row_that_is_repeated_as_it_was_counts_once(evaluate):
+    labels = [("a", WATER), ("b", METHANE), ("a", WATER), ("c", WATER + "/i1D"), ("d", METHANE)]
+    result = evaluate([*labels[::-1], ("x", WATER), ("x", WATER)], labels)
+    assert (result.count, result.exact.value, result.unlabelled) == (4, 1, 1)
+
+
+def test_memory_holds_the_ids_and_not_the_inchis(tmp_path):
+    table = tmp_path / "labels.csv"
+    with table.open("w", encoding="utf-8") as file:
+        file.write("image_id,InChI\n")
+        file.writelines(f"i{n},InChI=1S/C{n}{'H' * 5000}\n" for n in range(4000))
+    evaluate = molxlate.evaluate  # which imports its modules
+    tracemalloc.start()
+    try:
+        assert evaluate(table, table).exact.value == 1
+        assert tracemalloc.get_traced_memory()[1] < table.stat().st_size / 4
+    finally:
+        tracemalloc.stop()
+
+
 def test_an_accent_matches_however_it_is_composed(evaluate):
     assert evaluate([("cafe\u0301", WATER)], [("caf\u00e9", WATER)]).exact.value == 1
 
@@ -42,6 +64,8 @@ def test_workers_give_the_same_scores(evaluate):
     [
         ([("a", WATER), ("a", METHANE)], [("a", WATER)], "predictions.csv, line 3: a appears"),
         ([("a", WATER)], [("a", WATER), ("a", METHANE)], "labels.csv, line 3: a appears"),
+        ([("a", ""), ("a", WATER)], [("a", WATER)], "predictions.csv, line 3: a appears"),
+        ([("x", WATER), ("x", METHANE)], [("a", WATER)], "predictions.csv, line 3: x appears"),
         ([("a.png", WATER)], [("a", WATER)], "share no image_id"),
         ([("a", WATER), ("7", WATER)], [("a", WATER), ("007", WATER)], "leading zeros"),
         ([("a", WATER)], [("a", "")], "label of a is not an InChI"),

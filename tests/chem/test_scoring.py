@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import pytest
 from rdkit import Chem
 
@@ -52,3 +54,23 @@ def test_the_interval_is_the_binomials():
     exact = score([(water, water)] * 8000 + [("", water)] * 2000).exact
     margin = 1.96 * (0.8 * 0.2 / 10_000) ** 0.5
     assert (exact.low, exact.high) == pytest.approx((0.8 - margin, 0.8 + margin), abs=0.001)
+
+
+def test_a_fair_sample_stands_for_too_many_wrong_answers(monkeypatch):
+    monkeypatch.setattr("molxlate.chem.scoring.MOST_CHECKED", 1000)
+    checked = []
+
+    def mapper(_, texts):
+        checked.append(len(texts))
+        return [int(text) >= 6000 for text in texts]  # only the last quarter, so order would show
+
+    pairs = [(str(n), "x") for n in range(8000)] + [("x", "x"), ("", "x")] * 1000
+    sampled, whole = score(pairs, mapper=mapper), score(pairs, mapper=mapper, check_all=True)
+    assert checked == [1000, 8000]
+    assert (whole.valid.value, whole.unchecked, sampled.unchecked) == (0.3, 0, 7000)
+    assert sampled.valid.low < 0.3 < sampled.valid.high
+    margin = 1.96 * 0.8 * (0.25 * 0.75 / 1000) ** 0.5
+    assert sampled.valid.high - sampled.valid.low == pytest.approx(2 * margin, rel=0.15)
+    assert replace(sampled, valid=whole.valid, unchecked=0) == whole
+    assert "1,000 of the 8,000 wrong answers" in str(sampled)
+    assert "estimated" not in str(whole)
