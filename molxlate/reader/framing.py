@@ -3,10 +3,10 @@
 import math
 from typing import NamedTuple
 
-import numpy as np
-from numpy.typing import NDArray
+import cv2
 
 from molxlate.images.geometry import window
+from molxlate.images.ink import Pixels
 from molxlate.reader.evidence import costs
 from molxlate.reader.scene import NothingToRead
 from molxlate.reader.sessions import Network
@@ -14,6 +14,7 @@ from molxlate.reader.views import inked_box, shrunk
 from molxlate.reader.vocabulary import BOND_LENGTH
 
 _GLANCE_PIXELS = 48_000
+_MARGIN = 8
 _MOST_PIXELS = 1200 * 1200
 _CLEAR = (9, 40)  # bond lengths, in a thumbnail's pixels, that the gauge judges well
 _BEST = 28  # and the one at which it best tells which way up the letters are
@@ -25,28 +26,43 @@ class Framing(NamedTuple):
     turns: int  # quarter turns anticlockwise that set it upright
 
 
-def frame(ink: NDArray[np.uint8], gauge: Network) -> Framing:
+def frame(ink: Pixels, gauge: Network) -> Framing:
     """A glance at a small thumbnail settles most drawings. The others get one that suits them."""
-    scale = 1.0
-    while ink.size * scale**2 > _GLANCE_PIXELS:
-        scale /= 2  # far quicker than any other factor
+    ink, scale, cut = _glance(ink)
     for attempt in range(3):
-        thumbnail = shrunk(ink, scale) if scale < 1 else ink
-        left, top, width, height = inked_box(thumbnail)
-        box = left - 8, top - 8, width + 16, height + 16
-        octaves, turns = gauge(window(thumbnail, *box)[..., None])
+        octaves, turns = gauge(cut[..., None])
         seen = BOND_LENGTH * 2 ** min(max(float(octaves[0]), -2), 3)
         bond_length, turn_costs = seen / scale, costs(turns)
-        if width and _CLEAR[0] < seen < _CLEAR[1] and (attempt or turn_costs[0] < _PLAINLY_UPRIGHT):
+        if _CLEAR[0] < seen < _CLEAR[1] and (attempt or turn_costs[0] < _PLAINLY_UPRIGHT):
             break
-        if width and 4 * box[2] * box[3] < thumbnail.size:  # wide margins need not be scaled again
-            ink = window(ink, *(round(side / scale) for side in box))
         better = min(1.0, _BEST / bond_length, math.sqrt(_MOST_PIXELS / ink.size))
         if abs(math.log(better / scale)) < 0.15:
             break
-        scale = better
-    if not width:
-        raise NothingToRead("no structure found")
+        scale, cut = better, _thumbnail(ink, better)[0]
     # Most pictures are upright, and the gauge sees no letters if they are small for their bonds.
     turn_costs[0] -= 1 if bond_length < 200 else 4
     return Framing(bond_length, -int(turn_costs.argmin()) % 4)
+
+
+def _glance(ink: Pixels) -> tuple[Pixels, float, Pixels]:
+    """The picture less any wide margins, the scale of a small thumbnail, and that thumbnail."""
+    scale = 1.0
+    while ink.size * scale**2 > _GLANCE_PIXELS:
+        scale /= 2  # far quicker than any other factor
+    cut, (left, top) = _thumbnail(ink, scale)
+    if scale < 1 and 4 * cut.size < ink.size * scale**2:
+        height, width = cut.shape
+        return _glance(window(ink, *(round(side / scale) for side in (left, top, width, height))))
+    return ink, scale, cut
+
+
+def _thumbnail(ink: Pixels, scale: float) -> tuple[Pixels, tuple[int, int]]:
+    """The inked part at a scale, and its corner."""
+    small = shrunk(ink, scale) if scale < 1 else ink
+    left, top, width, height = inked_box(small)
+    if not width:  # a fleck on a large page may shrink to a speck
+        left, top, width, height = cv2.boundingRect(small)
+    if not width:
+        raise NothingToRead("no structure found")
+    corner = left - _MARGIN, top - _MARGIN
+    return window(small, *corner, width + 2 * _MARGIN, height + 2 * _MARGIN), corner
