@@ -72,12 +72,14 @@ class _Gate:
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
-            return await self._app(scope, receive, send)
+            await self._app(scope, receive, send)
+            return
         try:
             body = await _admitted(Request(scope, receive))
         except HTTPException as refusal:
             response = JSONResponse({"detail": refusal.detail}, refusal.status_code)
-            return await response(scope, receive, send)
+            await response(scope, receive, send)
+            return
         unread: list[Message] = [{"type": "http.request", "body": body}]
 
         async def receive_again() -> Message:
@@ -96,9 +98,8 @@ async def _admitted(request: Request) -> bytes:
     path = request.scope["path"]
     if not _ROUTES.fullmatch(path) or "deep_link" in request.query_params:
         raise HTTPException(404, "not found")
-    if request.method == "POST" and request.headers.get("sec-fetch-site", "same-origin") != (
-        "same-origin"
-    ):
+    sender = request.headers.get("sec-fetch-site", "same-origin")  # only browsers say
+    if request.method == "POST" and sender != "same-origin":
         raise HTTPException(403, "another site's page may not use this app")
     too_large = HTTPException(413, f"file is too large: the limit is {MOST_BYTES:,} bytes")
     if int(request.headers.get("content-length", 0)) > MOST_BYTES:

@@ -1,9 +1,9 @@
 """Reads the files that are handed to the app, and shows each frame as a card."""
 
 import os
+from contextlib import suppress
 from dataclasses import replace
 from html import escape
-from itertools import islice
 from pathlib import Path
 from threading import Lock
 from urllib.parse import quote
@@ -15,7 +15,7 @@ from molxlate.checking.figures import absent_figure, drawing_figure, molecule_fi
 from molxlate.checking.layout import laid_out
 from molxlate.display import as_drawn
 from molxlate.images.ink import Pixels
-from molxlate.images.loading import load_frames
+from molxlate.images.loading import _count_frames, _open, load_frames
 from molxlate.images.picture import ImageError
 from molxlate.result import Reading
 
@@ -28,19 +28,20 @@ _COPY = (
 
 
 class Desk:
-    """One model, which reads one file at a time. A file's bytes stay in memory, and are not kept."""
+    """One model, which reads one file at a time. Files stay in memory, and are not kept."""
 
     def __init__(self, model: models.ModelChoice = None, groups: Groups = None) -> None:
         self._model = models.resolved(model)
-        is_table = isinstance(groups, str | os.PathLike)
-        self._groups = read_groups(Path(str(groups))) if is_table else groups
+        if isinstance(groups, str | os.PathLike):
+            groups = read_groups(Path(groups))
+        self._groups = groups
         self._turn = Lock()  # RDKit's log switch and Python's warning filters are global
         self.read(b"")  # a broken run or group should fail now, not at the first drawing
 
     def read(self, file: bytes, name: str = "") -> list[Reading]:
         """What `predict` gives for a file: a reading for each frame."""
         with self._turn:
-            if _has_too_many_frames(file):
+            if _frames(file) > MOST_FRAMES:
                 error = f"file has more than {MOST_FRAMES} frames: read it with `predict`"
                 return [Reading(error=error, path=name, unreadable=True)]
             readings = read_many(
@@ -58,10 +59,11 @@ class Desk:
             )
 
 
-def _has_too_many_frames(file: bytes) -> bool:
-    if file.startswith(b"\xff\xd8") or (file.startswith(b"\x89PNG") and b"acTL" not in file):
-        return False  # these have one frame, and are most files: do not decode them twice
-    return any(True for _ in islice(load_frames(file), MOST_FRAMES, None))
+def _frames(file: bytes) -> int:
+    """From the headers alone."""
+    with suppress(ImageError), _open(file) as image:  # reading it will name the cause
+        return _count_frames(image)
+    return 1
 
 
 def _card(reading: Reading, ink: Pixels | ImageError, *, numbered: bool) -> str:
@@ -73,7 +75,8 @@ def _card(reading: Reading, ink: Pixels | ImageError, *, numbered: bool) -> str:
     frame = f"<span>frame {reading.frame}</span>" if numbered else ""
     confidence = f'<b class="confidence">confidence {reading.confidence:.3f}</b>'
     parts = [
-        f"<header><h3>{escape(reading.path)}</h3>{frame}{confidence * bool(reading.inchi)}</header>",
+        f"<header><h3>{escape(reading.path)}</h3>{frame}",
+        f"{confidence * bool(reading.inchi)}</header>",
         f'<p class="error">{escape(reading.error)}</p>' * bool(reading.error),
         f'<p class="warning">{escape(reading.warning)}</p>' * bool(reading.warning),
         f'<div class="figures">{figures}</div>',
@@ -92,8 +95,8 @@ def _card(reading: Reading, ink: Pixels | ImageError, *, numbered: bool) -> str:
         other = laid_out(smiles, molecule) if place > 1 else None
         parts.append(
             f'<div class="candidate"><b>{place}. confidence {chance:.3f}</b>'
-            f"{molecule_figure(other, '') if other else ''}"
-            f"<div>{_copyable('InChI', inchi) * (place > 1)}{_copyable('SMILES', smiles)}</div></div>"
+            f"{molecule_figure(other, '') if other else ''}<div>"
+            f"{_copyable('InChI', inchi) * (place > 1)}{_copyable('SMILES', smiles)}</div></div>"
         )
     return f'<article class="card">{"".join(parts)}</article>'
 

@@ -10,7 +10,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from html import escape
-from itertools import islice
+from itertools import islice, takewhile
+from operator import eq
 from pathlib import Path, PureWindowsPath
 from typing import NamedTuple
 
@@ -55,10 +56,8 @@ def find_drawings(rows: Sequence[Row], beside: Path, images: Path | None) -> lis
 
 def _closest(name: PureWindowsPath, files: Sequence[str]) -> str:
     """The file whose path ends most like `name`; none if two are equally close."""
-    likeness = [
-        len(os.path.commonprefix([name.parts[::-1], PureWindowsPath(file).parts[::-1]]))
-        for file in files
-    ]
+    matches = (map(eq, name.parts[::-1], PureWindowsPath(file).parts[::-1]) for file in files)
+    likeness = [sum(takewhile(bool, parts)) for parts in matches]
     best = max(likeness, default=0)
     return files[likeness.index(best)] if likeness.count(best) == 1 else ""
 
@@ -119,8 +118,8 @@ def _pictures(
         figures = [drawing_figure(ink, again if agrees else replace(again, atoms=(), bonds=()))]
         if not agrees:
             notes.append(
-                f"Read again, this drawing gave {again.smiles or 'no molecule'}: the image, the "
-                "model or the row has changed. The molecule shown is the row's, with no marks."
+                f"Read again, this drawing gave {again.smiles or 'no molecule'}, so it has no "
+                "marks. The row may be from another model or image; its own molecule is shown."
             )
         elif row.confidence is not None and abs(row.confidence - again.confidence) > 0.01:
             notes.append(

@@ -12,14 +12,13 @@ from pathlib import Path
 from string import Template
 
 from molxlate import models
-from molxlate.batch.evaluation import _read_labels
 from molxlate.batch.outputs import whole_file
 from molxlate.batch.reading import Groups
 from molxlate.batch.tables import read_groups
 from molxlate.checking.figures import LEGEND, page_file
 from molxlate.checking.pictures import Subject, find_drawings, picture_rows
 from molxlate.checking.rows import Row, read_predictions
-from molxlate.checking.triage import FAILED, RIGHT, Triage, label_of, triage
+from molxlate.checking.triage import FAILED, RIGHT, Triage, label_of, read_labels, triage
 from molxlate.images.picture import StrPath
 
 MOST_PICTURES = 2_000
@@ -52,7 +51,7 @@ def report(
     pictures: int = 200,
     skip: int = 0,
     images: StrPath | None = None,
-    model: StrPath | None = None,
+    model: models.ModelChoice = None,
     groups: Groups = None,
     workers: int | None = None,
 ) -> ReportSummary:
@@ -73,9 +72,10 @@ def report(
     inputs = [each for each in (source, labels, groups) if isinstance(each, str | os.PathLike)]
     table = read_groups(Path(groups)) if isinstance(groups, str | os.PathLike) else groups or {}
     # A translator finds no atoms, so the shipped reader stands in for it.
-    reader = Path(model).absolute() if model and not models.is_translator(Path(model)) else None
+    run = Path(model).absolute() if isinstance(model, str | os.PathLike) else None
+    reader = None if run and models.is_translator(run) else run
     models.load_model(reader, tuple(table.items()))  # a broken run should fail now
-    true = _read_labels(Path(labels)) if labels else {}
+    true = read_labels(Path(labels)) if labels else {}
 
     # The file is read twice, so that millions of rows need not be held to choose among them.
     order = triage(read_predictions(source), true)

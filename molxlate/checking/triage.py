@@ -3,9 +3,11 @@
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from pathlib import Path
 from unicodedata import normalize
 
 from molxlate.batch.evaluation import _refuse_lost_zeros
+from molxlate.batch.tables import read_rows, unescape_formula
 from molxlate.checking.rows import Row
 from molxlate.chem.scoring import first_wrong_layer
 
@@ -20,6 +22,18 @@ class Triage:
     by_confidence: list[int]  # the least confident first
     by_need: list[int]  # the groups take turns, so that none crowds out the others
     missing: int  # labels with no row
+
+
+def read_labels(path: Path) -> dict[str, str]:
+    labels: dict[str, str] = {}
+    for line, cell, inchi in read_rows(path):
+        if not inchi.startswith("InChI="):
+            raise ValueError(f"{path}: the label of {cell} is not an InChI: {inchi!r}")
+        if labels.setdefault(normalize("NFC", unescape_formula(cell)), inchi) != inchi:
+            raise ValueError(f"{path}, line {line}: {cell} appears again, with another InChI")
+    if not labels:
+        raise ValueError(f"{path} holds no labels")
+    return labels
 
 
 def label_of(row: Row, labels: Mapping[str, str]) -> str:

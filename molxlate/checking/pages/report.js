@@ -19,9 +19,16 @@ function make(tag, className, ...children) {
   return element;
 }
 
-function copyable(name, text) {
+// An InChI, with the layers that another lacks picked out.
+function compared(inchi, other) {
+  const shared = other.split("/");
+  return inchi.split(/(\/)/).map((part) => (part === "/" || shared.includes(part) ? part : make("mark", "", part)));
+}
+
+function copyable(name, text, other) {
   if (!text) return null;
-  const [code, button] = [make("code", "", text), make("button", "", "Copy")];
+  const code = make("code", "", ...(other ? compared(text, other) : [text]));
+  const button = make("button", "", "Copy");
   button.ariaLabel = `Copy the ${name}`;
   button.onclick = () => {
     getSelection().selectAllChildren(code);
@@ -47,7 +54,9 @@ function card(at) {
     row.error && make("p", "error", row.error),
     row.warning && make("p", "warning", row.warning),
     pictures,
-    copyable("InChI", row.inchi), copyable("Label", row.label), copyable("SMILES", row.smiles),
+    copyable("InChI", row.inchi, row.label),
+    copyable("Label", row.label, row.inchi),
+    copyable("SMILES", row.smiles),
   );
 }
 
@@ -107,4 +116,6 @@ byId("page").onchange = () => show(byId("page").valueAsNumber);
 byId("previous").onclick = () => show(byId("page").valueAsNumber - 1);
 byId("next").onclick = () => show(byId("page").valueAsNumber + 1);
 byId("cards").onclick = (event) => event.target.closest("svg, img")?.parentNode.classList.toggle("large");
+// After --skip, the rows with pictures are not the first ones.
+byId("pictured").checked = !columns.pictures[0] && columns.pictures.some(Boolean);
 filter();
