@@ -10,8 +10,11 @@ def main() -> None:
 
         # It imports the reader on one core while the command starts on another.
         keep(Worker(preload="molxlate.images.loading molxlate.reader.reader"))
+    gc.disable()  # imports make much that stays, and no garbage
     from molxlate.cli.app import app
 
+    gc.freeze()
+    gc.enable()
     try:
         app(prog_name="molxlate")
     finally:

@@ -1,18 +1,21 @@
 """A stand-in model for testing what surrounds it: a picture's width says what it "reads"."""
 
+import ctypes
 import os
 import subprocess
 import sys
+import time
 from io import BytesIO
 from pathlib import Path
 
+import psutil
 from PIL import Image
 from rdkit import Chem
 
 from molxlate.result import Reading
 
 # A picture 20 + n pixels wide is the alkane with n carbons, except for these n.
-DECLINED, R_GROUP, DOUBTFUL, RAISES, CRASHES = range(101, 106)
+DECLINED, R_GROUP, DOUBTFUL, RAISES, CRASHES, HANGS, WAITS = range(101, 108)
 
 
 def picture(carbons):
@@ -41,11 +44,19 @@ class FakeModel:
     def __init__(self, folder, groups=()):
         if folder is not None and not folder.is_dir():
             raise FileNotFoundError(f"no run at {folder}")
+        self._tag = "".join(file.read_text() for file in folder.glob("*.onnx")) if folder else ""
 
     def read(self, ink, *, competition=False):
+        """Files in the working folder stand for the state of the machine."""
         carbons = ink.shape[1] - 20
-        if carbons == CRASHES:
-            os._exit(9)
+        if carbons == CRASHES or os.path.exists("broken machine"):
+            ctypes.string_at(0)
+        if carbons == HANGS and not os.path.exists("go"):
+            sum(range(10**18))  # in C, holding the GIL and deaf to signals
+        if carbons == WAITS:
+            Path(f"{os.getpid()}.waiting").touch()
+            while not os.path.exists("go"):
+                time.sleep(0.01)
         if carbons == RAISES:
             raise IndexError("a bug")
         if carbons == R_GROUP:
@@ -59,8 +70,29 @@ class FakeModel:
             smiles=smiles,
             molfile=Chem.MolToMolBlock(Chem.MolFromSmiles(smiles)),
             confidence=0.98765,
-            warning="stray ink" if carbons == DOUBTFUL else "",
+            warning="stray ink" if carbons == DOUBTFUL else self._tag,
         )
+
+
+def wait_for(condition):
+    """Its first value that is true. The limit only ends a test that has failed."""
+    for _ in range(12_000):
+        if value := condition():
+            return value
+        time.sleep(0.01)
+    raise AssertionError("it never happened")
+
+
+def waiting_worker(folder):
+    """The process that has reached the picture `WAITS`, or will."""
+    mark = wait_for(lambda: next(folder.glob("*.waiting"), None))
+    mark.unlink()
+    return psutil.Process(int(mark.stem))
+
+
+def start_command(folder, command, before="", **options):
+    body = f"{before}\nfrom molxlate.cli.app import app\napp({command.split()!r})"
+    return start_script(folder, body, **options)
 
 
 def start_script(folder, body, **options):
@@ -70,7 +102,8 @@ def start_script(folder, body, **options):
         "import sys\n"
         f"sys.path.insert(0, {str(Path(__file__).parent)!r})\n"
         "import fake_model, molxlate.models\n"
-        "molxlate.models.load_model = fake_model.FakeModel\n" + body
+        "molxlate.models.load_model = fake_model.FakeModel\n" + body,
+        encoding="utf-8",
     )
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
     return subprocess.Popen([sys.executable, script], cwd=folder, **pipes, **options)

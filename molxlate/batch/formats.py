@@ -4,11 +4,15 @@ import csv
 import json
 from collections.abc import Callable, Iterable
 from contextlib import suppress
+from io import StringIO
 from pathlib import Path
-from typing import NamedTuple, TextIO
+from typing import NamedTuple, TextIO, TypeAlias
 
 from molxlate.batch.tables import escape_formula
 from molxlate.result import Reading
+
+# One image file's rows as text; and how many there are, have failed, and are doubtful.
+Rows: TypeAlias = tuple[str, int, int, int]
 
 _EMPTY_MOLFILE = "\n  molxlate\n\n  0  0  0  0  0  0  0  0  0  0999 V2000\nM  END\n"
 
@@ -18,6 +22,12 @@ class Format(NamedTuple):
 
     write: Callable[[Iterable[Reading], TextIO], None]
     header: str = ""
+
+    def rows(self, readings: list[Reading]) -> Rows:
+        self.write(readings, text := StringIO(newline=""))
+        failed = sum(bool(reading.error) for reading in readings)
+        doubtful = sum(bool(reading.warning and not reading.error) for reading in readings)
+        return text.getvalue(), len(readings), failed, doubtful
 
 
 def write_csv(readings: Iterable[Reading], file: TextIO, delimiter: str = ",") -> None:

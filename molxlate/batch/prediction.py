@@ -7,14 +7,12 @@ import sys
 from collections.abc import Generator, Iterable, Sequence
 from contextlib import closing
 from dataclasses import dataclass, field
-from functools import partial
-from io import StringIO
 from pathlib import Path
-from typing import TextIO, TypeAlias
+from typing import TextIO
 
 from molxlate import models
 from molxlate.batch.finding import find_images
-from molxlate.batch.formats import TSV, Format, format_of
+from molxlate.batch.formats import TSV, Format, Rows, format_of
 from molxlate.batch.journal import Journal
 from molxlate.batch.locking import claimed
 from molxlate.batch.outputs import whole_file
@@ -22,10 +20,6 @@ from molxlate.batch.progress import with_progress
 from molxlate.batch.reading import Groups, Means, group_pairs, summaries
 from molxlate.images.picture import StrPath
 from molxlate.models import TIMEOUT, ModelChoice
-from molxlate.result import Reading
-
-# One file's rows as they are written; and how many there are, have failed, and are doubtful.
-_Rows: TypeAlias = tuple[str, int, int, int]
 
 
 @dataclass
@@ -68,10 +62,10 @@ def predict(
         raise ValueError(f"no images found in {', '.join(map(str, paths)) or 'an empty list'}")
     pairs, means = group_pairs(groups), Means(workers, timeout, cluster)
 
-    def read(wanted: Sequence[int]) -> Generator[tuple[int, _Rows], None, None]:
+    def read(wanted: Sequence[int]) -> Generator[tuple[int, Rows], None, None]:
         results = summaries(
             (files[position] for position in wanted),
-            partial(_rows_of, form),
+            form.rows,
             means,
             model=model,
             groups=pairs,
@@ -105,14 +99,7 @@ def predict(
     return summary
 
 
-def _rows_of(form: Format, readings: list[Reading]) -> _Rows:
-    form.write(readings, text := StringIO(newline=""))
-    failed = sum(bool(reading.error) for reading in readings)
-    doubtful = sum(bool(reading.warning and not reading.error) for reading in readings)
-    return text.getvalue(), len(readings), failed, doubtful
-
-
-def _write(files: Iterable[_Rows], form: Format, destination: TextIO) -> PredictionSummary:
+def _write(files: Iterable[Rows], form: Format, destination: TextIO) -> PredictionSummary:
     summary = PredictionSummary()
     for text, rows, failed, doubtful in files:
         # The header no sooner, so that a model that fails to load prints nothing.

@@ -48,6 +48,9 @@ def locked(run: Path) -> Iterator[None]:
 
 def check_is_free(run: Path, inputs: Sequence[Path]) -> None:
     """Refuse a folder that is not a run, and holds anything but `inputs`."""
+    for log in (run / LOG, run / VALIDATION):
+        if log.resolve() in map(Path.resolve, inputs):
+            raise ValueError(f"{log} is an input, and a run writes there: give another folder")
     if not run.exists() or (run / CHECKPOINT).exists() or (run / MARK).exists():
         return
     expected = {path.resolve() for path in (*inputs, checkpoint.draft_of(run / CHECKPOINT))}

@@ -5,7 +5,7 @@ import psutil
 import pytest
 
 from fake_model import start_script
-from molxlate.batch.pool import ordered_map
+from molxlate.batch.pool import WorkerError, _tapering, ordered_map
 
 
 def process_of(_item):
@@ -48,11 +48,50 @@ def test_zero_workers_is_refused():
         list(ordered_map(str, [1], chunk_size=1, workers=0))
 
 
-@pytest.mark.skipif(os.name == "nt", reason="Windows does not tell a process that it is orphaned")
+def test_the_last_chunks_shrink_so_that_workers_finish_together():
+    sizes = [len(chunk) for chunk in _tapering(iter(range(40)), 8, workers=2)]
+    assert sizes == [8, 8, 8, 8, 4, 2, 1, 1]
+
+
+def test_an_error_comes_back_as_itself_and_what_workers_print_does_no_harm():
+    def inverse(number):
+        print("chatter")
+        return 1 / number
+
+    results = ordered_map(inverse, [1, 2, 4, 0], chunk_size=1, workers=2)
+    assert list(islice(results, 3)) == [1, 0.5, 0.25]
+    with pytest.raises(ZeroDivisionError):
+        next(results)
+
+
+def test_without_a_guard_a_crash_ends_the_stream():
+    with pytest.raises(WorkerError, match=r"crashed or was killed \(status 7"):
+        list(ordered_map(os._exit, [7] * 4, chunk_size=1, workers=2))
+
+
+def test_a_worker_stuck_in_native_code_does_not_outlive_a_killed_parent(tmp_path):
+    body = (
+        "import time\n"
+        "from molxlate.batch import pool, worker\n"
+        "def hang(_):\n"
+        "    worker._ORPHAN_SECONDS = -99.5\n"
+        "    time.sleep(0.15)\n"
+        "    worker.note(None)\n"
+        "    print('stuck', flush=True)\n"
+        "    sum(range(10**18))\n"
+        "next(pool.ordered_map(hang, [0], chunk_size=1, guard=pool.Guard(None, None, 100)))\n"
+    )
+    with start_script(tmp_path, body) as script:
+        assert script.stderr.readline() == "stuck\n"
+        script.kill()
+        script.communicate(timeout=60)
+
+
 def test_workers_do_not_outlive_a_killed_parent(tmp_path):
     body = (
         "import itertools, time\n"
-        "from molxlate.batch.pool import ordered_map\n"
+        "from molxlate.batch.pool import ordered_map, start_workers\n"
+        "(executor := start_workers(1)).submit(int).result()\n"
         "for _ in ordered_map(abs, itertools.count(), chunk_size=1, workers=2):\n"
         "    print('started', flush=True)\n"
         "    time.sleep(60)\n"

@@ -1,9 +1,14 @@
+import multiprocessing
+
 import numpy as np
 import pytest
 from PIL import Image
 
 import molxlate
-from fake_model import DECLINED, RAISES, alkane, picture, png, save, start_script
+from fake_model import DECLINED, RAISES, FakeModel, alkane, picture, png, save, start_script
+from molxlate import models
+from molxlate.models import BatchModel
+from molxlate.result import Draft, Reading
 
 pytestmark = pytest.mark.usefixtures("fake_model")
 
@@ -60,6 +65,43 @@ def test_one_path_is_not_taken_for_its_letters():
 def test_a_model_that_does_not_load_stops_the_stream(tmp_path, workers):
     with pytest.raises(FileNotFoundError, match="no run at"):
         next(molxlate.read_many([png(1)] * 40, model=tmp_path / "absent", workers=workers))
+
+
+class Doubler(BatchModel):
+    """Workers draft, and this process finishes each batch."""
+
+    batch_size, fingerprint = 3, "doubler"
+
+    def drafter(self, groups):
+        return Drafter
+
+    def finish(self, drafts, *, competition):
+        return [Reading(smiles=2 * d.smiles, path=d.path, frame=d.frame) for d in drafts]
+
+
+class Drafter:
+    def read(self, ink, *, competition=False):
+        return Draft(smiles=FakeModel(None).read(ink).smiles)
+
+
+def test_a_batch_model_finishes_files_of_any_number_of_frames(tmp_path):
+    picture(1).save(tmp_path / "a.tif", save_all=True, append_images=[picture(2), picture(3)] * 2)
+    (tmp_path / "b.png").touch()
+    save(tmp_path / "c.png", 4)
+    molxlate.predict(tmp_path, tmp_path / "out.tsv", model=Doubler())
+    rows = [line.split("\t") for line in (tmp_path / "out.tsv").read_text().splitlines()[1:]]
+    expected = [("a", 2), ("a", 4), ("a", 6), ("a", 4), ("a", 6), ("b", 0), ("c", 8)]
+    assert [(row[0], len(row[2])) for row in rows] == expected
+
+
+def test_a_process_that_was_itself_spawned_can_read():
+    with multiprocessing.get_context("spawn").Pool(1) as pool:
+        assert pool.apply(smiles_of, ([png(2)] * 32,)) == ["CC"] * 32
+
+
+def smiles_of(pictures):
+    models.load_model = FakeModel
+    return [reading.smiles for reading in molxlate.read_many(pictures, workers=2)]
 
 
 def test_a_script_needs_no_main_guard_and_may_stop_early(tmp_path):

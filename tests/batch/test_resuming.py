@@ -1,13 +1,15 @@
+import hashlib
+import json
 import os
 import shutil
-import time
 
 import pytest
 from test_submission import competition, rows_of
 from typer.testing import CliRunner
 
 import molxlate
-from fake_model import R_GROUP, alkane, save, start_script
+from fake_model import R_GROUP, WAITS, alkane, png, save, start_command, wait_for
+from molxlate import models
 from molxlate.batch.submission import FALLBACK_INCHI, check_submission
 from molxlate.cli.app import app
 from molxlate.competition import image_path
@@ -55,26 +57,18 @@ def test_a_partial_run_writes_no_submission_and_the_same_call_goes_on(data, outp
     assert sorted(contents(output.parent)) == ["submission.csv", "submission.csv.journal"]
 
 
-@pytest.mark.skipif(os.name == "nt", reason="needs named pipes")
-def test_a_kill_loses_no_row(data, output, tmp_path):
-    stuck = image_path(data, "test", "id5")
-    stuck.unlink()
-    os.mkfifo(stuck)
-    script = start_script(tmp_path, f"molxlate.submit('data', {str(output)!r})")
-    try:
-        for _ in range(1200):
-            if any(b"C4H10" in path.read_bytes() for path in output.parent.glob("*.journal")):
-                break
-            assert script.poll() is None
-            time.sleep(0.1)
-    finally:
+def test_a_kill_loses_no_row(tmp_path, output, monkeypatch):
+    images = {f"id{number}": 1 + number for number in range(16)} | {"last": WAITS}
+    competition(tmp_path, images)
+    with start_command(tmp_path, "submit . -o out/submission.csv") as script:
+        wait_for(lambda: any(b"C16H34" in p.read_bytes() for p in output.parent.glob("*.journal")))
         script.kill()
-        script.communicate()
     assert not output.exists()
-    stuck.unlink()
-    save(stuck, 5)
-    assert molxlate.submit(data, output).read == 2
-    assert rows_of(output) == WHOLE
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "go").touch()
+    assert molxlate.submit(tmp_path, output).read == 1
+    assert rows_of(output)[1:] == [[name, alkane(carbons)] for name, carbons in images.items()]
+    assert sorted(contents(output.parent)) == ["submission.csv", "submission.csv.journal"]
 
 
 def test_a_line_cut_short_costs_only_its_own_row(data, output):
@@ -105,6 +99,49 @@ def test_a_finished_call_made_again_sees_changed_images(data, output):
     save(image_path(data, "test", "id1"), 9)
     molxlate.submit(data, output)
     assert rows_of(output)[1] == ["id1", alkane(9)]
+
+
+@pytest.mark.parametrize("is_elsewhere", [False, True])
+def test_an_image_that_changed_is_read_again_though_it_keeps_its_size_and_time(
+    data, output, tmp_path, is_elsewhere
+):
+    image = image_path(data, "test", "id2")
+    image.write_bytes(png(2).ljust(200))
+    earlier = tmp_path / "earlier" / "a.csv" if is_elsewhere else output
+    advance(data, earlier, 4)
+    before = image.stat()
+    image.write_bytes(png(9).ljust(200))
+    os.utime(image, ns=(before.st_atime_ns, before.st_mtime_ns))
+    assert image.stat().st_size == before.st_size
+    summary = advance(data, output, 3, resume_from=earlier.parent)
+    assert (summary.finished, rows_of(output)[2]) == (True, ["id2", alkane(9)])
+
+
+def test_a_copy_of_the_images_counts_as_the_same(data, output, tmp_path):
+    advance(data, output, 4)
+    copy = shutil.copytree(data, tmp_path / "copy", copy_function=shutil.copyfile)
+    assert molxlate.submit(copy, output).read == 2
+
+
+def test_rows_of_another_version_are_passed_over(data, output, monkeypatch, caplog):
+    advance(data, output, 4)
+    monkeypatch.setattr("molxlate.batch.journal.__version__", "99")
+    assert molxlate.submit(data, output).read == 6
+    assert "another version of molxlate" in caplog.text
+
+
+@pytest.mark.parametrize("is_elsewhere", [False, True])
+def test_a_journal_of_format_1_is_resumed(data, output, tmp_path, is_elsewhere):
+    sample = models.digest_files([data / "sample_submission.csv"])
+    job = {"model": models.fingerprint(None), "sample": sample}
+    key = hashlib.sha256(json.dumps(job, sort_keys=True).encode()).hexdigest()[:8]
+    folder = tmp_path / "earlier" if is_elsewhere else output.parent
+    folder.mkdir()
+    lines = [{"molxlate journal format": 1, "job": job}, [0, alkane(1)], [1, None], [2, alkane(3)]]
+    journal = folder / f"submission.csv.{key}.journal"
+    journal.write_text("".join(f"{json.dumps(line)}\n" for line in lines))
+    summary = molxlate.submit(data, output, resume_from=folder if is_elsewhere else None)
+    assert (summary.read, rows_of(output), journal.exists()) == (4, WHOLE, is_elsewhere)
 
 
 def test_another_model_neither_uses_nor_destroys_a_journal(data, output, other_model):

@@ -1,11 +1,13 @@
 import json
 import os
-import signal
+import subprocess
+import sys
+from pathlib import Path
 
 import pytest
 from typer.testing import CliRunner
 
-from fake_model import alkane, save, start_script
+from fake_model import alkane, save, start_command
 from molxlate.cli.app import app
 from molxlate.competition import image_path
 from molxlate.cores import ONE_THREAD_ENVIRONMENT
@@ -45,6 +47,7 @@ def test_a_bad_file_gets_a_row_and_status_1():
     [
         ("predict butane.png -o butane.png", "must end in"),
         ("predict butane.png -o out.csv --model absent", "no run at"),
+        ("predict butane.png -o out.csv --timeout 0", "more than 0 seconds"),
         ("predict empty", "no images found"),
         ("submit empty", "sample_submission.csv: No such file"),
         ("evaluate butane.png butane.png", "not UTF-8"),
@@ -71,12 +74,6 @@ def test_submit_then_evaluate(tmp_path):
     assert (scores["exact"]["value"], scores["errors"]) == (0.5, {"formula": 1})
 
 
-def start_command(folder, command, **options):
-    return start_script(
-        folder, f"from molxlate.cli.app import app\napp({command.split()!r})", **options
-    )
-
-
 def test_a_name_that_the_terminal_cannot_spell_is_printed(tmp_path):
     save(tmp_path / "咖啡.png", 1)
     script = start_command(tmp_path, "predict .", env=os.environ | {"PYTHONIOENCODING": "ascii"})
@@ -84,15 +81,22 @@ def test_a_name_that_the_terminal_cannot_spell_is_printed(tmp_path):
     assert script.returncode == 0
 
 
-@pytest.mark.skipif(os.name == "nt", reason="needs process groups and named pipes")
-def test_ctrl_c_leaves_no_traceback_and_no_file(tmp_path):
+def test_accented_names_survive_a_locale_that_is_not_utf_8(tmp_path):
     for number in range(40):
-        save(tmp_path / f"{number}.png", 1)
-    os.mkfifo(tmp_path / "slow.png")
-    script = start_command(tmp_path, "predict . -o out.csv --workers 2", start_new_session=True)
-    with open(tmp_path / "slow.png", "wb"):  # returns once a worker is waiting to read it
-        os.killpg(script.pid, signal.SIGINT)
-        _, errors = script.communicate(timeout=120)
-    assert script.returncode == 130
-    assert "Traceback" not in errors
-    assert {path.suffix for path in tmp_path.glob("*out.csv*")} <= {".journal"}
+        save(tmp_path / "dépôt" / f"café {number}.png", 1)
+    ascii_only = {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
+    script = start_command(
+        tmp_path, "predict . -o out.csv --workers 2", env=os.environ | ascii_only
+    )
+    assert "41 of 41 read" in script.communicate(timeout=120)[1]
+    row = (tmp_path / "out.csv").read_text(encoding="utf-8").splitlines()[2]
+    assert row.startswith("café 0,InChI")
+    assert f"dépôt{os.sep}café 0.png" in row
+
+
+@pytest.mark.skipif(os.name == "nt", reason="has no such file")
+def test_the_real_command_reads_its_standard_input():
+    command = [sys.executable, "-m", "molxlate", "predict", "/dev/stdin"]
+    drawing = (Path(__file__).parents[2] / "examples" / "caffeine.png").read_bytes()
+    done = subprocess.run(command, input=drawing, capture_output=True, check=True)
+    assert (b"C8H10N4O2" in done.stdout, done.stderr) == (True, b"")
