@@ -14,6 +14,7 @@ Pixels: TypeAlias = NDArray[np.uint8]
 _MIN_CONTRAST = 24  # of 255; the grain of an empty scan or JPEG stays below it
 _PALE = 150  # RDKit's pink highlight reaches 128, and its palest element, cyan F, 204
 _WIDER_THAN_A_FAINT_STROKE = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (5, 5))
+_NEIGHBOURS = np.ones((3, 3), np.uint8)
 _WIDER_THAN_ANY_STROKE = np.ones((21, 21), np.uint8)
 
 
@@ -38,6 +39,8 @@ def to_ink(pixels: Pixels) -> Pixels:
         raise ImageError("image is blank")
     if contrast < 255:
         ink = np.asarray(cv2.convertScaleAbs(ink, alpha=255 / contrast), np.uint8)
+    if _has_broad_patches(ink):
+        ink = _on_even_paper(ink)
     return _without_highlights(ink) if len(planes) > 1 else ink
 
 
@@ -81,16 +84,43 @@ def _flatten(planes: list[Pixels], alpha: Pixels) -> list[Pixels]:
 
 def _paper_level(plane: Pixels) -> int:
     """The median of a few thousand evenly spread pixels: most of any drawing is paper."""
-    height, width = plane.shape
-    sample = plane[:: 1 + height // 64, :: 1 + width // 64]
+    sample = _sample(plane)
     return int(np.searchsorted(np.bincount(sample.ravel()).cumsum(), sample.size / 2))
+
+
+def _sample(plane: Pixels) -> Pixels:
+    height, width = plane.shape
+    return plane[:: 1 + height // 64, :: 1 + width // 64]
+
+
+def _has_broad_patches(ink: Pixels) -> bool:
+    return bool(cv2.erode(_sample(ink), _NEIGHBOURS).max() > _MIN_CONTRAST // 2)
+
+
+def _on_even_paper(ink: Pixels) -> Pixels:
+    """Take out shadows, and the dark that a scanner or a camera sees around the sheet."""
+    side = max(21, min(ink.shape) // 20) | 1  # wider than a wedge
+    patches = np.asarray(cv2.morphologyEx(ink, cv2.MORPH_OPEN, np.ones((side, side))), np.uint8)
+    evened = _lifted(ink, patches)
+    _, labels = cv2.connectedComponents((ink > _PALE).view(np.uint8))
+    rows, columns = (np.s_[length // 4 : length - length // 4] for length in ink.shape)
+    for edge in (labels[0], labels[-1], labels[:, 0], labels[:, -1]):
+        label = int(np.median(edge))
+        if label and np.mean(edge == label) > 0.9 and not (labels[rows, columns] == label).any():
+            evened[cv2.dilate((labels == label).view(np.uint8), np.ones((7, 7))) > 0] = 0
+    return evened if evened.max() >= _MIN_CONTRAST else ink
 
 
 def _without_highlights(ink: Pixels) -> Pixels:
     """Treat broad pale patches as paper. The pale edges of strokes are narrow, and stay."""
     patches = cv2.morphologyEx(ink, cv2.MORPH_OPEN, _WIDER_THAN_A_FAINT_STROKE)
-    patches[patches > _PALE] = 0
-    return np.asarray(cv2.divide(cv2.subtract(ink, patches), 255 - patches, scale=255), np.uint8)
+    return _lifted(ink, np.asarray(patches, np.uint8))
+
+
+def _lifted(ink: Pixels, patches: Pixels) -> Pixels:
+    """The ink as it would be if the pale ones among the patches were paper."""
+    pale = cv2.threshold(patches, _PALE, 0, cv2.THRESH_TOZERO_INV)[1]
+    return np.asarray(cv2.divide(cv2.subtract(ink, pale), ~pale, scale=255), np.uint8)
 
 
 def _less(plane: Pixels, level: int) -> Pixels:

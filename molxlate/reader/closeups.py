@@ -10,11 +10,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from molxlate.chem.diagram import position
-from molxlate.chem.sketch import Atom, Bond, BondKind
+from molxlate.chem.sketch import Atom, Bond, BondKind, Sketch
 from molxlate.images.geometry import window
 from molxlate.reader.scene import Floats, Scene
 
-_INKED = 100  # of 255
+_INKED, _FAINT = 100, 70  # of 255
+_CORNERS = cv2.CHAIN_APPROX_SIMPLE
 _LARGE = 110  # pixels to a bond, from which drawing programs stop enlarging their letters
 _SMALLEST_LETTER = 0.22  # bond lengths: the networks were shown none smaller
 
@@ -23,6 +24,13 @@ class SmallLetters(NamedTuple):
     height: float  # 0 if the letters are of the usual size
     middles: dict[int, Floats]  # of the capital at each point that has one
     strays: bool = False  # some capital is near no point
+
+
+class Note(NamedTuple):
+    ink: NDArray[np.uint8]  # that shows nothing else
+    x: float
+    y: float
+    height: float
 
 
 def small_letters(scene: Scene, points: Floats, bond_length: float) -> SmallLetters:
@@ -70,7 +78,7 @@ def mark_on(scene: Scene, atom: Atom, bond_length: float) -> str:
     reach = round(0.42 * bond_length)
     corner = round(atom.x) - reach, round(atom.y) - reach
     inked = (window(scene.ink, *corner, 2 * reach, 2 * reach) > _INKED).view(np.uint8)
-    for outline in cv2.findContours(inked, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]:
+    for outline in cv2.findContours(inked, cv2.RETR_EXTERNAL, _CORNERS)[0]:
         left, top, width, height = cv2.boundingRect(outline)
         free = min(left, top) > 0 and max(left + width, top + height) < 2 * reach
         sized = max(3, 0.03 * bond_length) <= min(width, height) and width < 0.3 * bond_length
@@ -81,6 +89,36 @@ def mark_on(scene: Scene, atom: Atom, bond_length: float) -> str:
             if slant < 0.1 and middle.any():
                 return "·" if shape["m00"] > 0.68 * width * height else "*" if width > 4 else ""
     return ""
+
+
+def note_on(scene: Scene, sketch: Sketch, centre: int, bond_length: float) -> Note | None:
+    """A few small letters that stand beside an atom, and belong to no bond and no other atom."""
+    reach, atom = round(1.1 * bond_length), sketch.atoms[centre]
+    corner = round(atom.x) - reach, round(atom.y) - reach
+    ink = window(scene.ink, *corner, 2 * reach, 2 * reach)
+    outlines, _ = cv2.findContours((ink > _FAINT).view(np.uint8), cv2.RETR_LIST, _CORNERS)
+    points = [position(other) - complex(*corner) for other in sketch.atoms]
+    strokes = [(points[b.begin], points[b.end]) for b in sketch.bonds if centre in (b.begin, b.end)]
+    letters = np.zeros_like(ink)
+    for left, top, width, height in map(cv2.boundingRect, outlines):
+        middle = complex(left + width / 2, top + height / 2)
+        if (
+            max(3, 0.04 * bond_length) < height < 0.3 * bond_length
+            and (gap := abs(middle - points[centre])) < 0.7 * bond_length
+            and min(_distance(middle, *stroke) for stroke in strokes) > 0.08 * bond_length
+            and min(abs(middle - point) for point in points) > 0.9 * gap
+        ):
+            letters[top - 1 : top + height + 1, left - 1 : left + width + 1] = 1
+    left, top, width, height = cv2.boundingRect(letters)
+    if not 0 < 1.1 * height < width:
+        return None
+    return Note(ink * letters, left + width / 2, top + height / 2, height - 2)
+
+
+def _distance(point: complex, begin: complex, end: complex) -> float:
+    """From a point to a stroke."""
+    share = ((point - begin) / (end - begin or 1)).real
+    return abs(begin + min(max(share, 0), 1) * (end - begin) - point)
 
 
 def _along(

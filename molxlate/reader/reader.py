@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -10,7 +11,7 @@ from numpy.typing import NDArray
 from molxlate.chem.groups import group_table
 from molxlate.chem.sketch import Atom
 from molxlate.images.geometry import turn_points
-from molxlate.reader import declining, voting
+from molxlate.reader import declining, redrawing, voting
 from molxlate.reader.framing import frame
 from molxlate.reader.look import Guess, Look, Networks
 from molxlate.reader.scene import NothingToRead
@@ -36,10 +37,15 @@ class Reader:
 
     def read(self, ink: NDArray[np.uint8], *, competition: bool = False) -> Reading:
         """With `competition`, expect one neutral molecule, and answer however unsure."""
+        return redrawing.with_second_try(partial(self._read, competition=competition), ink)
+
+    def _read(self, ink: NDArray[np.uint8], *, competition: bool) -> Reading:
         try:
             votes = voting.vote(self.looks(ink, competition=competition))[:_MOST_CANDIDATES]
             look, guess = voting.least_expected_distance(votes) if competition else votes[0]
-            doubts = [] if competition else declining.doubts(look, guess, self._groups)
+            doubts = (
+                [] if competition else declining.doubts(look, guess, self._networks, self._groups)
+            )
         except NothingToRead as reason:
             return Reading(error=str(reason))
 

@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 
 import cv2
 import numpy as np
@@ -10,12 +11,15 @@ from numpy.typing import NDArray
 
 from molxlate.chem.labels import is_companion, is_known
 from molxlate.chem.mixtures import has_neutral_companion
-from molxlate.chem.sketch import TEXT, BondKind
-from molxlate.reader.closeups import mark_on
-from molxlate.reader.look import Guess, Look
+from molxlate.chem.sketch import TEXT, Bond, BondKind
+from molxlate.reader.closeups import mark_on, note_on
+from molxlate.reader.look import Guess, Look, Networks
+from molxlate.reader.spelling import Speller
+from molxlate.reader.vocabulary import TAPERED
 
 _INKED = 48  # of 255
 _FEWEST_PIXELS = 16  # of the cut: half a bond, or a letter
+_FRAME = 6  # pixels of the cut: the thickest frame
 _MOST_PATCHES = 6  # that are spelt; a page with more is not one structure and its caption
 _AROUND = np.array([(-1, -1), (-1, 0), (0, -1), (0, 0)])  # the pixels that meet at a point
 _VALENCES = {"C": 4, "N": 3, "O": 2, "S": 2, "F": 1, "I": 1, "H": 1, "D": 1}
@@ -24,14 +28,17 @@ _STEREO_NOTE = re.compile(
     r"(?i)\(?(rac|rel\b|trans$|cis$|d,?l\b|(and|or)\d|[+⁺]\W*[+⁺⁻=-]\))"  # ± is spelt +=+
     r"|.*(racem|enant|diast|isomer|epimer|mixture)"
 )
+_STEREO_GROUP = re.compile(r"(.*[dr]|[8B])[\dl]")  # and1, or1 or &1, as spelt when tiny
 _SALT_NOTE = re.compile(r"(?i).*(hydro?[cb]|hydrate|salt\b|sylate)")
 
 
 class Scrutiny:
     """Compares a guess with the ink. Lengths and points are in the pixels of the scene's cut."""
 
-    def __init__(self, look: Look, guess: Guess, groups: Mapping[str, str] | None) -> None:
-        self._look, self._guess, self._groups = look, guess, groups
+    def __init__(
+        self, look: Look, guess: Guess, networks: Networks, groups: Mapping[str, str] | None
+    ) -> None:
+        self._look, self._guess, self._networks, self._groups = look, guess, networks, groups
         self._atoms, self._bonds = guess.sketch.atoms, guess.sketch.bonds
         self._touching = guess.sketch.bonds_by_atom()
         self._points = look.scene.to_cut(np.array([(atom.x, atom.y) for atom in self._atoms]))
@@ -39,14 +46,40 @@ class Scrutiny:
         self._inked = look.scene.cut > _INKED
         self._explained = self._coverage()
         self._stray = self._inked > self._explained
+        self._leave_out_frame()
 
     @property
     def stray_share(self) -> float:
         """How much of the ink is no part of the molecule."""
         return float(np.count_nonzero(self._stray) / (1 + np.count_nonzero(self._inked)))
 
+    @property
+    def inked_share(self) -> float:
+        """How much of the drawing's box is ink."""
+        return float(np.count_nonzero(self._inked) / self._inked.size)
+
+    def has_an_arrow(self) -> bool:
+        """A level or upright shaft that stands free, with a head that is wider on both sides."""
+        _, patches, boxes, _ = cv2.connectedComponentsWithStats(self._inked.view(np.uint8))
+        for patch, (left, top, width, height, _) in enumerate(boxes[1:].tolist(), start=1):
+            box = np.s_[top : top + height, left : left + width]
+            own = patches[box] == patch
+            if max(own.shape) > max(0.8 * self._bond_length, 3 * min(own.shape)):
+                level = own if width > height else own.T
+                shaft = np.flatnonzero(level.mean(axis=1) > 0.8)
+                is_headed = len(shaft) and shaft[0] > 0 and shaft[-1] < len(level) - 1
+                if is_headed and not any(self._is_bond_in(box, bond) for bond in self._bonds):
+                    return True
+        return False
+
+    def _is_bond_in(self, box: tuple[slice, slice], bond: Bond) -> bool:
+        x, y = (self._points[bond.begin] + self._points[bond.end]) / 2
+        return bool(box[0].start <= y <= box[0].stop and box[1].start <= x <= box[1].stop)
+
     def warnings(self) -> list[str]:
         found = list(dict.fromkeys(self._stray_ink()))
+        if self._has_a_stereo_group():
+            found.append("a mark such as and1, or1 or &1 makes the drawn stereochemistry relative")
         if self._is_cut():
             found.append("the structure may be cut by the edge of the picture")
         if self._has_a_dot():
@@ -90,6 +123,28 @@ class Scrutiny:
             corners = (round(left), round(y - tall * unit)), (round(right), round(y + tall * unit))
             cv2.rectangle(mask, *corners, 1, cv2.FILLED)
         return mask.view(np.bool_)
+
+    def _leave_out_frame(self) -> None:
+        """A box around the whole picture is no cause for doubt."""
+        if np.count_nonzero(self._stray) < sum(self._stray.shape):
+            return
+        left, top, width, height = cv2.boundingRect(self._inked.view(np.uint8))
+        stray = self._stray[top : top + height, left : left + width]
+        sides = stray[:_FRAME], stray[-_FRAME:], stray.T[:_FRAME], stray.T[-_FRAME:]
+        if all(side.any(axis=0).mean() > 0.6 for side in sides):
+            for side in sides:
+                side[:] = False
+            self._inked &= self._stray | self._explained
+
+    def _has_a_stereo_group(self) -> bool:
+        look = self._look
+        for centre in {bond.begin for bond in self._bonds if bond.kind in TAPERED}:
+            if note := note_on(look.scene, self._guess.sketch, centre, look.evidence.bond_length):
+                alone = replace(look.scene, ink=note.ink)
+                speller = Speller(self._networks.speller, alone, None, note.height)
+                if _STEREO_GROUP.fullmatch(speller.text_at(note.x, note.y)):
+                    return True
+        return False
 
     def _stray_ink(self) -> Iterator[str]:
         """A caption or a compound's number is no cause for doubt. Any other patch of ink is."""

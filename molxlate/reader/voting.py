@@ -39,10 +39,6 @@ def framings(gauged: Framing, looks: Sequence[Look]) -> Iterator[Framing]:
     if looks:
         if looks[0].measured.turns != gauged.turns or _is_misjudged(looks[0]):
             yield looks[0].measured
-        if max(map(_merit, looks)) < 0.1 and len(looks[0].evidence.points) < 60:
-            # The gauge has little to go on in a large picture of a few bonds, and guesses low.
-            height, width = looks[0].scene.cut.shape * looks[0].scene.pixel[::-1]
-            yield gauged._replace(bond_length=max(height, width) / 2.4)
         best = max(looks, key=_merit)
         flipped = best.framing._replace(turns=(best.framing.turns + 2) % 4)
         if _may_be_upside_down(best) and all(look.framing.turns != flipped.turns for look in looks):
