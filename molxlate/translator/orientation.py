@@ -1,46 +1,94 @@
-"""Which way up a drawing goes, as the shipped reader's networks judge it."""
+"""How large a drawing is and which way up it goes, as the shipped reader's networks judge it."""
 
+import math
+from contextlib import suppress
+from dataclasses import replace
 from functools import cache
+from typing import NamedTuple
 
 import numpy as np
 
+from molxlate.images.geometry import window
 from molxlate.images.ink import Pixels
 from molxlate.reader.evidence import gather
-from molxlate.reader.framing import frame
-from molxlate.reader.scene import NothingToRead, Scene
+from molxlate.reader.scene import Floats, NothingToRead, Scene
 from molxlate.reader.sessions import SHIPPED, Network
+from molxlate.reader.views import inked_box, shrunk
+from molxlate.reader.vocabulary import BOND_LENGTH
 
+_THUMBNAIL_PIXELS = 300 * 260
+_MOST_PIXELS = 1200 * 1200
+_CLEAR = (11, 64)  # bond lengths, in a thumbnail's pixels, that the gauge judges well
 # As log odds:
-_SURE = 5.0  # enough that the other way up needs no look
+_MOSTLY_UPRIGHT = (1.0, 0, 0, 0)
 _RARELY_UPSIDE_DOWN = 4.0
+_SURE_OF_THE_GAUGE = 2.5  # enough that the spotter and the linker need not look
+_SURE_OF_ONE_LOOK = 7.0  # enough that they need not look at the other way up
+
+
+class _Gauged(NamedTuple):
+    ink: Pixels
+    bond_length: float
+    turns: Floats  # (4,): logits of the quarter turns by which it lies from upright
+
+    @property
+    def upside_down(self) -> float:
+        return float(self.turns[2] - self.turns[0])
 
 
 def upright(ink: Pixels) -> tuple[Pixels, float]:
     """The picture turned upright, and its bond length. Raises `NothingToRead`.
 
-    The gauge is quick, and knows when a drawing lies on its side, but often not on which. So a
-    picture that it would turn is shown to the spotter and the linker, which cost far more.
+    The gauge is quick, and knows when a drawing lies on its side, but often not on which. Where it
+    is unsure, the picture is shown to the spotter and the linker, which cost far more.
     """
-    bond_length, turns = frame(ink, _network("gauge"))
-    if not turns:
-        return ink, bond_length
-    is_sideways = turns % 2
-    level = _turned(ink, turns) if is_sideways else ink
-    odds = _odds_of_upside_down(level, bond_length)
-    if abs(odds) < _SURE:
-        odds -= _odds_of_upside_down(_turned(level, 2), bond_length)
-    if odds > (0 if is_sideways else _RARELY_UPSIDE_DOWN):
-        level = _turned(level, 2)
-    # Measured again, so that the result does not depend on how the picture lay.
-    return level, frame(level, _network("gauge")).bond_length
+    chosen = _gauged(ink)
+    turns = int((chosen.turns + _MOSTLY_UPRIGHT).argmax())
+    if turns % 2:
+        level, flipped = (_gauged(_turned(ink, by)) for by in (-turns, 2 - turns))
+        # Every network leans towards upright, which cancels when it is shown both ways up.
+        odds = level.upside_down - flipped.upside_down
+        if abs(odds) < _SURE_OF_THE_GAUGE:
+            odds = _after_looking(level, odds)
+        chosen = flipped if odds > 0 else level
+    elif turns and _after_looking(chosen, 0) > _RARELY_UPSIDE_DOWN:
+        chosen = _gauged(_turned(ink, 2))
+    return chosen.ink, chosen.bond_length
 
 
-def _odds_of_upside_down(ink: Pixels, bond_length: float) -> float:
-    try:
-        evidence = gather(Scene.of(ink, bond_length), _network("spotter"), _network("linker"))
-    except NothingToRead:
-        return 0.0
-    return float(evidence.turn_costs[0] - evidence.turn_costs[2])
+def _gauged(ink: Pixels) -> _Gauged:
+    """Stored records were scaled by this measure, so it does not follow the reader's quicker one.
+
+    A reader can look again if that is out; a translator sees one canvas, and was trained on these.
+    """
+    scale = min(1.0, math.sqrt(_THUMBNAIL_PIXELS / ink.size))
+    for _ in range(3):
+        thumbnail = shrunk(ink, scale) if scale < 1 else ink
+        left, top, width, height = inked_box(thumbnail)
+        cut = window(thumbnail, left - 16, top - 16, width + 32, height + 32)
+        octaves, turns = _network("gauge")(cut[..., None])
+        seen = BOND_LENGTH * 2 ** min(max(float(octaves[0]), -2), 3)
+        bond_length = seen / scale
+        better = min(1.0, BOND_LENGTH / bond_length, math.sqrt(_MOST_PIXELS / ink.size))
+        if _CLEAR[0] < seen < _CLEAR[1] or better == scale:
+            break
+        scale = better
+    if not width:
+        raise NothingToRead("no structure found")
+    return _Gauged(ink, bond_length, turns)
+
+
+def _after_looking(level: _Gauged, odds: float) -> float:
+    """The log odds that a picture is upside down, with what the spotter and the linker add."""
+    with suppress(NothingToRead):
+        scene = Scene.of(level.ink, level.bond_length)
+        ways = [(1, scene), (-1, replace(scene, cut=_turned(scene.cut, 2)))]
+        for sign, way in ways[::-1] if odds > 0 else ways:  # they are surer of what is upright
+            costs = gather(way, _network("spotter"), _network("linker")).turn_costs
+            odds += sign * float(costs[0] - costs[2])
+            if abs(odds) > _SURE_OF_ONE_LOOK:
+                break
+    return odds
 
 
 def _turned(ink: Pixels, turns: int) -> Pixels:

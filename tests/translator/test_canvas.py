@@ -1,10 +1,11 @@
+from pathlib import Path
+
 import cv2
 import numpy as np
 import pytest
 
 from molxlate.images.loading import load_ink
 from molxlate.images.picture import ImageError
-from molxlate.reader.framing import Framing
 from molxlate.translator import canvas, orientation
 from pictures import drawing
 
@@ -23,11 +24,36 @@ def test_a_quarter_turned_picture_comes_out_the_same(scale, turns):
     assert np.array_equal(turned, canvas.prepared(ink, (160, 256)))
 
 
+def gauge_that_says(monkeypatch, ink, logits):
+    """`logits` gives its answer for `ink` at each number of quarter turns."""
+
+    def gauged(shown):
+        turns = next(n for n in range(4) if np.array_equal(np.rot90(ink, n), shown))
+        return orientation._Gauged(shown, 24, np.roll(logits, turns))
+
+    monkeypatch.setattr(orientation, "_gauged", gauged)
+
+
 @pytest.mark.parametrize("turns", [0, 1, 3])
 def test_a_gauge_that_is_out_by_half_a_turn_is_overruled(turns, monkeypatch):
     ink = load_ink(drawing(SMILES, scale=16))
-    monkeypatch.setattr(orientation, "frame", lambda *_: Framing(24, (2 - turns) % 4))
+    gauge_that_says(monkeypatch, ink, (0, -9, 1.2, -9))
     assert np.array_equal(orientation.upright(np.rot90(ink, turns))[0], ink)
+
+
+@pytest.mark.parametrize("turns", [0, 1, 3])
+def test_a_gauge_that_is_sure_spares_the_dear_networks(turns, monkeypatch):
+    ink = load_ink(drawing(SMILES, scale=16))
+    gauge_that_says(monkeypatch, ink, (2, -9, 0, -9))
+    monkeypatch.delattr(orientation, "gather")
+    assert np.array_equal(orientation.upright(np.rot90(ink, turns))[0], ink)
+
+
+@pytest.mark.parametrize(("times", "bond_length"), [(1, 49.92), (3, 162.42), (8, 430.61)])
+def test_drawings_are_measured_as_they_were_for_the_first_records(times, bond_length):
+    ink = load_ink(Path(__file__).parents[2] / "examples" / "caffeine.png")
+    enlarged = ink.repeat(times, axis=0).repeat(times, axis=1)
+    assert orientation.upright(enlarged)[1] == pytest.approx(bond_length, rel=0.01)
 
 
 def test_any_scale_comes_out_with_bonds_of_one_length():
