@@ -73,7 +73,7 @@ def test_a_config_cannot_call_python():
     ("command", "theirs", "cause"),
     [
         ("train-reader run/log.csv run", "run/log.csv", "is an input"),
-        ("train run/features run", "run/features/records.json", "is an input"),
+        ("train run/log.csv run", "run/log.csv", "is an input"),
         ("finetune data run", "run/molecules.smi", "is not a run"),
         ("finetune data run", "run/checkpoint.npz", "a run of another kind"),
         ("finetune data data", "data/labels.csv", "is not a run"),

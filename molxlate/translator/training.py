@@ -71,8 +71,6 @@ def train_translator(
     config = config or make_config()
     plan = _plan(config, minutes, finish_in_time)
     check_is_free(run, inputs=[Path(data), *([Path(cache)] if cache else [])])
-    if Path(data).resolve().is_relative_to((run / FEATURES).resolve()):
-        raise ValueError(f"{data} is an input, and a run clears {FEATURES}: give another folder")
     with devices.all_devices(config.precision):
         source = open_source(data)
         network, blueprint = _network(fitted(config, source), source, [run, earlier])
