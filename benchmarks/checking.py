@@ -2,8 +2,8 @@
 
 python benchmarks/checking.py IMAGES    (a folder of drawings)
 
-The long file repeats the drawings' rows under new ids. Give it over 200 drawings: its page then
-compresses no better than one of different molecules would.
+The long file repeats the drawings' rows under new ids. So its page compresses somewhat better
+than one of different molecules would.
 """
 
 import argparse
@@ -27,6 +27,7 @@ from molxlate.batch.finding import find_images
 from molxlate.checking.desk import Desk
 from molxlate.checking.serving import Server
 
+MOST_DRAWINGS = 500
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
 
 
@@ -44,7 +45,7 @@ def time_app(files: list[str]) -> None:
             connection.request("POST", route, file)
             connection.getresponse().read()
 
-        ways = {
+        ways: dict[str, Callable[[bytes], object]] = {
             "`read`, warm": molxlate.read,
             "`POST /api/read`": partial(post, "/api/read"),
             "the app's page, with its pictures": partial(post, "/api/cards"),
@@ -96,7 +97,7 @@ def main() -> None:
     parser.add_argument("images", type=Path, metavar="IMAGES")
     parser.add_argument("--rows", type=int, default=50_000, help="of the long file")
     options = parser.parse_args()
-    files = find_images([options.images])
+    files = find_images([options.images])[:MOST_DRAWINGS]
     print("| what | result |\n| --- | --- |")
     time_app(files[:100])
     with TemporaryDirectory() as scratch:

@@ -1,16 +1,14 @@
 """Reads the files that are handed to the app, and shows each frame as a card."""
 
-import os
 from contextlib import suppress
 from dataclasses import replace
 from html import escape
-from pathlib import Path
+from itertools import islice, zip_longest
 from threading import Lock
 from urllib.parse import quote
 
 from molxlate import models
-from molxlate.batch.reading import Groups, read_many
-from molxlate.batch.tables import read_groups
+from molxlate.batch.reading import Groups, group_pairs, read_many
 from molxlate.checking.figures import absent_figure, drawing_figure, molecule_figure
 from molxlate.checking.layout import laid_out
 from molxlate.display import as_drawn
@@ -32,9 +30,7 @@ class Desk:
 
     def __init__(self, model: models.ModelChoice = None, groups: Groups = None) -> None:
         self._model = models.resolved(model)
-        if isinstance(groups, str | os.PathLike):
-            groups = read_groups(Path(groups))
-        self._groups = groups
+        self._groups = dict(group_pairs(groups))
         self._turn = Lock()  # RDKit's log switch and Python's warning filters are global
         self.read(b"")  # a broken run or group should fail now, not at the first drawing
 
@@ -52,10 +48,12 @@ class Desk:
     def cards(self, file: bytes, name: str) -> str:
         """The same readings, as HTML."""
         readings = self.read(file, name)
+        # A frame that could not be read may have crashed a worker: it is not decoded here.
+        last = max((reading.frame for reading in readings if not reading.unreadable), default=0)
         with self._turn:
             return "".join(
                 _card(reading, ink, numbered=len(readings) > 1)
-                for reading, ink in zip(readings, load_frames(file), strict=False)
+                for reading, ink in zip_longest(readings, islice(load_frames(file), last))
             )
 
 
@@ -66,9 +64,9 @@ def _frames(file: bytes) -> int:
     return 1
 
 
-def _card(reading: Reading, ink: Pixels | ImageError, *, numbered: bool) -> str:
+def _card(reading: Reading, ink: Pixels | ImageError | None, *, numbered: bool) -> str:
     molecule, figures = as_drawn(reading), ""
-    if not isinstance(ink, ImageError):
+    if not isinstance(ink, ImageError | None):
         figures = drawing_figure(ink, reading) + (
             molecule_figure(molecule, "Read as") if molecule else absent_figure("No molecule", "")
         )

@@ -91,9 +91,12 @@ def _picture_file(
 ) -> list[str]:
     """The rows of one file, whose frames are decoded only once."""
     model, file = models.load_model(reader, groups), subjects[0].file
-    wanted, html = {subject.row.frame for subject in subjects}, {}
+    # A row with no molecule has no marks, and its drawing may be one that stalls the model.
+    wanted = {row.frame for row, _, _ in subjects if row.inchi or row.smiles}
+    last = max(subject.row.frame for subject in subjects)
+    html: dict[Subject, str] = {}
     frames: Iterator[Pixels | ImageError] = load_frames(file) if file else iter(())
-    for frame, ink in enumerate(islice(frames, max(wanted)), start=1):
+    for frame, ink in enumerate(islice(frames, last), start=1):
         again = _read(model, ink) if frame in wanted else Reading()
         html |= {s: _pictures(s, ink, again, smiles) for s in subjects if s.row.frame == frame}
     absent = ImageError("the file has no such frame" if file else "file not found; see --images")

@@ -13,8 +13,7 @@ from string import Template
 
 from molxlate import models
 from molxlate.batch.outputs import whole_file
-from molxlate.batch.reading import Groups
-from molxlate.batch.tables import read_groups
+from molxlate.batch.reading import Groups, group_pairs
 from molxlate.checking.figures import LEGEND, page_file
 from molxlate.checking.pictures import Subject, find_drawings, picture_rows
 from molxlate.checking.rows import Row, read_predictions
@@ -70,18 +69,18 @@ def report(
             "use --skip for the next ones"
         )
     inputs = [each for each in (source, labels, groups) if isinstance(each, str | os.PathLike)]
-    table = read_groups(Path(groups)) if isinstance(groups, str | os.PathLike) else groups or {}
+    pairs = group_pairs(groups)
     # A translator finds no atoms, so the shipped reader stands in for it.
     run = Path(model).absolute() if isinstance(model, str | os.PathLike) else None
     reader = None if run and models.is_translator(run) else run
-    models.load_model(reader, tuple(table.items()))  # a broken run should fail now
+    models.load_model(reader, pairs)  # a broken run should fail now
     true = read_labels(Path(labels)) if labels else {}
 
     # The file is read twice, so that millions of rows need not be held to choose among them.
     order = triage(read_predictions(source), true)
     total = len(order.groups)
     if skip >= total:
-        raise ValueError(f"{source} has {total:,} rows" + f", so --skip {skip} is all" * bool(skip))
+        raise ValueError(f"{source} has no rows" + f" after the first {skip:,}" * bool(skip))
     pictured = set(order.by_need[skip : skip + pictures])
     listed = set(order.by_need[skip * (total > MOST_ROWS) :][:MOST_ROWS])
     rows = {
@@ -98,7 +97,7 @@ def report(
     drawings = [*files, *(row.path for row in rows.values())]
     summary = ReportSummary(output, total, len(rows), len(pictured), files.count(""))
     with whole_file(output, inputs=[*inputs, *drawings]) as page:
-        html = picture_rows(subjects, reader, tuple(table.items()), workers)
+        html = picture_rows(subjects, reader, pairs, workers)
         shown = dict(zip(pictured, html, strict=True))
         columns = _columns(rows, order, shown, true)
         page.write(_page(source.name, columns, _notes(summary, order, skip, bool(true))))

@@ -21,7 +21,8 @@ TABS: dict[str, Callable[[], None]] = {"Read a drawing": _drawing}
 
 
 def page() -> gr.Blocks:
-    with gr.Blocks(title="molxlate", analytics_enabled=False) as blocks:
+    blocks = gr.Blocks(title="molxlate", analytics_enabled=False, fill_width=True)
+    with blocks:
         for title, place_components in TABS.items():
             with gr.Tab(title):
                 place_components()

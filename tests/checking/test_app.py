@@ -117,7 +117,9 @@ def test_the_api_gives_predict_s_rows_for_files_as_people_save_them(served, tmp_
 
 def test_the_documented_examples_run(served):
     page = (ROOT / "docs" / "checking.md").read_text("utf-8").replace("7860", str(served.port))
-    curl, python = (re.search(f"```{kind}\n(.+?)```", page, re.DOTALL)[1] for kind in ("bash", "python"))
+    curl, python = (
+        re.search(f"```{kind}\n(.+?)```", page, re.DOTALL)[1] for kind in ("bash", "python")
+    )
     options = {"cwd": ROOT, "text": True, "env": os.environ | {"no_proxy": "127.0.0.1"}}
     expected = molxlate.read(CAFFEINE).inchi
     assert json.loads(subprocess.check_output(shlex.split(curl), **options))["InChI"] == expected
@@ -127,9 +129,9 @@ def test_the_documented_examples_run(served):
 def test_it_listens_only_on_loopback_and_keeps_and_serves_no_file(served):
     assert ask(served, "/api/cards", CAFFEINE.read_bytes())[0] == 200
     process = psutil.Process(served.pid)
-    listening = [each.laddr for each in process.net_connections() if each.status == "LISTEN"]
+    sockets = [each for one in (process, *process.children()) for each in one.net_connections()]
+    listening = [each.laddr for each in sockets if each.status == "LISTEN"]
     assert listening == [("127.0.0.1", served.port)]
-    assert not process.children()
     config = json.loads(ask(served, "/config")[1])
     assert not any(config[name] for name in ("analytics_enabled", "mcp_server", "vibe_mode"))
     secret = served.home / "secret.txt"
@@ -242,7 +244,7 @@ def test_in_a_real_kernel_the_cell_ends_and_its_frame_shows_the_app(tab, tmp_pat
     with run_kernel() as kernel:
         cell = "import molxlate; server = molxlate.serve()"
         reply = kernel.execute_interactive(cell, output_hook=messages.append, timeout=120)
-        assert reply["content"]["status"] == "ok"
+        assert reply["content"]["status"] == "ok", reply["content"]["evalue"]
         (shown,) = (each["content"] for each in messages if each["msg_type"] == "display_data")
         (tmp_path / "cell.html").write_text(shown["data"]["text/html"])
         tab.goto((tmp_path / "cell.html").as_uri())

@@ -232,8 +232,8 @@ def test_groups_take_turns_at_pictures_and_a_long_file_says_what_it_leaves_out(
         ("p.csv", "image_id,InChI,path\na,,old.html\n", ["-o", "old.html"], "is an input"),
         ("p.csv", "image_id,InChI\na,\n", ["-o", "p.csv"], "must end in .html"),
         ("p.csv", "image_id,InChI\na,\n", ["--pictures", "2001"], "0 to 2,000"),
-        ("p.csv", "image_id,InChI\na,\n", ["--skip", "1"], "has 1 rows"),
-        ("p.csv", "image_id,InChI\n", [], "has 0 rows"),
+        ("p.csv", "image_id,InChI\na,\n", ["--skip", "1"], "no rows after the first 1"),
+        ("p.csv", "image_id,InChI\n", [], "has no rows"),
         ("p.csv", "a,b\n1,2\n", [], "no header"),
         ("p.csv", 'image_id,InChI\na,"InChI=1S', [], "cut short"),
         ("p.csv", "image_id,InChI,confidence\na,,high\n", [], "line 2: the confidence 'high'"),
@@ -297,7 +297,9 @@ def test_in_a_browser_50_000_rows_come_50_at_a_time_least_confident_first(tmp_pa
 
     assert shown() == list(range(50))
     assert tab.inner_text("#range") == "1 to 50 of 50,000"
-    assert re.search("for 3 rows.*--skip 3.*50 rows at a time", tab.inner_text("#limits"), re.DOTALL)
+    assert re.search(
+        "for 3 rows.*--skip 3.*50 rows at a time", tab.inner_text("#limits"), re.DOTALL
+    )
     tab.click("#next")
     assert shown() == list(range(50, 100))
     tab.fill("#page", "5000")
