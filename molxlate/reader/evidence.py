@@ -2,16 +2,13 @@
 
 from dataclasses import dataclass
 
-import cv2
 import numpy as np
 from numpy.typing import NDArray
 
 from molxlate.reader import vocabulary as words
-from molxlate.reader.scene import Floats, NothingToRead, Scene
-from molxlate.reader.sessions import Network
+from molxlate.reader.eyes import Eye
+from molxlate.reader.scene import Floats, Scene
 
-MOST_POINTS = 600
-FAINTEST_PEAK = -3.0  # a logit, low on purpose: the linker is the better judge of what is an atom
 _OPPOSITE = list(words.OPPOSITE_LINKS)
 _MARGIN_ODDS = 8.0  # as a cost: how seldom a margin is wide by just the right amount by chance
 
@@ -30,23 +27,23 @@ class Evidence:
     link_costs: Floats  # (P, links), from the first of the pair to the second
     turn_costs: Floats  # (4,)
 
+    @property
+    def doubt(self) -> float:
+        """The cost of the likeliest graph, whatever chemistry may say of it."""
+        atoms = self.symbol_costs.argmin(axis=1) > 0
+        of_atoms = self.charge_costs[atoms], self.lost_methyl_costs[atoms]
+        tables = self.symbol_costs, *of_atoms, self.link_costs[atoms[self.pairs].all(axis=1)]
+        return float(sum(table.min(axis=1).sum() for table in tables))
+
 
 def costs(logits: Floats) -> Floats:
     shifted = logits.max(axis=-1, keepdims=True) - logits
     return np.asarray(shifted + np.log(np.exp(-shifted).sum(axis=-1, keepdims=True)))
 
 
-def gather(scene: Scene, spotter: Network, linker: Network) -> Evidence:
-    heat, offsets, features = spotter(scene.cut[..., None])
-    points = _peaks(heat[..., 0], offsets)
-    if not (count := len(points)):
-        raise NothingToRead("no structure found")
-    if count > MOST_POINTS:
-        raise NothingToRead("too many marks for one structure")
-
-    padded = np.zeros((max(count, words.NEIGHBOURS + 1), 2), np.float32)
-    padded[:count] = points
-    *atoms, neighbours, links, turns = linker(features, padded, np.arange(len(padded)) < count)
+def gather(scene: Scene, eye: Eye) -> Evidence:
+    points, (*atoms, neighbours, links, turns) = eye(scene.cut)
+    count = len(points)
     symbols, charges, hydrogens, lost = (costs(logits[:count]) for logits in atoms)
     pairs, link_costs = _pairs(neighbours[:count], links[:count])
 
@@ -76,17 +73,6 @@ def weigh_margins(lost: Floats, room: Floats, margins: Floats) -> Floats:
         if len(fitting):
             lost[fitting[lost[fitting, 1 + side].argmin()], 1 + side] -= _MARGIN_ODDS
     return costs(-lost)
-
-
-def _peaks(heat: Floats, offsets: Floats) -> Floats:
-    brightest = cv2.dilate(heat, np.ones((3, 3), np.uint8))
-    rows, columns = np.nonzero((heat == brightest) & (heat > FAINTEST_PEAK))
-    points = (np.stack([columns, rows], axis=1) + 0.5) * words.STRIDE + offsets[rows, columns]
-    if len(points) > MOST_POINTS:
-        return np.asarray(points)
-    # Two cells can tie for one peak, since the heat is rounded to eight bits.
-    twins = (abs(rows[:, None] - rows) <= 1) & (abs(columns[:, None] - columns) <= 1)
-    return np.asarray(points[~np.tril(twins, -1).any(axis=1)])
 
 
 def _pairs(neighbours: NDArray[np.intp], logits: Floats) -> tuple[NDArray[np.intp], Floats]:

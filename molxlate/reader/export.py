@@ -1,7 +1,7 @@
 """Keras weights to the ONNX files that reading uses. Exporting needs TensorFlow."""
 
 import logging
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -9,31 +9,30 @@ from typing import Any
 import numpy as np
 import onnx
 import onnxruntime
+from numpy.typing import NDArray
 from onnx import numpy_helper
 from onnxruntime import quantization
 
 from molxlate.images.picture import StrPath
 from molxlate.reader import vocabulary as words
+from molxlate.reader.cells import Cells, inked_cells
 from molxlate.reader.examples import Examples
+from molxlate.reader.glance import Glance
 from molxlate.reader.linker import FEATURES
 from molxlate.reader.network import Networks
-from molxlate.reader.sessions import FORMAT, FORMAT_KEY
-from molxlate.reader.weights_file import load_weights
-from molxlate.training.backend import keras
+from molxlate.reader.sessions import FORMAT, FORMAT_KEY, NAMES
+from molxlate.reader.weights_file import GLANCE_WEIGHTS, load_weights
+from molxlate.training.backend import Tensor, keras, ops, rows_of
+from molxlate.training.feed import Batch
 
-_INPUTS: dict[str, dict[str, tuple[int | None, ...]]] = {
-    "gauge": {"ink": (1, None, None, 1)},
-    "spotter": {"ink": (1, None, None, 1)},
-    "linker": {"features": (1, None, None, FEATURES), "points": (1, None, 2), "present": (1, None)},
-    "speller": {"ink": (1, words.STRIP_HEIGHT, None, 1)},
-}
-_RANGES = {"ink": (0, 255), "features": (0, 1), "points": (0, 128), "present": (1, 1)}
-# With the part of an example that each looks at. The linker's products are too small to gain much.
-_EIGHT_BIT = {"gauge": "thumbnail", "spotter": "ink", "speller": "strip"}
+_PLACED = {"points": (None, 2), "present": (None,)}
 # Drawn in every style, these show the range of values that eight bits have to cover.
 _CALIBRATION = """CC(=O)Oc1ccccc1C(=O)O CN1CCC[C@H]1c1cccnc1 N#Cc1ccc(Br)cc1S(N)(=O)=O
     CC(C)Cc1ccc([C@@H](C)C(=O)[O-])cc1 FC(F)(F)c1ccc(O[C@@H](CCNC)c2ccccc2Cl)cc1
     C[C@]12CC[C@H]3[C@@H](CCC4=CC(=O)CC[C@]34C)[C@@H]1CC[C@@H]2O Cn1cnc2c1c(=O)n(C)c(=O)n2C"""
+
+
+Arrays = Sequence[NDArray[Any]]  # one example: the arguments of a network, with no batch axis
 
 
 def export_reader(folder: StrPath) -> None:
@@ -41,29 +40,86 @@ def export_reader(folder: StrPath) -> None:
     if keras.backend.backend() != "tensorflow":
         raise ValueError("exporting to ONNX needs TensorFlow: install molxlate's train extra")
     folder = Path(folder)
-    networks = load_weights(Networks(), folder)
     with TemporaryDirectory() as temporary:
         scratch = Path(temporary)
         (scratch / "molecules.smi").write_text("\n".join(_CALIBRATION.split()), encoding="utf-8")
         examples = Examples.of(scratch / "molecules.smi", 96)(0)
-        for name, inputs in _INPUTS.items():
-            model = _convert(getattr(networks, name), inputs, scratch)
-            if name in _EIGHT_BIT:
-                # Clipping brings the spotter closer to float, and takes the others further from it.
-                images = examples[_EIGHT_BIT[name]]
-                model = _quantised(model, images, scratch, clip_extremes=name == "spotter")
+        has_glance = (folder / GLANCE_WEIGHTS).exists()
+        models = _glance(folder, examples, scratch) if has_glance else {}
+        # A glance was taught by the files that are there, so those stay as they are.
+        if not (has_glance and all((folder / f"{name}.onnx").exists() for name in NAMES)):
+            models |= _full(folder, examples, scratch)
+        for name, model in models.items():
             _store_at_half_precision(model)
             onnx.helper.set_model_props(model, {FORMAT_KEY: str(FORMAT)})
             onnx.save(model, folder / f"{name}.onnx")
 
 
+def _full(folder: Path, examples: Batch, scratch: Path) -> dict[str, onnx.ModelProto]:
+    networks, models = load_weights(Networks(), folder), {}
+    for name, part in {"gauge": "thumbnail", "spotter": "ink", "speller": "strip"}.items():
+        shape = {"ink": (words.STRIP_HEIGHT if name == "speller" else None, None, 1)}
+        images = [[np.float32(image[..., None])] for image in examples[part]]
+        model = _convert(name, getattr(networks, name), shape, images[0], scratch)
+        # Clipping brings the spotter closer to float, and takes the others further from it.
+        inner = _between_relus(model)
+        models[name] = _quantised(model, inner, images, scratch, clip_extremes=name == "spotter")
+    shapes = {"features": (None, None, FEATURES), **_PLACED}
+    features = np.asarray(networks.spotter(np.float32(examples["ink"][:1, ..., None]))[2][0])
+    example = features, *_placed(examples)[0]
+    return models | {"linker": _convert("linker", networks.linker, shapes, example, scratch)}
+
+
+def _glance(folder: Path, examples: Batch, scratch: Path) -> dict[str, onnx.ModelProto]:
+    glance = load_weights(Glance(), folder)
+
+    def skim(*batched: Tensor) -> list[Tensor]:
+        cells = Cells(*(ops.squeeze(table, 0) for table in batched))
+        heat, offsets, table = glance.skimmer(cells._asdict())
+        return [
+            rows_of(heat, batched[-1]),
+            rows_of(offsets, batched[-1]),
+            ops.expand_dims(table, 0),
+        ]
+
+    def link(table: Tensor, grid: Tensor, points: Tensor, present: Tensor) -> Any:
+        return glance.linker((ops.squeeze(table, 0), grid), points, present)
+
+    cells = [inked_cells(cut) for cut in examples["ink"]]
+    shapes = {name: (None, *table.shape[1:]) for name, table in cells[0]._asdict().items()}
+    skimmer = _convert("skimmer", skim, shapes | {"grid": (None, None)}, cells[0], scratch)
+    seen = [
+        (np.asarray(glance.skimmer(own._asdict())[2]), own.grid, *placed)
+        for own, placed in zip(cells, _placed(examples), strict=True)
+    ]
+    shapes = {"table": (None, FEATURES), "grid": (None, None), **_PLACED}
+    linker = _convert("quick_linker", link, shapes, seen[0], scratch)
+    return {
+        "skimmer": _quantised(skimmer, _between_relus(skimmer), cells, scratch, clip_extremes=True),
+        "quick_linker": linker,
+    }
+
+
+def _placed(examples: Batch) -> list[Arrays]:
+    """The points of each example, and which are present, for a linker."""
+    jitter = np.random.default_rng(0).random(examples["points"].shape, np.float32)  # against ties
+    return list(
+        zip(examples["points"] + jitter, np.float32(examples["atoms"][..., 0] > 0), strict=True)
+    )
+
+
 def _convert(
-    network: keras.Model, inputs: dict[str, tuple[int | None, ...]], scratch: Path
+    name: str,
+    network: Callable[..., Any],
+    shapes: Mapping[str, tuple[int | None, ...]],
+    example: Arrays,
+    scratch: Path,
 ) -> onnx.ModelProto:
     import tensorflow as tf
     import tf2onnx
 
-    signature = [tf.TensorSpec(shape, name=name) for name, shape in inputs.items()]
+    feeds = {given: array[None] for given, array in zip(shapes, example, strict=True)}
+    signature = [tf.TensorSpec((1, *shapes[given]), feeds[given].dtype, given) for given in shapes]
     function = tf.function(lambda *arrays: network(*arrays), input_signature=signature)
     converted, _ = tf2onnx.convert.from_function(function, signature, opset=18)
     # ONNX Runtime folds each normalisation into its convolution once here, not at every start.
@@ -72,43 +128,52 @@ def _convert(
     options.optimized_model_filepath = str(scratch / "folded.onnx")
     session = onnxruntime.InferenceSession(converted.SerializeToString(), options)
 
-    # The converter has been seen to drop a step without a word, so try its work on some noise.
-    noise = np.random.default_rng(0)
-    feeds = {
-        name: noise.uniform(*_RANGES[name], [side or 32 for side in shape]).astype(np.float32)
-        for name, shape in inputs.items()
-    }
+    # The converter has been seen to drop a step without a word, so try its work.
     expected = keras.tree.flatten(function(*feeds.values()))
     for ours, theirs in zip(expected, session.run(None, feeds), strict=True):
         if ours.shape != theirs.shape or not np.allclose(ours, theirs, rtol=0.01, atol=0.01):
-            raise ValueError(f"the {network.name} was converted wrongly: export it again")
+            raise ValueError(f"the {name} was converted wrongly: export it again")
     return onnx.load(options.optimized_model_filepath)
 
 
+def _between_relus(model: onnx.ModelProto) -> list[str]:
+    """The nodes from the first ReLU to the last: the thin layers outside are as quick in float."""
+    nodes = list(model.graph.node)
+    first, *_, last = (index for index, node in enumerate(nodes) if node.op_type == "Relu")
+    return [node.name for node in nodes[first + 1 : last + 1]]
+
+
 class _Calibration(quantization.CalibrationDataReader):  # type: ignore[misc]
-    def __init__(self, images: Iterable[Any]) -> None:
-        self._feeds = ({"ink": image[None, ..., None].astype(np.float32)} for image in images)
+    def __init__(self, model: onnx.ModelProto, examples: Iterable[Arrays]) -> None:
+        names = [given.name for given in model.graph.input]
+        self._feeds = (
+            {name: array[None] for name, array in zip(names, arrays, strict=True)}
+            for arrays in examples
+        )
 
     def get_next(self) -> dict[str, Any] | None:
         return next(self._feeds, None)
 
 
 def _quantised(
-    model: onnx.ModelProto, images: Iterable[Any], scratch: Path, *, clip_extremes: bool
+    model: onnx.ModelProto,
+    nodes: list[str],
+    examples: Iterable[Arrays],
+    scratch: Path,
+    *,
+    clip_extremes: bool,
 ) -> onnx.ModelProto:
-    """Eight bits from the first ReLU to the last: the thin layers outside are as quick in float.
+    """With these nodes in eight bits.
 
-    They span the values that `images` give or, with `clip_extremes`, those of the average image.
+    They span the values that `examples` give or, with `clip_extremes`, those of the average one.
     """
-    nodes = list(model.graph.node)
-    first, *_, last = (index for index, node in enumerate(nodes) if node.op_type == "Relu")
     logging.disable(logging.WARNING)  # its advice to fold the model first, which has been done
     try:
         quantization.quantize_static(
             model,
             scratch / "quantised.onnx",
-            _Calibration(images),
-            nodes_to_quantize=[node.name for node in nodes[first + 1 : last + 1]],
+            _Calibration(model, examples),
+            nodes_to_quantize=nodes,
             quant_format=quantization.QuantFormat.QDQ,
             activation_type=quantization.QuantType.QUInt8,
             per_channel=True,

@@ -7,12 +7,13 @@ plain matrix products, with no shapes left to work out for each drawing.
 """
 
 from functools import partial
+from typing import Self
 
 import numpy as np
 
 from molxlate.layers.basics import glorot
 from molxlate.reader import vocabulary as words
-from molxlate.training.backend import Tensor, keras, layers, ops
+from molxlate.training.backend import Tensor, keras, layers, ops, rows_of
 
 FEATURES = 48  # channels of the spotter's features
 ATOM_WIDTH, LINK_WIDTH, HEADS, BLOCKS = 160, 80, 4, 4
@@ -43,12 +44,18 @@ def _closing(width: int) -> layers.Layer:
 
 
 def sample(features: Tensor, points: Tensor) -> Tensor:
-    """The features, (B, h, w, C), of the cells under points, (B, P, 2), as (B, P, C)."""
+    """The features of the cells under points, (B, P, 2), as (B, P, C).
+
+    They are an image, (B, h, w, C), or a table, (rows, C), and each cell's row in it, (B, h, w).
+    """
+    if isinstance(features, tuple | list):
+        table, rows = features
+        return rows_of(table, ops.squeeze(sample(ops.expand_dims(rows, -1), points), -1))
     batch, height, width, channels = ops.shape(features)
     cells = ops.cast(points / words.STRIDE, "int32")
     column, row = ops.clip(cells[..., 0], 0, width - 1), ops.clip(cells[..., 1], 0, height - 1)
     flat = (ops.arange(batch, dtype="int32")[:, None] * height + row) * width + column
-    return ops.take(ops.reshape(features, (-1, channels)), flat, axis=0)
+    return rows_of(ops.reshape(features, (-1, channels)), flat)
 
 
 class Block(layers.Layer):  # type: ignore[misc]
@@ -67,16 +74,16 @@ class Block(layers.Layer):  # type: ignore[misc]
         self, atoms: Tensor, links: Tensor, far_ends: Tensor, linked: Tensor, bias: Tensor
     ) -> tuple[Tensor, Tensor]:
         """`far_ends`, (BN, K), is the row of the atom that each link leads to."""
-        by_atom = -1, words.NEIGHBOURS, LINK_WIDTH
+        neighbours = far_ends.shape[1]
         # Each link hears from the atoms at its two ends...
         here, there = ops.split(self.ends(self.ends_norm(atoms)), 2, axis=-1)
-        heard = ops.expand_dims(here, 1) + ops.take(there, far_ends, axis=0)
+        heard = ops.expand_dims(here, 1) + rows_of(there, far_ends)
         messages = self.link_in(self.link_norm(links)) + ops.reshape(heard, (-1, LINK_WIDTH))
         messages = ops.relu(messages)
         links = links + self.link_out(messages)
         # ...and each atom sums the links that matter to it, which lets it count its valence.
-        gates = ops.reshape(self.gate(messages) * linked, (-1, 1, words.NEIGHBOURS))
-        summed = ops.matmul(gates, ops.reshape(messages, by_atom))
+        gates = ops.reshape(self.gate(messages) * linked, (-1, 1, neighbours))
+        summed = ops.matmul(gates, ops.reshape(messages, (-1, neighbours, LINK_WIDTH)))
         atoms = atoms + self.gathered(ops.reshape(summed, (-1, LINK_WIDTH)))
 
         heads = self.qkv(self.attention_norm(atoms))
@@ -95,12 +102,13 @@ class Linker(keras.Model):  # type: ignore[misc]
     and logits of the link to each; and logits of the drawing's quarter turns. N must exceed K.
     """
 
-    def __init__(self, name: str) -> None:
+    def __init__(self, name: str, blocks: int = BLOCKS, neighbours: int = words.NEIGHBOURS) -> None:
         super().__init__(name=name, autocast=False)  # positions need all of float32
+        self.neighbours = neighbours
         self.atom_in, self.link_in = _Dense(ATOM_WIDTH), _Dense(LINK_WIDTH)
         self.atom_place = _Dense(ATOM_WIDTH, use_bias=False)
         self.link_shape = _Dense(LINK_WIDTH, use_bias=False)
-        self.blocks = [Block() for _ in range(BLOCKS)]
+        self.blocks = [Block() for _ in range(blocks)]
         self.atom_norm, self.link_norm = Norm(), Norm()
         self.symbols = _Dense(len(words.SYMBOLS), dtype="float32")
         self.charges = _Dense(len(words.CHARGES), dtype="float32")
@@ -108,6 +116,12 @@ class Linker(keras.Model):  # type: ignore[misc]
         self.turns = _Dense(4, dtype="float32")
         self.links = _Dense(len(words.LINKS), dtype="float32")
         self.lost_methyls = _Dense(len(words.LOST_METHYLS), dtype="float32")
+
+    def with_weights(self) -> Self:
+        count = self.neighbours + 1
+        shapes = (4, 4, FEATURES), (count, 2), (count,)
+        self(*(keras.Input(shape, batch_size=1) for shape in shapes))
+        return self
 
     def call(self, features: Tensor, points: Tensor, present: Tensor) -> list[Tensor]:
         atoms, links, neighbours = self.relate(features, points, present)
@@ -122,21 +136,22 @@ class Linker(keras.Model):  # type: ignore[misc]
             unstacked(self.hydrogens(atoms)),
             unstacked(self.lost_methyls(atoms)),
             neighbours,
-            unstacked(self.links(self.link_norm(links)), words.NEIGHBOURS),
+            unstacked(self.links(self.link_norm(links)), self.neighbours),
             ops.sum(unstacked(self.turns(atoms)) * weights, axis=1),
         ]
 
     def relate(self, features: Tensor, points: Tensor, present: Tensor) -> tuple[Tensor, ...]:
         """The tables of atoms and of links, before any verdict, and each point's neighbours."""
         batch, count = ops.shape(points)[:2]
-        features = ops.cast(features, "float32")  # the gradient of a lookup is a long sum
+        if not isinstance(features, tuple | list):
+            features = ops.cast(features, "float32")  # the gradient of a lookup is a long sum
         steps = ops.expand_dims(points, 1) - ops.expand_dims(points, 2)  # (B, from, to, 2)
         lengths = ops.sqrt(ops.sum(steps * steps, axis=-1))
         distances = lengths + FAR * (1 - ops.expand_dims(present, 1))
-        nearness, neighbours = ops.top_k(-distances - 2 * FAR * ops.eye(count), words.NEIGHBOURS)
+        nearness, neighbours = ops.top_k(-distances - 2 * FAR * ops.eye(count), self.neighbours)
         linked = ops.cast(ops.reshape(nearness, (-1, 1)) > -FAR, self.compute_dtype)
         far_ends = neighbours + ops.arange(batch, dtype="int32")[:, None, None] * count
-        far_ends = ops.reshape(far_ends, (-1, words.NEIGHBOURS))
+        far_ends = ops.reshape(far_ends, (-1, self.neighbours))
         places = ops.reshape(points, (-1, 2))
 
         around = ops.reshape(ops.expand_dims(places, 1) + _AROUND, (batch, -1, 2))
@@ -145,7 +160,7 @@ class Linker(keras.Model):  # type: ignore[misc]
         atoms = self.atom_in(atoms) + self.atom_place(in_cell)
 
         start = ops.expand_dims(places, 1)
-        step = ops.take(places, far_ends, axis=0) - start  # (BN, K, 2)
+        step = rows_of(places, far_ends) - start  # (BN, K, 2)
         along = ops.expand_dims(start, 2) + ops.expand_dims(step, 2) * _ALONG
         links = sample(features, ops.reshape(along, (batch, -1, 2)))
         links = ops.reshape(links, (-1, len(_ALONG) * FEATURES))

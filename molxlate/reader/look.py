@@ -14,6 +14,7 @@ from molxlate.chem.sketch import Sketch
 from molxlate.reader import vocabulary as words
 from molxlate.reader.closeups import small_letters
 from molxlate.reader.evidence import Evidence, gather
+from molxlate.reader.eyes import Eye
 from molxlate.reader.framing import Framing
 from molxlate.reader.scene import NothingToRead, Scene
 from molxlate.reader.search import IMPOSSIBLE, Search
@@ -29,8 +30,7 @@ _NOT_ELEMENTS = np.array([s not in (words.NO_ATOM, *words.ELEMENTS) for s in wor
 
 class Networks(NamedTuple):
     gauge: Network
-    spotter: Network
-    linker: Network
+    eye: Eye
     speller: Network
 
 
@@ -39,13 +39,15 @@ class Guess:
     sketch: Sketch  # in the pixels of the scene
     molecule: Molecule
     chance: float
+    strain: float
     repaired: bool
 
 
 class Look:
     """`guesses` holds distinct molecules, the likeliest first. Raises `NothingToRead` if none.
 
-    With `competition`, it expects one neutral molecule, and every guess has an InChI.
+    With `competition`, it expects one neutral molecule, and every guess has an InChI. Evidence with
+    more than `most_doubt` is not searched.
     """
 
     def __init__(
@@ -56,14 +58,17 @@ class Look:
         groups: Mapping[str, str] | None,
         *,
         competition: bool,
+        most_doubt: float = math.inf,
     ) -> None:
         self.framing, self._groups, self._competition = framing, groups, competition
         upright = np.ascontiguousarray(np.rot90(ink, framing.turns))
         self.scene = Scene.of(upright, framing.bond_length)
-        evidence = gather(self.scene, networks.spotter, networks.linker)
+        evidence = gather(self.scene, networks.eye)
         self.letters = small_letters(self.scene, evidence.points, evidence.bond_length)
         self.speller = Speller(networks.speller, self.scene, groups, self.letters.height)
         self.evidence = evidence = self.speller.reconsider(evidence, self.letters.middles)
+        if evidence.doubt > most_doubt:
+            raise NothingToRead("the evidence is doubtful")
         self._fault = "no structure found"
         self.guesses = self._distinct(evidence)
         if competition and not self.guesses:
@@ -104,4 +109,4 @@ class Look:
                 continue
             if molecule.inchi or not self._competition:
                 best = max(best, chance)
-                yield Guess(sketch, molecule, chance, graph.repaired)
+                yield Guess(sketch, molecule, chance, graph.strain, graph.repaired)

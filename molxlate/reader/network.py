@@ -127,9 +127,6 @@ class Networks(keras.Model):  # type: ignore[misc]
         super().__init__(name="reader", autocast=False)  # positions need all of float32
         self.gauge = build_gauge()
         self.spotter = build_spotter()
-        self.linker = Linker(name="linker")
+        self.linker = Linker("linker").with_weights()
         self.speller = build_speller()
-        count = words.NEIGHBOURS + 1
-        shapes = (4, 4, FEATURES), (count, 2), (count,)
-        self.linker(*(keras.Input(shape, batch_size=1) for shape in shapes))  # makes its weights
         self.built = True

@@ -1,80 +1,66 @@
 """An ink map to a `Reading`: frame it, look, look again if unsure, and check the answer."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
 import numpy as np
-from numpy.typing import NDArray
 
 from molxlate.chem.groups import group_table
 from molxlate.chem.sketch import Atom
 from molxlate.images.geometry import turn_points
+from molxlate.images.ink import Pixels
 from molxlate.reader import declining, redrawing, voting
-from molxlate.reader.framing import frame
+from molxlate.reader.eyes import Eye, FullEye, QuickEye, has_glance
+from molxlate.reader.framing import Framing, frame
 from molxlate.reader.look import Guess, Look, Networks
 from molxlate.reader.scene import NothingToRead
-from molxlate.reader.sessions import NAMES, SHIPPED, Network
+from molxlate.reader.sessions import SHIPPED, Network
 from molxlate.result import DOUBTFUL, LOW_CONFIDENCE, Candidate, Reading
 
 _TRUST = 0.8  # the share of its confidence that a reading keeps, for each warning
-_MOST_CANDIDATES = 5
+# As costs, beyond which a glance gives way to the full networks:
+_MOST_DOUBT = 0.03
+_MOST_STRAIN = 0.3
 
 
 class Reader:
-    """The shipped networks, or those in `folder`. `groups` adds abbreviations: name to SMILES."""
+    """The shipped networks, or those in `folder`. `groups` adds abbreviations: name to SMILES.
+
+    Given an `eye`, it uses that for every look, in place of its own spotters and linkers.
+    """
 
     def __init__(
-        self, folder: Path | None = None, threads: int = 1, groups: Mapping[str, str] | None = None
+        self,
+        folder: Path | None = None,
+        groups: Mapping[str, str] | None = None,
+        eye: Eye | None = None,
     ) -> None:
-        self._networks = Networks(*(Network(folder or SHIPPED, name, threads) for name in NAMES))
-        for network in self._networks if folder else ():
-            network.load()  # a broken run should fail now, not once for each picture
+        run = folder or SHIPPED
+        gauge, full, speller = Network(run, "gauge"), FullEye(run), Network(run, "speller")
+        quick = QuickEye(run) if has_glance(run) and not eye else None
+        self._networks = Networks(gauge, eye or full, speller)
+        self._glancing = quick and Networks(gauge, quick, speller)
+        if folder:  # a broken run should fail now, not once for each picture
+            for network in (gauge, *full.networks, speller, *(quick.networks if quick else ())):
+                network.load()
         if groups:
             group_table(groups)  # and so should a wrong SMILES
         self._groups = groups
 
-    def read(self, ink: NDArray[np.uint8], *, competition: bool = False) -> Reading:
+    def read(self, ink: Pixels, *, competition: bool = False) -> Reading:
         """With `competition`, expect one neutral molecule, and answer however unsure."""
         return redrawing.with_second_try(partial(self._read, competition=competition), ink)
 
-    def _read(self, ink: NDArray[np.uint8], *, competition: bool) -> Reading:
-        try:
-            votes = voting.vote(self.looks(ink, competition=competition))[:_MOST_CANDIDATES]
-            look, guess = voting.least_expected_distance(votes) if competition else votes[0]
-            doubts = (
-                [] if competition else declining.doubts(look, guess, self._networks, self._groups)
-            )
-        except NothingToRead as reason:
-            return Reading(error=str(reason))
-
-        molecule = guess.molecule
-        warnings = [*molecule.warnings, *doubts]
-        # Runners-up keep their odds against the chosen molecule.
-        scale = voting.calibrated(guess.chance) * _TRUST ** len(warnings) / (guess.chance or 1)
-        if molecule.inchi and guess.chance * scale < DOUBTFUL:
-            warnings.append(LOW_CONFIDENCE)
-        return Reading(
-            inchi=molecule.inchi,
-            smiles=molecule.smiles,
-            molfile=molecule.molfile,
-            confidence=guess.chance * scale if molecule.inchi else 0.0,
-            atoms=_in_the_picture(look, guess),
-            bonds=tuple(guess.sketch.bonds),
-            candidates=tuple(
-                Candidate(other.molecule.inchi, other.molecule.smiles, other.chance * scale)
-                for _, other in votes
-            ),
-            error=molecule.error,
-            warning="; ".join(warnings),
-        )
-
-    def looks(self, ink: NDArray[np.uint8], *, competition: bool = False) -> list[Look]:
+    def looks(
+        self, ink: Pixels, gauged: Framing | None = None, *, competition: bool = False
+    ) -> list[Look]:
         """Look until a look is sure, or the framings run out. Raises `NothingToRead`."""
         looks: list[Look] = []
         failures = []
-        for framing in voting.framings(frame(ink, self._networks.gauge), looks):
+        for framing in voting.framings(gauged or frame(ink, self._networks.gauge), looks):
             try:
                 look = Look(ink, framing, self._networks, self._groups, competition=competition)
                 looks.append(look)
@@ -83,6 +69,63 @@ class Reader:
         if not looks:
             raise failures[0]
         return looks
+
+    def _read(self, ink: Pixels, *, competition: bool) -> Reading:
+        try:
+            gauged = frame(ink, self._networks.gauge)
+            if reading := self._at_a_glance(ink, gauged, competition=competition):
+                return reading
+            votes = voting.vote(self.looks(ink, gauged, competition=competition))
+            if competition:
+                return _reading(voting.least_expected_distance(votes), votes, [])
+            doubts = declining.doubts(*votes[0], self._networks, self._groups)
+            return _reading(votes[0], votes, doubts)
+        except NothingToRead as reason:
+            return Reading(error=str(reason))
+
+    def _at_a_glance(self, ink: Pixels, gauged: Framing, *, competition: bool) -> Reading | None:
+        """The small networks' reading, if nothing whatever casts doubt on it."""
+        if not self._glancing:
+            return None
+        with suppress(NothingToRead):
+            look = Look(
+                ink,
+                gauged,
+                self._glancing,
+                self._groups,
+                competition=competition,
+                most_doubt=_MOST_DOUBT,
+            )
+            votes, guess = voting.vote([look]), look.guesses[0]
+            is_plain = guess.molecule.inchi and guess.strain < _MOST_STRAIN
+            if is_plain and voting.is_enough(look):
+                doubts = declining.doubts(look, guess, self._networks, self._groups)
+                return None if doubts else _reading(votes[0], votes, [])
+        return None
+
+
+def _reading(chosen: voting.Vote, votes: Sequence[voting.Vote], doubts: list[str]) -> Reading:
+    look, guess = chosen
+    molecule = guess.molecule
+    warnings = [*molecule.warnings, *doubts]
+    # Runners-up keep their odds against the chosen molecule.
+    scale = voting.calibrated(guess.chance) * _TRUST ** len(warnings) / (guess.chance or 1)
+    if molecule.inchi and guess.chance * scale < DOUBTFUL:
+        warnings.append(LOW_CONFIDENCE)
+    return Reading(
+        inchi=molecule.inchi,
+        smiles=molecule.smiles,
+        molfile=molecule.molfile,
+        confidence=guess.chance * scale if molecule.inchi else 0.0,
+        atoms=_in_the_picture(look, guess),
+        bonds=tuple(guess.sketch.bonds),
+        candidates=tuple(
+            Candidate(other.molecule.inchi, other.molecule.smiles, other.chance * scale)
+            for _, other in votes
+        ),
+        error=molecule.error,
+        warning="; ".join(warnings),
+    )
 
 
 def _in_the_picture(look: Look, guess: Guess) -> tuple[Atom, ...]:

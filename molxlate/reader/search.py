@@ -73,6 +73,7 @@ class _Score(NamedTuple):
 class Graph:
     sketch: Sketch
     chance: float  # among the graphs that chemistry allows
+    strain: float  # the penalty for its chemistry
     repaired: bool  # an atom or bond that was clearly drawn had to be dropped or weakened
 
 
@@ -106,7 +107,8 @@ class Search:
         left = 1 - 0.9 * min(forbidden, 1)
         for choices in ranked:
             chance = math.exp(-scored[choices].cost) * allowed[choices] / left
-            yield Graph(self._sketch(choices), chance, self._is_repaired(choices))
+            strain, repaired = scored[choices].penalty, self._is_repaired(choices)
+            yield Graph(self._sketch(choices), chance, strain, repaired)
 
     def _explore(self) -> dict[Choices, _Score]:
         scored = {self._first: self._score(self._first)}

@@ -8,6 +8,7 @@ BOND_LENGTH = 24  # pixels that the spotter sees a bond as
 STRIDE = 4  # pixels to a cell of the spotter's output
 ALIGNMENT = 16  # the spotter's input is a multiple of this on each side
 NEIGHBOURS = 12  # nearest points that the linker considers bonding each point to
+GLANCE_NEIGHBOURS = 8
 
 STRIP_BOND_LENGTH = 42  # the speller looks closer, for the subscripts
 STRIP_HEIGHT = 40

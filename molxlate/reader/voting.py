@@ -13,6 +13,7 @@ from molxlate.reader.look import Guess, Look
 
 SURE = 0.8  # a chance that needs no second look
 HOPELESS = 0.002  # a chance that is not worth giving
+_MOST_CANDIDATES = 5
 _OTHER_SCALES = (0.85, 1.18, 0.68)
 _TURN_ODDS = (1, 0.5, 0.2, 0.5)  # of a picture needing each number of quarter turns
 # A chance, and about how often a reading of a real drawing with that chance is right. The networks
@@ -54,8 +55,13 @@ def framings(gauged: Framing, looks: Sequence[Look]) -> Iterator[Framing]:
             yield looks[-1].measured
 
 
+def is_enough(look: Look) -> bool:
+    """Whether a first look calls for no other."""
+    return all(framing is look.framing for framing in framings(look.framing, [look]))
+
+
 def vote(looks: Sequence[Look]) -> list[Vote]:
-    """Each molecule once, the likeliest first."""
+    """The likeliest few molecules, in order."""
     weights = list(map(_weight, looks))
     chances = defaultdict[str, float](float)
     clearest: dict[str, Vote] = {}
@@ -68,7 +74,7 @@ def vote(looks: Sequence[Look]) -> list[Vote]:
     return [
         (clearest[key][0], replace(clearest[key][1], chance=chance))
         for key, chance in sorted(chances.items(), key=lambda entry: -entry[1])
-    ]
+    ][:_MOST_CANDIDATES]
 
 
 def least_expected_distance(votes: Sequence[Vote]) -> Vote:

@@ -1,28 +1,29 @@
-"""The reader's Keras weights, in one file."""
+"""The Keras weights of the reader, and of its glance, in one file each."""
 
 from pathlib import Path
 
 import numpy as np
 
-from molxlate.reader.network import Networks
 from molxlate.training import checkpoint
+from molxlate.training.backend import keras
 
-WEIGHTS = "weights.npz"
+WEIGHTS, GLANCE_WEIGHTS = "weights.npz", "glance.npz"
+_FILES = {"reader": WEIGHTS, "glance": GLANCE_WEIGHTS}  # by the model's name
 
 
-def save_weights(networks: Networks, folder: Path) -> None:
+def save_weights(networks: keras.Model, folder: Path) -> None:
     """Kernels are stored at half precision; statistics, which can be tiny, are not."""
     arrays = [
         np.asarray(w, np.float16 if w.ndim > 1 else np.float32) for w in networks.get_weights()
     ]
-    checkpoint.save(folder / WEIGHTS, {"model": "reader"}, model=arrays)
+    checkpoint.save(folder / _FILES[networks.name], {"model": networks.name}, model=arrays)
 
 
-def load_weights(networks: Networks, folder: Path) -> Networks:
-    path = folder / WEIGHTS
+def load_weights(networks: keras.Model, folder: Path) -> keras.Model:
+    path = folder / _FILES[networks.name]
     if not path.is_file():
         raise FileNotFoundError(
-            f"{folder} holds no {WEIGHTS}: give a run of `molxlate train-reader`"
+            f"{folder} holds no {path.name}: give a run of `molxlate train-reader`"
         )
     arrays = checkpoint.load(path)[1].get("model", ())
     if [array.shape for array in arrays] != [tuple(weight.shape) for weight in networks.weights]:

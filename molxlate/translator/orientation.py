@@ -11,6 +11,7 @@ import numpy as np
 from molxlate.images.geometry import window
 from molxlate.images.ink import Pixels
 from molxlate.reader.evidence import gather
+from molxlate.reader.eyes import FullEye
 from molxlate.reader.scene import Floats, NothingToRead, Scene
 from molxlate.reader.sessions import SHIPPED, Network
 from molxlate.reader.views import inked_box, shrunk
@@ -66,7 +67,7 @@ def _gauged(ink: Pixels) -> _Gauged:
         thumbnail = shrunk(ink, scale) if scale < 1 else ink
         left, top, width, height = inked_box(thumbnail)
         cut = window(thumbnail, left - 16, top - 16, width + 32, height + 32)
-        octaves, turns = _network("gauge")(cut[..., None])
+        octaves, turns = _gauge()(cut[..., None])
         seen = BOND_LENGTH * 2 ** min(max(float(octaves[0]), -2), 3)
         bond_length = seen / scale
         better = min(1.0, BOND_LENGTH / bond_length, math.sqrt(_MOST_PIXELS / ink.size))
@@ -84,7 +85,7 @@ def _after_looking(level: _Gauged, odds: float) -> float:
         scene = Scene.of(level.ink, level.bond_length)
         ways = [(1, scene), (-1, replace(scene, cut=_turned(scene.cut, 2)))]
         for sign, way in ways[::-1] if odds > 0 else ways:  # they are surer of what is upright
-            costs = gather(way, _network("spotter"), _network("linker")).turn_costs
+            costs = gather(way, _eye()).turn_costs
             odds += sign * float(costs[0] - costs[2])
             if abs(odds) > _SURE_OF_ONE_LOOK:
                 break
@@ -96,5 +97,10 @@ def _turned(ink: Pixels, turns: int) -> Pixels:
 
 
 @cache
-def _network(name: str) -> Network:
-    return Network(SHIPPED, name, threads=1)
+def _gauge() -> Network:
+    return Network(SHIPPED, "gauge")
+
+
+@cache
+def _eye() -> FullEye:
+    return FullEye(SHIPPED)

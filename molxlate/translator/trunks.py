@@ -7,7 +7,7 @@ import numpy as np
 
 from molxlate.layers.basics import Linear, norm
 from molxlate.layers.blocks import FeedForward
-from molxlate.reader.evidence import FAINTEST_PEAK
+from molxlate.reader.eyes import FAINTEST_PEAK
 from molxlate.reader.linker import ATOM_WIDTH
 from molxlate.reader.network import Networks, brightest_peaks, cell_middles
 from molxlate.training.backend import Tensor, keras, layers, ops

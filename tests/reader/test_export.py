@@ -11,7 +11,7 @@ from PIL import Image
 from rdkit import Chem
 
 from molxlate.images.geometry import rescaled, window
-from molxlate.reader import reader
+from molxlate.reader import eyes, reader
 from molxlate.reader import vocabulary as words
 from molxlate.reader.evidence import costs
 from molxlate.reader.network import Networks
@@ -39,7 +39,7 @@ def in_keras():
     """The shipped weights, with the interface of `Network`."""
     networks = load_weights(Networks(), SHIPPED)
 
-    def network(_folder, name, _threads):
+    def network(_folder, name):
         def call(*arrays):
             outputs = getattr(networks, name)(*(np.float32(array)[None] for array in arrays))
             return [np.asarray(o)[0] for o in (outputs if isinstance(outputs, list) else [outputs])]
@@ -54,7 +54,7 @@ def both(in_keras):
     """Run one network on ONNX Runtime and in Keras, and pair their outputs."""
 
     def run(name, *arrays):
-        outputs = (network(SHIPPED, name, 1)(*arrays) for network in (Network, in_keras))
+        outputs = (network(SHIPPED, name)(*arrays) for network in (Network, in_keras))
         pairs = list(zip(*outputs, strict=True))
         assert all(exported.shape == true.shape for exported, true in pairs)
         return pairs
@@ -94,7 +94,7 @@ def test_the_spotter_agrees_as_far_as_eight_bits_allow(both, drawings):
 def test_the_linker_agrees_as_far_as_half_precision_allows(both, drawings):
     for drawing in drawings:
         ink, atoms = spotter_input(drawing)
-        *_, features = Network(SHIPPED, "spotter", 1)(ink)
+        *_, features = Network(SHIPPED, "spotter")(ink)
         count = len(atoms)
         points = np.random.default_rng(0).random((max(count, words.NEIGHBOURS + 1), 2))  # no ties
         points[:count] += atoms - 0.5
@@ -122,8 +122,10 @@ def test_the_speller_agrees_as_far_as_eight_bits_allow(both, drawings):
 def test_both_read_the_same_molecules(in_keras, drawings, monkeypatch):
     drawn = [Chem.MolToInchi(Chem.MolFromSmiles(smiles)) for smiles in MOLECULES]
     for network in (Network, in_keras):
-        monkeypatch.setattr(reader, "Network", network)
-        assert [reader.Reader().read(drawing.ink).inchi for drawing in drawings] == drawn
+        for module in (reader, eyes):
+            monkeypatch.setattr(module, "Network", network)
+        full = reader.Reader(eye=eyes.FullEye(SHIPPED))
+        assert [full.read(drawing.ink).inchi for drawing in drawings] == drawn
 
 
 @pytest.mark.parametrize("name", ["gauge", "spotter", "speller"])

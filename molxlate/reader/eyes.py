@@ -1,0 +1,77 @@
+"""A spotter and a linker as one step: a cut in, and out come points and verdicts on them."""
+
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple, TypeAlias
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from molxlate.images.ink import Pixels
+from molxlate.reader import vocabulary as words
+from molxlate.reader.cells import inked_cells
+from molxlate.reader.scene import Floats, NothingToRead
+from molxlate.reader.sessions import GLANCE_NAMES, Network
+
+MOST_POINTS = 600
+FAINTEST_PEAK = -3.0  # a logit, low on purpose: the linker is the better judge of what is an atom
+
+
+class Sighting(NamedTuple):
+    points: Floats  # (N, 2), in the cut's pixels
+    verdicts: Sequence[NDArray[Any]]  # the linker's outputs, which may have rows beyond N
+
+
+Eye: TypeAlias = Callable[[Pixels], Sighting]
+
+
+class FullEye:
+    def __init__(self, folder: Path) -> None:
+        self.networks = Network(folder, "spotter"), Network(folder, "linker")
+
+    def __call__(self, cut: Pixels) -> Sighting:
+        spotter, linker = self.networks
+        heat, offsets, features = spotter(cut[..., None])
+        return _linked(peaks(heat[..., 0], offsets), linker, features)
+
+
+class QuickEye:
+    """The glance."""
+
+    def __init__(self, folder: Path) -> None:
+        self.networks = Network(folder, "skimmer"), Network(folder, "quick_linker")
+
+    def __call__(self, cut: Pixels) -> Sighting:
+        (skimmer, linker), cells = self.networks, inked_cells(cut)
+        heat, offsets, features = skimmer(*cells)
+        return _linked(peaks(heat[..., 0], offsets), linker, features, cells.grid)
+
+
+def has_glance(folder: Path) -> bool:
+    return any((folder / f"{name}.onnx").exists() for name in GLANCE_NAMES)
+
+
+def peaks(heat: Floats, offsets: Floats, faintest: float = FAINTEST_PEAK) -> Floats:
+    brightest = cv2.dilate(heat, np.ones((3, 3), np.uint8))
+    rows, columns = np.divmod(
+        np.flatnonzero((heat == brightest) & (heat > faintest)), heat.shape[1]
+    )
+    points = (np.stack([columns, rows], axis=1) + 0.5) * words.STRIDE + offsets[rows, columns]
+    if len(points) > MOST_POINTS:
+        return np.asarray(points)
+    # Two cells can tie for one peak, since the heat is rounded to eight bits.
+    near = (abs(rows[:, None] - rows) | abs(columns[:, None] - columns)) <= 1
+    return np.asarray(
+        points[near.argmax(axis=1) == np.arange(len(points))] if len(points) else points
+    )
+
+
+def _linked(points: Floats, linker: Network, *features: NDArray[Any]) -> Sighting:
+    if not (count := len(points)):
+        raise NothingToRead("no structure found")
+    if count > MOST_POINTS:
+        raise NothingToRead("too many marks for one structure")
+    padded = np.zeros((max(count, words.NEIGHBOURS + 1), 2), np.float32)
+    padded[:count] = points
+    return Sighting(points, linker(*features, padded, np.arange(len(padded)) < count))

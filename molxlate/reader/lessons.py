@@ -1,0 +1,95 @@
+"""Batches for the glance: synthetic drawings, and what the full networks make of them."""
+
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from random import Random
+
+import numpy as np
+from numpy.typing import NDArray
+
+from molxlate.reader import vocabulary as words
+from molxlate.reader.cells import Rows, inked_cells
+from molxlate.reader.examples import WIDTH, graph_example
+from molxlate.reader.eyes import peaks
+from molxlate.reader.sessions import Network
+from molxlate.synth.stock import Stock
+from molxlate.synth.styles import wear
+from molxlate.training.feed import Batch
+
+VERDICTS = ("symbols", "charges", "hydrogens", "lost_methyls", "links", "turns")
+SHELF, _USES = 6, 2  # drawings in a batch, and damaged copies of each
+
+_MOST_POINTS = 42
+_FAINTEST_PEAK = -4.0  # fainter than reading takes up, as the skimmer makes mistakes of its own
+_JITTER = 0.2  # pixels, for the same reason
+_GAP = 24  # blank pixels above and below a drawing, so that none of its cells neighbours another's
+# The rows of each table, padding included: every new shape would be compiled afresh.
+_LENGTHS = {"patches": 7200, "corners": 10240, "fine": 10240, "middle": 3440, "coarse": 1280}
+
+
+@dataclass(frozen=True)
+class Lessons:
+    """Calling it gives the batch with that number."""
+
+    stock: Stock
+    teacher: Path
+
+    def __call__(self, number: int) -> Batch:
+        rng = Random(f"teach {self.stock.seed} {number}")
+        drawings = [
+            wear(drawing, style, rng) for style, drawing in self.stock.shelf(number) * _USES
+        ]
+        cuts = np.stack([graph_example(drawing, rng)["ink"] for drawing in drawings])
+        for cut in cuts:
+            if all(len(table) <= _length(name) for name, table in _tables(cuts)[0].items()):
+                break
+            cut[:] = 0  # to make room
+        lessons = [self._lesson(cut, rng) for cut in cuts]
+        batch = {name: np.stack([lesson[name] for lesson in lessons]) for name in lessons[0]}
+
+        tables, grid = _tables(cuts)
+        for name, table in tables.items():
+            batch[name] = np.zeros((_length(name), *table.shape[1:]), table.dtype)
+            batch[name][: len(table)] = table
+        batch["known"] = np.ones_like(batch["heat"])
+        for name in ("known", "heat", "offsets", "features"):  # from images to rows
+            images = batch[name]
+            batch[name] = np.zeros((_length("fine"), images.shape[-1]), np.float32)
+            batch[name][grid[grid > 0]] = images[grid > 0]
+        return batch | {"grid": grid}
+
+    def _lesson(self, cut: NDArray[np.uint8], rng: Random) -> Batch:
+        """Rubs out the right of a cut that has too many points."""
+        spotter, linker = _teachers(self.teacher)
+        while True:
+            heat, offsets, features = spotter(cut[..., None])
+            found = peaks(heat[..., 0], offsets, _FAINTEST_PEAK)
+            if len(found) <= _MOST_POINTS:
+                break
+            edge = min(np.sort(found[:, 0])[_MOST_POINTS - 3], cut.nonzero()[1].max())
+            cut[:, max(int(edge), 0) :] = 0
+        present = np.arange(_MOST_POINTS) < len(found)
+        points = np.random.default_rng(rng.getrandbits(32)).normal(0, _JITTER, (_MOST_POINTS, 2))
+        points[present] += found
+        *atoms, _, links, turns = linker(features, points, present)
+        verdicts = (*atoms, links[:, : words.GLANCE_NEIGHBOURS], turns)  # the nearest come first
+        seen = {"heat": heat, "offsets": offsets, "features": features}
+        placed = {"points": points.astype(np.float32), "present": present.astype(np.float32)}
+        return seen | placed | dict(zip(VERDICTS, verdicts, strict=True))
+
+
+def _tables(cuts: NDArray[np.uint8]) -> tuple[Batch, Rows]:
+    """The cells of all the cuts, stacked into one, and the grid of each."""
+    tall = np.pad(cuts, ((0, 0), (_GAP, _GAP), (0, 0))).reshape(-1, WIDTH)
+    tables, gap = inked_cells(tall)._asdict(), _GAP // words.STRIDE
+    return tables, tables.pop("grid").reshape(len(cuts), -1, WIDTH // words.STRIDE)[:, gap:-gap]
+
+
+def _length(table: str) -> int:
+    return _LENGTHS[table.partition("_")[0]]
+
+
+@cache
+def _teachers(folder: Path) -> tuple[Network, Network]:
+    return Network(folder, "spotter"), Network(folder, "linker")
