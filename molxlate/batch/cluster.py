@@ -51,7 +51,12 @@ def map_on_cluster(
             yield from _results(client, packed.getvalue(), _chunks(tasks), guard)
         except WorkerError:
             raise
-        except (distributed.KilledWorker, CancelledError, ImportError, RuntimeError) as error:
+        except (distributed.KilledWorker, CancelledError) as error:
+            raise WorkerError(
+                f"the cluster at {address} lost its scheduler, or its workers again and again: "
+                "run the same command once it is sound"
+            ) from error
+        except (ImportError, RuntimeError) as error:
             raise WorkerError(
                 f"the cluster at {address} failed: {error!r}. Its scheduler and "
                 f"workers need molxlate {__version__}"

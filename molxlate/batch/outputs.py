@@ -35,8 +35,12 @@ def prepare_output(path: Path, inputs: Iterable[StrPath]) -> None:
     """Make the folder for a file, unless the file is a folder or one of `inputs`."""
     if path.is_dir():
         raise ValueError(f"{path} is a folder: give the name of a file to write")
-    if path.exists() and any(os.path.exists(other) and path.samefile(other) for other in inputs):
-        raise ValueError(f"{path} is an input: choose another name for the output")
+    if path.exists():
+        status = path.stat()
+        if any(
+            os.path.samestat(status, os.stat(other)) for other in inputs if os.path.exists(other)
+        ):
+            raise ValueError(f"{path} is an input: choose another name for the output")
     path.parent.mkdir(parents=True, exist_ok=True)
 
 

@@ -22,6 +22,7 @@ Summary = TypeVar("Summary")
 
 _CHUNK_SIZE = 8  # hides the cost of a message, yet lets the workers finish together
 _CHUNKS_OF_ROWS_AHEAD = 64  # paths and rows are small, so a slow image need hold up nobody
+_OWN_STREAMS = "/dev/stdin", "/dev/fd/"
 
 
 class Means(NamedTuple):
@@ -148,7 +149,7 @@ def _task(picture: Picture, *, is_remote: bool) -> Task:
     path = _path_of(picture)
     try:
         if isinstance(picture, str | os.PathLike):
-            is_ours = is_remote or path.startswith(("/dev/stdin", "/dev/fd/"))
+            is_ours = is_remote or path.startswith(_OWN_STREAMS)
             return Task(_contents(path) if is_ours else path, path)
         if isinstance(picture, bytes):
             return Task(picture)
@@ -162,6 +163,8 @@ def _task(picture: Picture, *, is_remote: bool) -> Task:
 
 def _contents(path: str) -> bytes:
     """For a worker that cannot open the file itself."""
+    if os.path.exists(path) and not (os.path.isfile(path) or path.startswith(_OWN_STREAMS)):
+        raise ImageError("cannot open file: it is a folder, a pipe or a device")  # it might hang
     try:
         with open(path, "rb") as file:
             if os.fstat(file.fileno()).st_size <= LARGEST_FILE:

@@ -71,6 +71,13 @@ def test_an_endless_stream_is_read_only_a_little_ahead(address):
     assert next(numbers) < 500
 
 
+@pytest.mark.skipif(os.name == "nt", reason="needs named pipes")
+def test_a_file_that_would_never_open_does_not_stall_the_client(address):
+    os.mkfifo("stuck.png")
+    [reading] = molxlate.read_many(["stuck.png"], cluster=address)
+    assert "a pipe" in reading.error
+
+
 def test_another_version_is_refused(address, monkeypatch):
     monkeypatch.setattr("molxlate.batch.cluster._release", lambda: "molxlate 99")
     with pytest.raises(ValueError, match="this machine molxlate 99: install the same"):
