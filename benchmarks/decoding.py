@@ -21,7 +21,7 @@ from typing import Any
 import numpy as np
 
 from molxlate.batch.tables import read_rows
-from molxlate.translator.config import PRESETS
+from molxlate.translator.config import PRESETS, Config
 from molxlate.translator.tokens import END, PAD, START, VOCABULARY
 
 CONFIG = PRESETS["base"].but(max_tokens=288)  # the competition's longest label has about 280
@@ -32,32 +32,40 @@ Lengths = np.ndarray
 Decode = Callable[[Lengths], object]
 
 
-def encoded(batch: int) -> np.ndarray:
-    return np.random.default_rng(0).normal(size=(batch, CELLS, CONFIG.width)).astype(np.float32)
+def encoded(batch: int, config: Config = CONFIG) -> np.ndarray:
+    return np.random.default_rng(0).normal(size=(batch, CELLS, config.width)).astype(np.float32)
 
 
-def network(blocks: int = 1) -> Any:
+def network(config: Config = CONFIG, blocks: int = 1) -> Any:
     from molxlate.translator.network import TranslatorNetwork
     from molxlate.translator.trunks import TokensToTokenTrunk
 
     starts = tuple(88 * block // blocks for block in range(1, blocks))
-    config = CONFIG.but(encoder_layers=0, serial_blocks=blocks, boundaries=starts)
+    config = config.but(encoder_layers=0, serial_blocks=blocks, boundaries=starts)
     return TranslatorNetwork(config, len(VOCABULARY), TokensToTokenTrunk(8))
 
 
-def ours(batch: int, blocks: int = 1, beams: int = 1) -> Decode:
+def ours(
+    batch: int, config: Config = CONFIG, *, blocks: int = 1, beams: int = 1, refine: bool = False
+) -> Decode:
     from molxlate.training.backend import ops
     from molxlate.training.compiled import Compiled, fused
+    from molxlate.translator.refiner import Refiner
     from molxlate.translator.search import search
 
-    model, pictures = network(blocks), encoded(batch)
+    model, pictures = network(config, blocks), encoded(batch, config)
+    refiners = [Refiner(config.refiner_width, len(VOCABULARY))] if refine else []
 
     def write(pictures: Any, lengths: Any) -> Any:
         memory = model.decoder.remember(pictures, ops.ones(pictures.shape[:2]))
-        return search([model], [memory], beams, lengths=lengths).tokens
+        return search([model], [memory], beams, keep_steps=refine, lengths=lengths)
 
-    compiled = Compiled(fused(write), [model], batch)
-    return lambda lengths: checked(compiled(pictures, lengths)[:, 0], lengths)
+    def write_and_refine(pictures: Any, lengths: Any) -> Any:
+        texts = fused(write)(pictures, lengths)
+        return texts.tokens, [ops.argmax(r.refine(texts.steps), axis=-1) for r in refiners]
+
+    compiled = Compiled(write_and_refine, [model, *refiners], batch)
+    return lambda lengths: checked(compiled(pictures, lengths)[0][:, 0], lengths)
 
 
 def uncached_step(batch: int) -> Decode:
@@ -112,17 +120,17 @@ def hugging_face(batch: int) -> Decode:
     return write
 
 
-def products_alone(batch: int) -> Decode:
+def products_alone(batch: int, config: Config = CONFIG, beams: int = 1) -> Decode:
     """The floor: only the products with the weights, for only the unfinished texts, by BLAS."""
-    width, layers, rng = CONFIG.width, CONFIG.decoder_layers, np.random.default_rng(0)
-    in_a_step, in_memory = (6 + 2 * CONFIG.expansion) * width * layers, 2 * width * layers
+    width, layers, rng = config.width, config.decoder_layers, np.random.default_rng(0)
+    in_a_step, in_memory = (6 + 2 * config.expansion) * width * layers, 2 * width * layers
     weights = rng.random((in_a_step + len(VOCABULARY), width), np.float32)
-    pictures = encoded(batch)
+    pictures, texts = encoded(batch, config), rng.random((batch * beams, width), np.float32)
 
     def multiply(lengths: Lengths) -> None:
         pictures.reshape(-1, width) @ weights[:in_memory].T
         for place in range(lengths.max()):
-            weights @ pictures[0, : np.sum(lengths > place)].T
+            weights @ texts[: beams * np.sum(lengths > place)].T
 
     return multiply
 
@@ -136,6 +144,7 @@ CONTENDERS: dict[str, Callable[[int], Decode]] = {
     "greedy": ours,
     "greedy, 4 serial blocks": partial(ours, blocks=4),
     "4 beams": partial(ours, beams=4),
+    "greedy and the refiner": partial(ours, refine=True),
     "uncached": uncached_step,
     "Hugging Face": hugging_face,
     "products alone": products_alone,

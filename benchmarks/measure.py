@@ -44,6 +44,18 @@ def measured() -> Iterator[Cost]:
         sampler.join()
 
 
+@contextmanager
+def on_cores(count: int) -> Iterator[None]:
+    """Processes that start meanwhile may use only so many cores."""
+    process = psutil.Process()
+    cores = process.cpu_affinity()
+    process.cpu_affinity(cores[:count])
+    try:
+        yield
+    finally:
+        process.cpu_affinity(cores)
+
+
 def run_molxlate(arguments: Sequence[object]) -> None:
     """Run a command that may fail on some images, but not as a whole."""
     done = subprocess.run([*MOLXLATE, *map(str, arguments)], capture_output=True, text=True)
