@@ -20,11 +20,12 @@ _NAMES = {
     "competition": "image_path",
     "cores": "usable_cores",
     "finetuning.run": "finetune_reader",
+    "hardware": "has_tpu",
     "hosting.browsing": "folder_of_samples survey",
     "hosting.miniature": "miniature_study",
     "hosting.molecules": "draw_png example_molecules",
     "hosting.places": (
-        "choose_backend find_competition find_efficientnet find_input has_tpu host output_folder "
+        "choose_backend find_competition find_efficientnet find_input host output_folder "
         "scratch_folder"
     ),
     "hosting.preparing": "find_records training_data write_records",
@@ -47,8 +48,10 @@ _NAMES = {
     "plots.curves": "plot_curves",
     "plots.data": "plot_cleaning plot_survey",
     "plots.readings": "plot_gallery plot_reading",
+    "reader.distillation": "distil_reader",
     "reader.examples": "Examples",
     "reader.export": "export_reader",
+    "reader.glance": "Glance",
     "reader.linker": "Linker",
     "reader.network": "Networks build_gauge build_speller build_spotter",
     "reader.training": "train_reader",

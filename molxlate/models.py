@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 
 BLUEPRINT = "translator.json"  # the file that marks a translator's run
 SHIPPED = Path(__file__).parent / "reader" / "weights"
+GLANCE_NAMES = ("skimmer", "quick_linker")  # networks that a reader need not have
 TIMEOUT = 60.0  # seconds for one picture, by default
 GroupPairs: TypeAlias = tuple[tuple[str, str], ...]
 _MOST_WAITING = 16  # batches' worth of readings that may queue behind an unfinished one
@@ -57,6 +58,7 @@ class BatchModel(ABC):
 
 
 ModelChoice: TypeAlias = StrPath | BatchModel | None
+Loader: TypeAlias = Callable[[Path | None, GroupPairs], Model]
 
 
 def resolved(model: ModelChoice) -> Path | BatchModel | None:
@@ -76,19 +78,29 @@ def load_model(folder: Path | None, groups: GroupPairs = ()) -> Model:
     return _load_reader(folder, groups, _last_written(folder, "*.onnx") if folder else 0)
 
 
-def pinned_loader(folder: Path | None, groups: GroupPairs) -> Callable[[], Model]:
+def pinned_loader(
+    folder: Path | None, groups: GroupPairs, load: Loader | None = None
+) -> Callable[[], Model]:
     """Loads the reader as it is now, or fails: a job's workers may start hours apart."""
+    load = load or load_model
     if folder is None:
-        return partial(load_model, None, groups)
-    return partial(_load_unchanged, load_model, folder, groups, fingerprint(folder))
+        return partial(load, None, groups)
+    return partial(_load_unchanged, load, folder, groups, identity(folder))
 
 
-def fingerprint(model: ModelChoice) -> str:
-    """Stands for a model's answers: it changes with its weights, and not with where they lie."""
+def identity(model: ModelChoice) -> dict[str, str]:
+    """Stands for a model's answers: it changes with its weights, and not with where they lie.
+
+    A glance has its own entry, so that journals which name none still match their reader.
+    """
     model = resolved(model)
     if isinstance(model, BatchModel):
-        return model.fingerprint
-    return digest_files(reader_files(model or SHIPPED))
+        return {"model": model.fingerprint, "glance": ""}
+    files = reader_files(model or SHIPPED)
+    return {
+        "model": digest_files(file for file in files if file.stem not in GLANCE_NAMES),
+        "glance": digest_files(file for file in files if file.stem in GLANCE_NAMES),
+    }
 
 
 def reader_files(folder: Path) -> list[Path]:
@@ -105,10 +117,10 @@ def digest_files(paths: Iterable[Path]) -> str:
 
 
 def _load_unchanged(
-    load: Callable[[Path, GroupPairs], Model], folder: Path, groups: GroupPairs, expected: str
+    load: Loader, folder: Path, groups: GroupPairs, expected: dict[str, str]
 ) -> Model:
     model = load(folder, groups)
-    if fingerprint(folder) != expected:
+    if identity(folder) != expected:
         raise ValueError(f"the model in {folder} changed during the job: read with a copy of it")
     return model
 

@@ -114,7 +114,7 @@ def _chunks(tasks: Iterator[Task]) -> Iterator[tuple[list[Task], int]]:
 
 @cache
 def _release() -> str:
-    return f"molxlate {__version__} with the shipped reader {models.fingerprint(None)}"
+    return f"molxlate {__version__} with the shipped reader {models.identity(None)}"
 
 
 def _do(release: str, packed: bytes, work: bytes) -> list[Any]:

@@ -48,25 +48,27 @@ def predict(
     progress: bool = False,
     timeout: float = TIMEOUT,
     cluster: str | None = None,
+    accelerator: bool | None = None,
 ) -> PredictionSummary:
     """Read image files, and the images anywhere under folders, and write a row for each frame.
 
     The extension of `output` picks the format: .csv, .tsv, .sdf or .jsonl. Rows are kept in a
     journal beside it until it is whole, so the same call goes on after an interruption. Without an
-    output, the rows are printed. `timeout` and `cluster` are as in `read_many`.
+    output, the rows are printed. The last three options are as in `read_many`.
     """
     paths = [paths] if isinstance(paths, str | os.PathLike) else list(paths)
     form = TSV if output is None else format_of(Path(output))
     files = find_images(paths)
     if not files:
         raise ValueError(f"no images found in {', '.join(map(str, paths)) or 'an empty list'}")
-    pairs, means = group_pairs(groups), Means(workers, timeout, cluster)
+    pairs, means = group_pairs(groups), Means(workers, timeout, cluster, accelerator)
 
     def read(wanted: Sequence[int]) -> Generator[tuple[int, Rows], None, None]:
         results = summaries(
             (files[position] for position in wanted),
             form.rows,
             means,
+            count=len(wanted),
             model=model,
             groups=pairs,
             every_frame=True,
@@ -79,7 +81,7 @@ def predict(
 
     output = Path(output)
     job = {
-        "model": models.fingerprint(model),
+        **models.identity(model),
         "table of groups": hashlib.sha256(json.dumps(pairs).encode()).hexdigest()[:16],
     }
     with claimed(

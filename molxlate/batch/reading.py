@@ -2,11 +2,12 @@
 
 import os
 from collections.abc import Callable, Generator, Iterable, Iterator, Mapping
-from contextlib import closing
+from contextlib import ExitStack, closing
 from dataclasses import replace
 from itertools import islice, tee
+from operator import length_hint
 from pathlib import Path
-from typing import NamedTuple, TypeAlias, TypeVar
+from typing import Any, NamedTuple, TypeAlias, TypeVar
 
 from molxlate import models
 from molxlate.batch.pool import CHUNKS_AHEAD, Guard, ordered_map
@@ -21,16 +22,18 @@ Groups: TypeAlias = Mapping[str, str] | StrPath | None
 Summary = TypeVar("Summary")
 
 _CHUNK_SIZE = 8  # hides the cost of a message, yet lets the workers finish together
+_WORTH_AN_ACCELERATOR = 50_000  # pictures: importing and compiling take about a minute
 _CHUNKS_OF_ROWS_AHEAD = 64  # paths and rows are small, so a slow image need hold up nobody
 _OWN_STREAMS = "/dev/stdin", "/dev/fd/"
 
 
 class Means(NamedTuple):
-    """Where pictures are read, and how long each may take. No answer depends on these."""
+    """Where pictures are read, and how long each may take."""
 
     workers: int | None = None
     timeout: float = TIMEOUT
     cluster: str | None = None
+    accelerator: bool | None = None  # None: if there is one, and the job repays its start
 
 
 def read(picture: Picture, *, model: ModelChoice = None, groups: Groups = None) -> Reading:
@@ -59,6 +62,7 @@ def read_many(
     competition: bool = False,
     timeout: float = TIMEOUT,
     cluster: str | None = None,
+    accelerator: bool | None = None,
 ) -> Generator[Reading, None, None]:
     """Yield one reading for each picture, in order, using every usable core.
 
@@ -66,6 +70,7 @@ def read_many(
     takes over `timeout` seconds. So does a file with several frames, unless `every_frame` asks for
     a reading of each. `competition` assumes one neutral molecule a picture, and takes the best
     valid candidate however doubtful it is. `cluster` is the address of a Dask scheduler.
+    `accelerator` demands or forbids a GPU or TPU for the reader; by default, long jobs use one.
     """
     if isinstance(pictures, str | bytes | os.PathLike):
         raise TypeError(
@@ -74,7 +79,8 @@ def read_many(
     results: Generator[tuple[int, list[Reading]], None, None] = summaries(
         pictures,
         list,
-        Means(workers, timeout, cluster),
+        Means(workers, timeout, cluster, accelerator),
+        count=length_hint(pictures),
         model=model,
         groups=group_pairs(groups),
         every_frame=every_frame,
@@ -90,6 +96,7 @@ def summaries(
     summarise: Callable[[list[Reading]], Summary],
     means: Means,
     *,
+    count: int,
     model: ModelChoice,
     groups: GroupPairs = (),
     every_frame: bool = False,
@@ -98,36 +105,48 @@ def summaries(
     """For each picture, its stamp and what `summarise` makes of its frames' readings.
 
     That is done in the workers where it can be, so that this process has little to unpickle.
+    `count` is the number of pictures, or 0 if it is not known.
     """
     if not means.timeout > 0:
         raise ValueError(f"timeout must be more than 0 seconds, not {means.timeout}")
     chosen = models.resolved(model)
-    if isinstance(chosen, BatchModel):
-        job = Job(chosen.drafter(groups), list, every_frame, competition)
-    else:
-        job = Job(models.pinned_loader(chosen, groups), summarise, every_frame, competition)
+    with ExitStack() as stack:
+        if isinstance(chosen, BatchModel):
+            job = Job(chosen.drafter(groups), list, every_frame, competition)
+            begun = stack.enter_context(closing(_results(job, pictures, means)))
+            for stamp, readings in _finished(chosen, begun, competition=competition):
+                yield stamp, summarise(readings)
+            return
+        loader, workers = models.pinned_loader(chosen, groups), means.workers
+        if _wants_accelerator(means, count, chosen):
+            from molxlate.batch.accelerating import on_accelerator
+
+            loader, workers = stack.enter_context(on_accelerator(chosen, groups, workers))
+        job = Job(loader, summarise, every_frame, competition)
+        yield from _results(job, pictures, means._replace(workers=workers))
+
+
+def _wants_accelerator(means: Means, count: int, folder: Path | None) -> bool:
+    if means.accelerator and means.cluster:
+        raise ValueError("a cluster's workers read on their CPUs: leave out the accelerator")
+    if means.accelerator is not None or means.cluster or count < _WORTH_AN_ACCELERATOR:
+        return bool(means.accelerator)
+    from molxlate.batch.accelerating import is_usable
+
+    return is_usable(folder)
+
+
+def _results(job: Job, pictures: Iterable[Picture], means: Means) -> Generator[Any, None, None]:
     guard = Guard(rescue, CONTROL, means.timeout)
     tasks = (_task(picture, is_remote=bool(means.cluster)) for picture in pictures)
     if means.cluster:
         from molxlate.batch.cluster import map_on_cluster
 
-        results = map_on_cluster(job, tasks, means.cluster, guard)
-    else:
-        ahead = CHUNKS_AHEAD if job.summarise is list else _CHUNKS_OF_ROWS_AHEAD
-        results = ordered_map(
-            job,
-            tasks,
-            chunk_size=_CHUNK_SIZE,
-            workers=means.workers,
-            guard=guard,
-            chunks_ahead=ahead,
-        )
-    with closing(results):
-        if isinstance(chosen, BatchModel):
-            for stamp, readings in _finished(chosen, results, competition=competition):
-                yield stamp, summarise(readings)
-        else:
-            yield from results
+        return map_on_cluster(job, tasks, means.cluster, guard)
+    ahead = CHUNKS_AHEAD if job.summarise is list else _CHUNKS_OF_ROWS_AHEAD
+    return ordered_map(
+        job, tasks, chunk_size=_CHUNK_SIZE, workers=means.workers, guard=guard, chunks_ahead=ahead
+    )
 
 
 def group_pairs(groups: Groups) -> GroupPairs:

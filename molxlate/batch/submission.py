@@ -76,6 +76,7 @@ def submit(
     resume_from: StrPath | Iterable[StrPath] | None = None,
     timeout: float = TIMEOUT,
     cluster: str | None = None,
+    accelerator: bool | None = None,
 ) -> SubmissionSummary:
     """Write an InChI for each id of `data/sample_submission.csv`, from the images in `data/test`.
 
@@ -83,7 +84,7 @@ def submit(
     after `minutes` have run out. `resume_from` adds the rows from the folder of an earlier output,
     or from several, if they are for the same model and sample. `output` appears only when whole.
     A translator can take the images from `records`, where `preprocess` has prepared them.
-    `timeout` and `cluster` are as in `read_many`.
+    The last three options are as in `read_many`.
 
     If more than 1% of the images are missing or unreadable, this stops with a `ValueError` and
     writes no submission, unless `allow_missing` is set.
@@ -99,7 +100,7 @@ def submit(
     earlier = [resume_from] if isinstance(resume_from, str | os.PathLike) else resume_from or []
     sample = data / SAMPLE
     ids = _read_ids(sample)
-    job = {"model": models.fingerprint(model), "sample": models.digest_files([sample])}
+    job = {**models.identity(model), "sample": models.digest_files([sample])}
     job["source of images"], has_every_image = _source(records, len(ids))
 
     def image_at(position: int) -> Path:
@@ -107,8 +108,10 @@ def submit(
 
     def read(wanted: Sequence[int]) -> Generator[tuple[int, _Answer], None, None]:
         if not records:
-            means, images = Means(workers, timeout, cluster), map(image_at, wanted)
-            yield from summaries(images, _answer, means, model=model, competition=True)
+            means, images = Means(workers, timeout, cluster, accelerator), map(image_at, wanted)
+            yield from summaries(
+                images, _answer, means, count=len(wanted), model=model, competition=True
+            )
             return
         from molxlate.translator.shortcut import read_prepared  # it needs Keras
 

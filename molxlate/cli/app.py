@@ -24,6 +24,7 @@ app.command()(translating.train)
 app.command()(translating.ablate)
 app.command()(training.train_reader)
 app.command()(training.finetune)
+app.command()(training.distil_reader)
 app.command()(training.export_reader)
 app.command()(hosting.kaggle)
 

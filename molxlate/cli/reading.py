@@ -29,6 +29,13 @@ ClusterOption = Annotated[
     str | None,
     typer.Option(metavar="ADDRESS", help="Read on the Dask cluster that has this scheduler."),
 ]
+AcceleratorOption = Annotated[
+    bool | None,
+    typer.Option(
+        "--accelerator/--no-accelerator",
+        help="Run the reader on a GPU or TPU. Default: in long jobs, if there is one.",
+    ),
+]
 ProgressOption = Annotated[
     bool | None,
     typer.Option("--progress/--no-progress", help="Show a progress bar. Default: in a terminal."),
@@ -61,6 +68,7 @@ def predict(
     workers: WorkersOption = None,
     timeout: TimeoutOption = TIMEOUT,
     cluster: ClusterOption = None,
+    accelerator: AcceleratorOption = None,
     progress: ProgressOption = None,
 ) -> None:
     """Read drawings of molecules. The exit status is 1 if any row has an error.
@@ -81,6 +89,7 @@ def predict(
         workers=workers,
         timeout=timeout,
         cluster=cluster,
+        accelerator=accelerator,
         progress=progress,
     )
     if output or summary.rows > 1:
@@ -121,6 +130,7 @@ def submit(
     workers: WorkersOption = None,
     timeout: TimeoutOption = TIMEOUT,
     cluster: ClusterOption = None,
+    accelerator: AcceleratorOption = None,
     progress: ProgressOption = None,
 ) -> None:
     """Write a submission for the competition: an InChI for every test image.
@@ -135,6 +145,7 @@ def submit(
         workers=workers,
         timeout=timeout,
         cluster=cluster,
+        accelerator=accelerator,
         allow_missing=allow_missing,
         progress=wants_progress(progress),
         records=records,

@@ -10,6 +10,7 @@ import typer
 from molxlate.cli.errors import needing, reported_errors
 from molxlate.cli.reading import ProgressOption, WorkersOption, wants_progress
 from molxlate.cores import ONE_THREAD_ENVIRONMENT
+from molxlate.models import SHIPPED
 
 MoleculesArgument = Annotated[
     Path, typer.Argument(help="SMILES or InChIs, one a line or in a column; may be gzipped.")
@@ -29,6 +30,9 @@ MinutesOption = Annotated[
 ]
 FinishInTimeOption = Annotated[
     bool, typer.Option("--finish-in-time", help="Fit the whole schedule into --minutes.")
+]
+ReplayOption = Annotated[
+    int, typer.Option(min=0, help="Rather than wait for a batch, reuse one of the last N.")
 ]
 StartOption = Annotated[
     Path | None,
@@ -102,16 +106,13 @@ def train_reader(
     cache: Annotated[
         Path | None, typer.Option(metavar="FOLDER", help="Keep clean drawings here for reuse.")
     ] = None,
-    replay: Annotated[
-        int, typer.Option(min=0, help="Rather than wait for a batch, reuse one of the last N.")
-    ] = 0,
+    replay: ReplayOption = 0,
     seed: SeedOption = 0,
 ) -> None:
     """Train the reader on synthetic drawings of the molecules. Run it again to go on."""
     if start and from_scratch:
         raise ValueError("give --start or --from-scratch, not both")
     from molxlate.reader import training
-    from molxlate.reader.sessions import SHIPPED
 
     training.train_reader(
         molecules,
@@ -154,7 +155,6 @@ def finetune(
 ) -> None:
     """Fine-tune the reader on your own images and their InChIs. Run it again to go on."""
     from molxlate.finetuning.run import finetune_reader
-    from molxlate.reader.sessions import SHIPPED
 
     finetune_reader(
         data,
@@ -176,8 +176,42 @@ def finetune(
 
 @reported_errors()
 @needing("train")
+def distil_reader(
+    molecules: MoleculesArgument,
+    run: RunArgument,
+    teacher: Annotated[
+        Path | None, typer.Option(metavar="RUN", help="The reader to copy. Default: the shipped.")
+    ] = None,
+    steps: StepsOption = 8000,
+    rate: Annotated[float, typer.Option(help="The peak learning rate.")] = 7e-4,
+    minutes: MinutesOption = math.inf,
+    finish_in_time: FinishInTimeOption = False,
+    font: FontOption = None,
+    replay: ReplayOption = 0,
+    seed: SeedOption = 0,
+) -> None:
+    """Copy a reader, and train the small networks that let it read easy drawings sooner."""
+    from molxlate.reader import distillation
+
+    distillation.distil_reader(
+        molecules,
+        run,
+        teacher=teacher or SHIPPED,
+        steps=steps,
+        rate=rate,
+        minutes=minutes,
+        finish_in_time=finish_in_time,
+        fonts=font or (),
+        replay=replay,
+        seed=seed,
+    )
+    _export_if_possible(run)
+
+
+@reported_errors()
+@needing("train")
 def export_reader(
-    run: Annotated[Path, typer.Argument(help="A folder that train-reader or finetune wrote.")],
+    run: Annotated[Path, typer.Argument(help="A folder that one of the reader's trainings wrote.")],
 ) -> None:
     """Turn a run's weights into the ONNX files that `predict --model RUN` reads."""
     os.environ["KERAS_BACKEND"] = "tensorflow"  # whichever one trained it

@@ -9,11 +9,10 @@ from molxlate.finetuning.examples import MixedExamples
 from molxlate.finetuning.pairs import sample_pairs
 from molxlate.finetuning.records import ALIGNMENTS, Tally, align_pairs, fingerprint, read_records
 from molxlate.images.picture import StrPath
-from molxlate.models import load_model
+from molxlate.models import SHIPPED, load_model
 from molxlate.reader import training
 from molxlate.reader.examples import Examples
 from molxlate.reader.network import Networks
-from molxlate.reader.sessions import SHIPPED
 from molxlate.reader.weights_file import load_weights
 from molxlate.training.loop import CHECKPOINT
 

@@ -4,12 +4,12 @@ import os
 import sys
 from collections.abc import Iterator
 from contextlib import suppress
-from importlib.util import find_spec
 from itertools import islice
 from pathlib import Path
 from typing import Literal
 
 from molxlate.competition import LABELS, SAMPLE
+from molxlate.hardware import best_backend
 from molxlate.images.picture import StrPath
 
 COMPETITION = "bms-molecular-translation"
@@ -20,11 +20,6 @@ _COLAB = Path("/content")
 _DRIVE = "drive/MyDrive"  # within it, once mounted
 _DEPTH = 4  # input/notebooks/OWNER/SLUG, and a folder within that
 _MOST_ENTRIES = 2000  # looked at in one folder; a longer list is one of images
-
-# What JAX itself looks for, in jax/_src/hardware_utils.py. Google's disks share the vendor id.
-_PCI_DEVICES = Path("/sys/bus/pci/devices")
-_GOOGLE = "0x1ae0"
-_TPUS = {"0x0027", "0x0056", "0x005e", "0x0062", "0x0063", "0x006f", "0x0076"}
 
 
 def host() -> Literal["kaggle", "colab", "local"]:
@@ -83,21 +78,6 @@ def find_efficientnet() -> str:
     """The bundle's folder of EfficientNet-B0 weights if it is attached, else their hub name."""
     cards = find_input(EFFICIENTNET_CARD)
     return str(cards[0].parent) if cards else f"hf://{EFFICIENTNET_REPOSITORY}"
-
-
-def has_tpu() -> bool:
-    """Whether a TPU is attached, without starting any framework."""
-    for device in _PCI_DEVICES.glob("*"):
-        with suppress(OSError):
-            vendor, kind = ((device / name).read_text().strip() for name in ("vendor", "device"))
-            if vendor == _GOOGLE and kind in _TPUS:
-                return True
-    return False
-
-
-def best_backend() -> str:
-    """JAX on a TPU, which TensorFlow cannot drive there, or without TensorFlow."""
-    return "jax" if has_tpu() or not find_spec("tensorflow") else "tensorflow"
 
 
 def choose_backend() -> str:

@@ -9,11 +9,11 @@ from pathlib import Path
 
 from molxlate.cores import usable_cores
 from molxlate.images.picture import StrPath
-from molxlate.models import digest_files
+from molxlate.models import GLANCE_NAMES, SHIPPED, digest_files
 from molxlate.reader.glance import Glance
 from molxlate.reader.lessons import SHELF, VERDICTS, Lessons
 from molxlate.reader.network import Networks
-from molxlate.reader.sessions import GLANCE_NAMES, NAMES, SHIPPED, Network
+from molxlate.reader.sessions import NAMES, Network
 from molxlate.reader.training import check_run_folder, schedule
 from molxlate.reader.weights_file import GLANCE_WEIGHTS, WEIGHTS, load_weights, save_weights
 from molxlate.synth.lettering import find_fonts

@@ -52,7 +52,9 @@ def export_reader(folder: StrPath) -> None:
         for name, model in models.items():
             _store_at_half_precision(model)
             onnx.helper.set_model_props(model, {FORMAT_KEY: str(FORMAT)})
-            onnx.save(model, folder / f"{name}.onnx")
+            draft = folder / f".{name}.part"
+            draft.write_bytes(model.SerializeToString())
+            draft.replace(folder / f"{name}.onnx")
 
 
 def _full(folder: Path, examples: Batch, scratch: Path) -> dict[str, onnx.ModelProto]:

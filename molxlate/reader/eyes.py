@@ -9,10 +9,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from molxlate.images.ink import Pixels
+from molxlate.models import GLANCE_NAMES
 from molxlate.reader import vocabulary as words
 from molxlate.reader.cells import inked_cells
 from molxlate.reader.scene import Floats, NothingToRead
-from molxlate.reader.sessions import GLANCE_NAMES, Network
+from molxlate.reader.sessions import Network
 
 MOST_POINTS = 600
 FAINTEST_PEAK = -3.0  # a logit, low on purpose: the linker is the better judge of what is an atom

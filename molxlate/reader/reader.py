@@ -12,12 +12,13 @@ from molxlate.chem.groups import group_table
 from molxlate.chem.sketch import Atom
 from molxlate.images.geometry import turn_points
 from molxlate.images.ink import Pixels
+from molxlate.models import SHIPPED
 from molxlate.reader import declining, redrawing, voting
 from molxlate.reader.eyes import Eye, FullEye, QuickEye, has_glance
 from molxlate.reader.framing import Framing, frame
 from molxlate.reader.look import Guess, Look, Networks
 from molxlate.reader.scene import NothingToRead
-from molxlate.reader.sessions import SHIPPED, Network
+from molxlate.reader.sessions import Network
 from molxlate.result import DOUBTFUL, LOW_CONFIDENCE, Candidate, Reading
 
 _TRUST = 0.8  # the share of its confidence that a reading keeps, for each warning

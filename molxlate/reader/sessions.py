@@ -7,9 +7,7 @@ import numpy as np
 import onnxruntime
 from numpy.typing import NDArray
 
-SHIPPED = Path(__file__).parent / "weights"
 NAMES = ("gauge", "spotter", "linker", "speller")
-GLANCE_NAMES = ("skimmer", "quick_linker")  # which a run need not have
 FORMAT, FORMAT_KEY = 1, "molxlate reader format"
 _TYPES = {"tensor(float)": np.float32, "tensor(int32)": np.int32, "tensor(uint8)": np.uint8}
 

@@ -9,11 +9,12 @@ from typing import Any
 
 from molxlate.cores import usable_cores
 from molxlate.images.picture import StrPath
+from molxlate.models import GLANCE_NAMES, SHIPPED
 from molxlate.reader.examples import Examples
 from molxlate.reader.network import Networks
 from molxlate.reader.objective import Objective
-from molxlate.reader.sessions import NAMES, SHIPPED
-from molxlate.reader.weights_file import WEIGHTS, load_weights, save_weights
+from molxlate.reader.sessions import NAMES
+from molxlate.reader.weights_file import GLANCE_WEIGHTS, WEIGHTS, load_weights, save_weights
 from molxlate.synth.lettering import find_fonts
 from molxlate.synth.lists import read_entries
 from molxlate.training.backend import keras
@@ -91,7 +92,8 @@ def fit(
 
 def is_exported(run: Path) -> bool:
     """Whether the run has its ONNX files. Training removes them as soon as they are out of date."""
-    return all((run / f"{name}.onnx").exists() for name in NAMES)
+    names = (*NAMES, *GLANCE_NAMES) if (run / GLANCE_WEIGHTS).exists() else NAMES
+    return all((run / f"{name}.onnx").exists() for name in names)
 
 
 def can_export() -> bool:

@@ -2,7 +2,7 @@
 
 import os
 
-from molxlate.hosting.places import best_backend
+from molxlate.hardware import best_backend
 
 # Keras reads its backend once, on import, and `backend` cannot import it before this has run.
 os.environ.setdefault("KERAS_BACKEND", best_backend())

@@ -10,10 +10,11 @@ import numpy as np
 
 from molxlate.images.geometry import window
 from molxlate.images.ink import Pixels
+from molxlate.models import SHIPPED
 from molxlate.reader.evidence import gather
 from molxlate.reader.eyes import FullEye
 from molxlate.reader.scene import Floats, NothingToRead, Scene
-from molxlate.reader.sessions import SHIPPED, Network
+from molxlate.reader.sessions import Network
 from molxlate.reader.views import inked_box, shrunk
 from molxlate.reader.vocabulary import BOND_LENGTH
 

@@ -24,7 +24,9 @@ class Reranker(models.BatchModel):
         self._translator, self._reader = translator, Path(reader).absolute() if reader else None
         models.load_model(self._reader)  # a wrong folder should fail now
         self.batch_size = translator.batch_size
-        self.fingerprint = f"{models.fingerprint(reader)} reranked by {translator.fingerprint}"
+        self.fingerprint = (
+            f"{models.identity(reader)['model']} reranked by {translator.fingerprint}"
+        )
 
     def drafter(self, groups: models.GroupPairs) -> Callable[[], models.Model]:
         reader = partial(models.load_model, self._reader, groups)

@@ -4,8 +4,8 @@ from pathlib import Path
 from typing import Any
 
 from molxlate.hosting.places import find_efficientnet
+from molxlate.models import SHIPPED
 from molxlate.reader.network import Networks
-from molxlate.reader.sessions import SHIPPED
 from molxlate.reader.weights_file import load_weights
 from molxlate.training import checkpoint
 from molxlate.training.backend import keras

@@ -133,7 +133,7 @@ def test_rows_of_another_version_are_passed_over(data, output, monkeypatch, capl
 @pytest.mark.parametrize("is_elsewhere", [False, True])
 def test_a_journal_of_format_1_is_resumed(data, output, tmp_path, is_elsewhere):
     sample = models.digest_files([data / "sample_submission.csv"])
-    job = {"model": models.fingerprint(None), "sample": sample}
+    job = {"model": models.identity(None)["model"], "sample": sample}
     key = hashlib.sha256(json.dumps(job, sort_keys=True).encode()).hexdigest()[:8]
     folder = tmp_path / "earlier" if is_elsewhere else output.parent
     folder.mkdir()

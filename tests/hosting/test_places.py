@@ -4,6 +4,7 @@ from types import SimpleNamespace
 
 import pytest
 
+from molxlate import hardware
 from molxlate.hosting import places
 from molxlate.hosting.places import (
     COMPETITION,
@@ -104,8 +105,8 @@ def test_bundled_weights_are_preferred_to_the_hubs(kaggle_root, layout):
 def test_the_backend(monkeypatch, tmp_path, device, tensorflow, preset, backend):
     write(tmp_path / "pci/0/vendor", "0x1ae0\n")
     write(tmp_path / "pci/0/device", f"{device}\n")
-    monkeypatch.setattr(places, "_PCI_DEVICES", tmp_path / "pci")
-    monkeypatch.setattr(places, "find_spec", {"tensorflow": tensorflow}.get)
+    monkeypatch.setattr(hardware, "_PCI_DEVICES", tmp_path / "pci")
+    monkeypatch.setattr(hardware, "find_spec", {"tensorflow": tensorflow}.get)
     monkeypatch.delitem(sys.modules, "keras", raising=False)
     monkeypatch.setenv("KERAS_BACKEND", preset)
     assert choose_backend() == os.environ["KERAS_BACKEND"] == backend

@@ -11,11 +11,12 @@ from PIL import Image
 from rdkit import Chem
 
 from molxlate.images.geometry import rescaled, window
+from molxlate.models import SHIPPED
 from molxlate.reader import eyes, reader
 from molxlate.reader import vocabulary as words
 from molxlate.reader.evidence import costs
 from molxlate.reader.network import Networks
-from molxlate.reader.sessions import FORMAT, FORMAT_KEY, NAMES, SHIPPED, Network
+from molxlate.reader.sessions import FORMAT, FORMAT_KEY, NAMES, Network
 from molxlate.reader.views import at_working_scale, strip
 from molxlate.reader.weights_file import load_weights
 from molxlate.synth.styles import Style, draw

@@ -23,12 +23,12 @@ from molxlate.finetuning.records import Outcome, align_pairs, read_records
 from molxlate.finetuning.run import finetune_reader
 from molxlate.finetuning.tracing import trace
 from molxlate.images.loading import load_ink
+from molxlate.models import SHIPPED
 from molxlate.reader import vocabulary as words
 from molxlate.reader.evidence import costs
 from molxlate.reader.examples import Examples
 from molxlate.reader.network import Networks
 from molxlate.reader.reader import Reader
-from molxlate.reader.sessions import SHIPPED
 from molxlate.reader.weights_file import load_weights
 from molxlate.synth.styles import Style, draw
 from molxlate.training import checkpoint

@@ -9,7 +9,7 @@ from typer.testing import CliRunner
 
 import molxlate
 from molxlate.cli.app import app
-from molxlate.reader.sessions import SHIPPED
+from molxlate.models import SHIPPED
 from molxlate.reader.training import is_exported, train_reader
 from molxlate.synth import folder
 from molxlate.synth.dataset import synth

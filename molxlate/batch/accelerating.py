@@ -1,0 +1,63 @@
+"""A job whose workers leave the reader's spotter and linker to this machine's GPU or TPU."""
+
+import logging
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import partial
+from importlib.util import find_spec
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from molxlate import hardware, models
+from molxlate.batch.relay import Relay, relayed
+from molxlate.cores import usable_cores
+
+if TYPE_CHECKING:
+    from molxlate.images.ink import Pixels
+    from molxlate.reader.eyes import Sighting
+
+_WORKERS_A_CORE = 2  # each spends part of its time waiting for the device
+_LARGEST_BATCH = 64
+
+
+def is_usable(folder: Path | None) -> bool:
+    """Keras is slow to import, so it is asked only where there seems to be a device."""
+    has_weights = ((folder or models.SHIPPED) / "weights.npz").is_file()
+    has_keras = all(map(find_spec, ("keras", hardware.best_backend())))
+    if not (has_weights and has_keras and (hardware.has_tpu() or hardware.may_have_gpu())):
+        return False
+    from molxlate.training import devices
+
+    return devices.accelerator() != "cpu"
+
+
+@contextmanager
+def on_accelerator(
+    folder: Path | None, groups: models.GroupPairs, workers: int | None
+) -> Iterator[tuple[Callable[[], models.Model], int]]:
+    """Gives what loads the reader in a worker, and how many workers to start."""
+    try:
+        from molxlate.reader.accelerated import BatchEye
+        from molxlate.training import devices
+    except ModuleNotFoundError as missing:
+        raise ValueError(
+            f'{missing.name} is not installed: run `pip install ".[jax]"` in a checkout of molxlate'
+        ) from missing
+    if devices.accelerator() == "cpu":
+        raise ValueError(f"Keras finds no GPU or TPU, only {devices.describe_devices()}")
+    logging.getLogger(__name__).warning("reading on %s", devices.describe_devices())
+    workers = workers or _WORKERS_A_CORE * usable_cores()
+    with relayed(BatchEye(folder or models.SHIPPED, min(workers, _LARGEST_BATCH))) as relay:
+        yield models.pinned_loader(folder, groups, partial(_load_reader, relay)), workers
+
+
+def _load_reader(relay: Relay, folder: Path | None, groups: models.GroupPairs) -> models.Model:
+    from molxlate.reader.eyes import FullEye
+    from molxlate.reader.reader import Reader
+
+    own = FullEye(folder or models.SHIPPED)
+
+    def eye(cut: "Pixels") -> "Sighting":
+        return relay.ask(cut) or own(cut)
+
+    return Reader(folder, dict(groups), eye)
