@@ -9,6 +9,7 @@ from typing import NamedTuple, TextIO
 
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 _ID_AS_NUMBER = re.compile(r"\d([.,]\d+)?E\+\d+")  # how a spreadsheet saves 123456789012 or 1234e56
+_FENCE = "```"  # around a table that was pasted from a chat or a README
 _TITLE_LINES = 20  # the most that may stand above the header
 
 
@@ -32,13 +33,13 @@ def unescape_formula(cell: str) -> str:
 
 def read_rows(path: Path) -> Iterator[Row]:
     """The rows of a table of `image_id` and `InChI`."""
-    for line, image_id, inchi in _read_pairs(path, "image_id", "InChI"):
-        if _ID_AS_NUMBER.fullmatch(image_id):
+    for row in _read_pairs(path, "image_id", "InChI"):
+        if "+" in row[1] and _ID_AS_NUMBER.fullmatch(row[1]):
             raise ValueError(
-                f"{path}, line {line}: a spreadsheet made an id into the number {image_id}; "
+                f"{path}, line {row[0]}: a spreadsheet made an id into the number {row[1]}; "
                 "keep ids as text"
             )
-        yield Row(line, image_id, inchi)
+        yield tuple.__new__(Row, row)  # twice as quick as Row(*row)
 
 
 def read_groups(path: Path) -> dict[str, str]:
@@ -61,20 +62,25 @@ def _read_pairs(path: Path, key: str, value: str) -> Iterator[tuple[int, str, st
 
 def _pairs(file: TextIO, path: Path, key: str, value: str) -> Iterator[tuple[int, str, str]]:
     header_line, delimiter, names = _find_header(file, path, key, value)
-    key_column, value_column = names.index(key.lower()), names.index(value.lower())
+    key_column, value_column = names.index(_plain(key)), names.index(_plain(value))
     width = max(column for column, name in enumerate(names) if name) + 1
     reader = csv.reader(file, delimiter=delimiter, skipinitialspace=True, strict=True)
 
     def fault(cause: str) -> ValueError:
         return ValueError(f"{path}, line {header_line + reader.line_num}: {cause}")
 
+    heading = value.lower()
     try:
         for cells in reader:
-            if any(map(str.strip, cells[width:])):
-                raise fault(f"more cells than the header has; {value} with commas needs quotes")
-            cells += [""] * (width - len(cells))
+            if len(cells) != width:
+                if any(map(str.strip, cells[width:])):
+                    raise fault(f"more cells than the header has; {value} with commas needs quotes")
+                if cells and cells[0].startswith(_FENCE):
+                    continue
+                cells += [""] * (width - len(cells))
             first, second = cells[key_column].strip(), cells[value_column].strip()
-            if not (first or second) or second.lower() == value.lower():  # or the header again
+            is_header = len(second) == len(heading) and second.lower() == heading
+            if is_header or not (first or second):
                 continue
             if not first:
                 raise fault(f"{key} is empty")
@@ -83,15 +89,17 @@ def _pairs(file: TextIO, path: Path, key: str, value: str) -> Iterator[tuple[int
         raise fault(f"{error}; is a quote missing, or the file cut short?") from error
 
 
+def _plain(name: str) -> str:
+    """The same for image_id, "Image ID" and ImageId."""
+    return re.sub(r'[\s"_-]', "", name).lower()
+
+
 def _find_header(file: TextIO, path: Path, key: str, value: str) -> tuple[int, str, list[str]]:
-    """Read up to the header, and give its line, its delimiter and its names in lower case."""
+    """Read up to the header, and give its line, its delimiter and its plain names."""
     for number, line in enumerate(islice(file, _TITLE_LINES + 1), start=1):
         for delimiter in ",;\t":
-            names = [
-                cell.strip().strip('"').strip().lower().replace(" ", "_")
-                for cell in line.split(delimiter)
-            ]
-            counts = names.count(key.lower()), names.count(value.lower())
+            names = list(map(_plain, line.split(delimiter)))
+            counts = names.count(_plain(key)), names.count(_plain(value))
             if all(counts):
                 if max(counts) > 1:
                     raise ValueError(f"{path}, line {number}: {key} or {value} heads two columns")

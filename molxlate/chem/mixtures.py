@@ -29,6 +29,7 @@ _BASES = """
     NC1CCCCC1 C1CCC(CC1)NC1CCCCC1 NCc1ccccc1 CC(N)c1ccccc1 c1ccc(cc1)CNCCNCc1ccccc1
     NCCCCC(N)C(=O)O NC(=N)NCCCC(N)C(=O)O
 """
+_LARGEST_SOLVENT = 5  # heavy atoms: a molecule no larger is not taken to be solvated
 _CARBON = Chem.MolFromSmarts("[#6]")
 _ACID = Chem.MolFromSmarts("[$([OH][C,S,P]=O),$([NH]S(=O)=O),$([nH]1nnnc1),$([nH]1nncn1)]")
 _BASE = Chem.MolFromSmarts("[$([NX3;!$(N[C,S,P]=O);!+]),$([nX2]),$([NX2]=C)]")
@@ -47,7 +48,8 @@ def count_structures(smiles: str) -> int:
         others = [_name(part) for part in solutes if _name(part) != _name(main)]
         if others and formers.issuperset(others):
             return 1
-    return len(solutes or parts)
+    is_solvated = any(part.GetNumHeavyAtoms() > _LARGEST_SOLVENT for part in solutes)
+    return len(solutes if is_solvated else parts)
 
 
 def has_neutral_companion(smiles: str) -> bool:

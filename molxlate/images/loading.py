@@ -142,9 +142,9 @@ def _to_bytes(array: NDArray[Any]) -> Pixels:
     """Stretch values to 0..255: their type does not say whether white is 1, 255, 4095 or 65535."""
     if array.dtype == np.uint8:
         return array
-    values = array.astype(np.float32)
-    if not np.isfinite(values).all():
+    if not np.isfinite(array).all():
         raise ImageError("image has values that are not finite")
+    values = array.astype(np.float64 if array.itemsize > 4 else np.float32) / 2  # cannot overflow
     values -= values.min()
     values /= values.max() or 1
     values *= 255

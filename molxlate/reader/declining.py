@@ -45,7 +45,7 @@ def _is_imagined(look: Look, guess: Guess, scrutiny: Scrutiny, warnings: list[st
     if not bonds:
         return chance < 0.7 or stray > 0.1
     has_only_a_caption = bonds > 1 and chance > 0.95 and not warnings
-    least = 0.4 if guess.molecule.inchi else 0.6
+    least = 0.8 if stray > 0.3 else 0.4 if guess.molecule.inchi else 0.6
     return chance < least or (stray > 0.6 and not has_only_a_caption)
 
 

@@ -10,17 +10,19 @@ from typing import NamedTuple
 
 import cv2
 import numpy as np
+from cv2.typing import MatLike
 from numpy.typing import NDArray
 
 from molxlate.images.geometry import rescaled, window
 from molxlate.images.ink import Pixels
 from molxlate.result import Reading
 
+_INKED = 64  # of 255
 _SETTLED = 0.95  # a confidence
 _MOST_ATOMS = 12
 _MOST_MARKS = 160  # a hashed wedge has many
 _SHORTEST_STROKE = 90  # pixels
-_STROKE, _LETTER, _MARGIN = 44, 14, 48  # pixels of the new drawing
+_STROKE, _LETTER, _MARGIN = 44, 16, 48  # pixels of the new drawing
 
 Box = tuple[int, int, int, int]  # left, top, width and height
 
@@ -48,17 +50,17 @@ def with_second_try(read: Callable[[Pixels], Reading], ink: Pixels) -> Reading:
 
 def redrawn(ink: Pixels) -> Redrawn | None:
     """None unless the picture is a few long, thin strokes, with small labels at their ends."""
-    inked = (ink > 64).view(np.uint8)
-    outlines = cv2.findContours(inked, cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE)[0]
+    outlines = _outlines(ink > _INKED)
     if not 0 < len(outlines) <= _MOST_MARKS:
         return None
-    if (stroke := _stroke_length(list(outlines))) < _SHORTEST_STROKE:
+    if (stroke := _stroke_length(outlines)) < _SHORTEST_STROKE:
         return None
-    labels = list(_labels(inked, stroke))
+    labels = list(_labels(outlines, stroke, ink.shape))
     lines = ink.copy()
     for left, top, width, height in (box for label in labels for box in label):
         lines[max(top - 1, 0) : top + height + 1, max(left - 1, 0) : left + width + 1] = 0
-    ends = np.argwhere(lines > 64)[:, ::-1]
+    _thin_out_rungs(lines, stroke)
+    ends = np.argwhere(lines > _INKED)[:, ::-1]
     scale, pen = _STROKE / stroke, np.ones((round(stroke / _STROKE),) * 2)
     drawing = np.pad(rescaled(np.asarray(cv2.dilate(lines, pen), np.uint8), scale), _MARGIN)
     for label in labels:
@@ -75,7 +77,7 @@ def redrawn(ink: Pixels) -> Redrawn | None:
     return Redrawn(drawing, scale)
 
 
-def _stroke_length(outlines: list[NDArray[np.generic]]) -> float:
+def _stroke_length(outlines: list[MatLike]) -> float:
     """That of the long, straight sides of the outlines, or 0 if these are not most of them."""
     slack = 0.02 * max(cv2.boundingRect(np.concatenate(outlines))[2:])
     corners = (cv2.approxPolyDP(outline, slack, closed=True)[:, 0] for outline in outlines)
@@ -84,10 +86,10 @@ def _stroke_length(outlines: list[NDArray[np.generic]]) -> float:
     return float(np.median(long)) if long.sum() > 0.4 * sides.sum() else 0.0
 
 
-def _labels(inked: Pixels, stroke: float) -> Iterator[list[Box]]:
+def _labels(outlines: list[MatLike], stroke: float, shape: tuple[int, ...]) -> Iterator[list[Box]]:
     """The boxes of the characters of each label. A rung of a hashed wedge is too thin for one."""
     letters, bars = list[Box](), list[Box]()
-    for outline in cv2.findContours(inked, cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE)[0]:
+    for outline in outlines:
         left, top, width, height = cv2.boundingRect(outline)
         if max(width, height) < 0.4 * stroke:
             narrow, wide = sorted(cv2.minAreaRect(outline)[1])
@@ -96,12 +98,28 @@ def _labels(inked: Pixels, stroke: float) -> Iterator[list[Box]]:
             elif max(width, height) > 3 * min(width, height):  # an l, or a minus
                 bars.append((left, top, width, height))
     space = max((box[3] for box in letters), default=0) // 4
-    near = np.zeros_like(inked)
+    near = np.zeros(shape, np.uint8)
     for left, top, width, height in letters + bars:
         cv2.rectangle(near, (left - space, top - 1, width + 2 * space, height + space), 1, -1)
     patches = cv2.connectedComponents(near)[1]
     for patch in {patches[top, left] for left, top, _, _ in letters}:
         yield [box for box in letters + bars if patches[box[1], box[0]] == patch]
+
+
+def _thin_out_rungs(lines: Pixels, stroke: float) -> None:
+    """Those of a finely hashed wedge would merge into a solid one, of the other hand."""
+    kept: list[complex] = []
+    for outline in _outlines(lines > _INKED):
+        middle, radius = cv2.minEnclosingCircle(outline)
+        if radius < 0.2 * stroke:
+            if all(abs(complex(*middle) - other) > 0.13 * stroke for other in kept):
+                kept.append(complex(*middle))
+            else:
+                cv2.drawContours(lines, [outline], 0, 0, thickness=3)
+
+
+def _outlines(inked: NDArray[np.bool_]) -> list[MatLike]:
+    return list(cv2.findContours(inked.view(np.uint8), cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE)[0])
 
 
 def _paste(drawing: Pixels, text: Pixels, corner: NDArray[np.float64]) -> None:

@@ -11,7 +11,8 @@ from numpy.typing import NDArray
 
 from molxlate.chem.labels import is_companion, is_known
 from molxlate.chem.mixtures import has_neutral_companion
-from molxlate.chem.sketch import TEXT, Bond, BondKind
+from molxlate.chem.sketch import TEXT, BondKind
+from molxlate.images.geometry import window
 from molxlate.reader.closeups import mark_on, note_on
 from molxlate.reader.look import Guess, Look, Networks
 from molxlate.reader.spelling import Speller
@@ -60,21 +61,19 @@ class Scrutiny:
 
     def has_an_arrow(self) -> bool:
         """A level or upright shaft that stands free, with a head that is wider on both sides."""
+        scene = self._look.scene
         _, patches, boxes, _ = cv2.connectedComponentsWithStats(self._inked.view(np.uint8))
-        for patch, (left, top, width, height, _) in enumerate(boxes[1:].tolist(), start=1):
-            box = np.s_[top : top + height, left : left + width]
-            own = patches[box] == patch
-            if max(own.shape) > max(0.8 * self._bond_length, 3 * min(own.shape)):
-                level = own if width > height else own.T
-                shaft = np.flatnonzero(level.mean(axis=1) > 0.8)
-                is_headed = len(shaft) and shaft[0] > 0 and shaft[-1] < len(level) - 1
-                if is_headed and not any(self._is_bond_in(box, bond) for bond in self._bonds):
+        strays = np.bincount(np.asarray(patches, np.int32)[self._stray], minlength=len(boxes))
+        for left, top, width, height, _ in boxes[strays > 0.7 * boxes[:, 4]].tolist():
+            if max(width, height) > max(0.7 * self._bond_length, 3 * min(width, height)):
+                corner = scene.from_cut(np.array([left - 1, top - 2]))
+                box = np.r_[corner, scene.pixel * (width + 2, height + 4)].astype(int).tolist()
+                own = window(scene.ink, *box) > _INKED  # the head may be too fine for the cut
+                filled = own.mean(axis=1 if width > height else 0)
+                filled = filled[filled > 0]
+                if len(filled) > 2 and filled.max() > 0.7 and max(filled[0], filled[-1]) < 0.4:
                     return True
         return False
-
-    def _is_bond_in(self, box: tuple[slice, slice], bond: Bond) -> bool:
-        x, y = (self._points[bond.begin] + self._points[bond.end]) / 2
-        return bool(box[0].start <= y <= box[0].stop and box[1].start <= x <= box[1].stop)
 
     def warnings(self) -> list[str]:
         found = list(dict.fromkeys(self._stray_ink()))

@@ -15,7 +15,7 @@ _TITLE_LINES = 20  # the most that may stand above a header
 _HEADING = re.compile(
     r"((canonical|isomeric|connectivity|standard|std|cx)[ _-]?)?(smiles|inchi)", re.IGNORECASE
 )
-_COMMENT = re.compile(r"\s*#(?![,;\t])")  # "#," heads a column of row numbers
+_COMMENT = re.compile(r"\s*(#(?![,;\t])|```)")  # "#," heads a column of row numbers
 _EMPTY = re.compile(r"[\s,;\"]*$")
 # A SMILES holds no comma or semicolon, so either ends it. An InChI holds both.
 _FIRST_WORD = re.compile(r"""\s*["']?(InChI=[^\s"']*[^\s"',]|[^\s"',;]*)""")

@@ -68,6 +68,7 @@ def check_names(names: Iterable[str], known: Sequence[str]) -> None:
     for name in names:
         if name not in known:
             close = get_close_matches(name, known, n=1)
+            close = close or [word for word in name.split("_") if word in known]  # learning_rate
             advice = (
                 f"did you mean {close[0]}?" if close else f"the settings are {', '.join(known)}"
             )

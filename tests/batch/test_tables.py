@@ -21,6 +21,8 @@ def read(tmp_path, content):
         CLEAN.replace("\n", "\r"),
         CLEAN.replace("\n", ",,\n"),
         CLEAN.replace("\n", "\n\n,\n"),
+        f"```csv\n{CLEAN}```\n",
+        CLEAN.replace("image_id", "ImageId"),
         "My labels; March\n\n" + CLEAN,
         CLEAN.replace("12e4", "image_id,InChI\n12e4"),
         f"IMAGE_ID;inchi\n007;{ETHANOL}\n12e4;",

@@ -90,3 +90,22 @@ def test_white_boxes_behind_labels_are_not_taken_for_light_ink():
 def test_grain_and_nothing_are_blank(pixels):
     with pytest.raises(ImageError, match="blank"):
         to_ink(pixels)
+
+
+def test_a_shadow_on_grey_paper_is_paper():
+    grey = 255 - EXPECTED
+    grey[:, :40] //= 2
+    np.testing.assert_array_equal(to_ink(grey), EXPECTED)
+
+
+def test_the_dark_beside_a_scanned_sheet_is_paper():
+    grey = 255 - EXPECTED
+    grey[-15:] = grey[:, :4] = 10
+    np.testing.assert_array_equal(to_ink(grey), EXPECTED)
+
+
+def test_a_tightly_cropped_square_is_not_a_border():
+    ink = np.zeros((40, 60), np.uint8)
+    ink[:, :40] = 255
+    ink[3:-3, 3:37] = 0
+    np.testing.assert_array_equal(to_ink(255 - ink), ink)

@@ -5,8 +5,9 @@ from io import BytesIO
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import assume, given, settings
 from hypothesis import strategies as st
+from hypothesis.extra.numpy import arrays
 from PIL import ExifTags, Image, ImageDraw, ImageOps
 
 from molxlate.images.loading import load_frames, load_ink
@@ -127,6 +128,7 @@ def png_claiming(side):
         (b"%PDF-1.7\n", "PDF"),
         (encode(drawing())[:100], "truncated"),
         (encode(drawing(), "JPEG")[:-200], "truncated"),
+        *((encode(drawing(), kind)[:-60], "damaged") for kind in ("GIF", "BMP", "TIFF", "WEBP")),
         (encode(Image.new("RGB", (50, 50), "white")), "blank"),
         (png_claiming(7_000), "too large"),
         (png_claiming(10_000), "too large"),
@@ -172,3 +174,28 @@ def test_a_damaged_file_gives_ink_or_an_image_error(kind, data):
     content[data.draw(st.integers(0, 120))] = data.draw(st.integers(0, 255))
     with suppress(ImageError):
         assert load_ink(bytes(content[: data.draw(st.integers(1, 2 * len(content)))])).max() == 255
+
+
+COLOURS = st.tuples(*[st.integers(0, 255)] * 3)
+
+
+@settings(derandomize=True, database=None, deadline=None, max_examples=100)
+@given(st.sampled_from(["PNG", "GIF", "BMP", "TIFF", "PPM"]), COLOURS, COLOURS, st.integers(0, 40))
+def test_any_two_colours_give_the_same_ink(kind, ink, paper, margin):
+    assume(abs(sum(ink) - sum(paper)) > 3 * 24)
+    picture = ImageOps.colorize(ImageOps.expand(drawing(), margin, 255), ink, paper)
+    np.testing.assert_array_equal(load_ink(encode(picture, kind)), np.pad(INK, margin))
+
+
+@settings(derandomize=True, database=None, deadline=None, max_examples=200)
+@given(
+    arrays(
+        st.sampled_from([bool, np.uint8, np.uint16, np.int32, np.float32, np.float64]),
+        st.tuples(st.integers(1, 30), st.integers(1, 30), st.integers(1, 4)),
+    )
+)
+@pytest.mark.filterwarnings("error")
+def test_any_array_gives_ink_of_its_size_or_an_image_error(array):
+    with suppress(ImageError):
+        ink = load_ink(array)
+        assert (ink.shape, ink.dtype) == (array.shape[:2], np.uint8)

@@ -22,6 +22,7 @@ def saved(tmp_path):
         "CCO\nC#N",
         "\ufeffCCO\r\nC#N\r\n",
         "CCO\rC#N\r",
+        "```\nCCO\nC#N\n```\n",
         "# from the shelf, as SMILES\n\n  CCO ethyl alcohol\n\nC#N\tcyanide\n",
         b"CCO \xe9thanol\nC#N\n",
         'CCO,ethanol\n"C#N";cyanide\n,\n',
