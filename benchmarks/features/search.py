@@ -1,6 +1,6 @@
 """The `small` translator's three ways to decode. `decoding.py` has `base`, beside its peers."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
 
 import numpy as np
@@ -12,7 +12,7 @@ from molxlate.translator.config import PRESETS
 from molxlate.translator.tokens import VOCABULARY
 
 _CONFIG = PRESETS["small"].but(max_tokens=decoding.CONFIG.max_tokens)
-_WAYS = {
+_WAYS: dict[str, tuple[Callable[..., decoding.Decode], int]] = {
     "greedy": (decoding.ours, 1),
     "4 beams": (partial(decoding.ours, beams=4), 4),
     "greedy and the refiner": (partial(decoding.ours, refine=True), 1),

@@ -54,24 +54,27 @@ def translator(material: Material) -> Iterator[Row]:
         with closing(feed.trimmed_batches(0)) as batches:
             rows = None if config.has_fixed_trunk else _ON_A_CPU
             batch = {key: array[:rows] for key, array in next(batches).items()}
-        step = _step(name, network, batch, Plan(1, config.rate, 1, muon=config.muon))
+        looks_afresh = config.augment and config.has_fixed_trunk  # most of it has no backward pass
+        plan = Plan(1, config.rate, 1, muon=config.muon)
+        step = _step(name, network, batch, plan, passes=1 if looks_afresh else 3)
         yield step
         origin = "records" if config.augment else "kept features"
         count = _IMAGES_FED // config.batch_size
         yield _input(f"{name}, from {origin}", feed.trimmed_batches(0), count, step)
-        if config.augment and config.has_fixed_trunk:
+        if looks_afresh:
             drawn = open_source(material.short_list, source.image_size)
             batches = drawn.batches(0, batch_size=config.batch_size, seed=0, augment=True)
             yield _input(f"{name}, drawn as it goes", batches, 16, step)
 
 
-def _step(name: str, model: Any, batch: Batch, plan: Any) -> Row:
+def _step(name: str, model: Any, batch: Batch, plan: Any, passes: int = 3) -> Row:
+    """Its arithmetic is `passes` times that of a forward pass: a backward one counts as two."""
     from molxlate.training.steps import stepper
     from molxlate.training.update import Update
 
     engine, rate = stepper(Update(model, plan)), floors.operations_a_second()
     taken = warm_seconds(lambda: float(engine.step(batch, 1e-4, False)["loss"]), 2)
-    floor = 3 * _operations(model, batch) / rate  # the backward pass has twice the forward's
+    floor = passes * _operations(model, batch) / rate
     beside = f"its arithmetic at {rate / 1e9:.0f} GFLOP/s"
     return Row(f"a training step, {name}", _rows(batch), "image", taken, beside, floor)
 
