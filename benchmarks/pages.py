@@ -96,14 +96,15 @@ def flow_chart(rng: Random) -> Picture:
 
 def photograph(rng: Random) -> Picture:
     """A part of the portrait that comes with Matplotlib."""
-    with cbook.get_sample_data("grace_hopper.jpg") as file:
-        left, top, side = rng.randint(0, 200), rng.randint(0, 280), rng.randint(150, 310)
-        return Image.open(file).crop((left, top, left + side, top + side)).resize((400, 400))
+    left, top, side = rng.randint(0, 200), rng.randint(0, 280), rng.randint(150, 310)
+    with Image.open(cbook.get_sample_data("grace_hopper.jpg", asfileobj=False)) as portrait:
+        return portrait.crop((left, top, left + side, top + side)).resize((400, 400))
 
 
 def noise(rng: Random) -> Picture:
     values = np.random.default_rng(rng.getrandbits(32)).random((rng.choice([30, 100, 400]),) * 2)
-    values = values > rng.choice([0.01, 0.1, 0.5]) if rng.random() < 0.6 else values
+    if rng.random() < 0.6:
+        values = np.where(values > rng.choice([0.01, 0.1, 0.5]), 1.0, 0.0)
     return Image.fromarray((255 * values).astype(np.uint8)).resize((400, 400))
 
 

@@ -99,16 +99,25 @@ def _has_broad_patches(ink: Pixels) -> bool:
 
 def _on_even_paper(ink: Pixels) -> Pixels:
     """Take out shadows, and the dark that a scanner or a camera sees around the sheet."""
-    side = max(21, min(ink.shape) // 20) | 1  # wider than a wedge
-    patches = np.asarray(cv2.morphologyEx(ink, cv2.MORPH_OPEN, np.ones((side, side))), np.uint8)
-    evened = _lifted(ink, patches)
-    _, labels = cv2.connectedComponents((ink > _PALE).view(np.uint8))
-    rows, columns = (np.s_[length // 4 : length - length // 4] for length in ink.shape)
-    for edge in (labels[0], labels[-1], labels[:, 0], labels[:, -1]):
-        label = int(np.median(edge))
-        if label and np.mean(edge == label) > 0.9 and not (labels[rows, columns] == label).any():
-            evened[cv2.dilate((labels == label).view(np.uint8), np.ones((7, 7))) > 0] = 0
+    step = 1 + min(ink.shape) // 600  # the strokes of a large picture are wide too
+    patches = cv2.morphologyEx(ink[::step, ::step], cv2.MORPH_OPEN, _WIDER_THAN_ANY_STROKE)
+    evened = _lifted(ink, np.asarray(cv2.resize(patches, ink.shape[::-1]), np.uint8))
+    evened[_border(evened)] = 0
     return evened if evened.max() >= _MIN_CONTRAST else ink
+
+
+def _border(ink: Pixels) -> NDArray[np.bool_]:
+    """If one edge is dark throughout, all that touches an edge and keeps clear of the middle."""
+    dark = (ink > _PALE // 2).view(np.uint8)
+    if max(edge.mean() for edge in (dark[0], dark[-1], dark[:, 0], dark[:, -1])) < 0.9:
+        return np.zeros(ink.shape, bool)
+    count, labels = cv2.connectedComponents(dark)
+    marks = np.asarray(labels, np.int32)
+    rows, columns = (np.s_[length // 3 : length - length // 3] for length in ink.shape)
+    is_border = np.zeros(count, np.uint8)
+    is_border[np.r_[marks[0], marks[-1], marks[:, 0], marks[:, -1]]] = 1
+    is_border[0] = is_border[marks[rows, columns]] = 0
+    return np.asarray(cv2.dilate(is_border[marks], np.ones((7, 7))) > 0)
 
 
 def _without_highlights(ink: Pixels) -> Pixels:
@@ -119,7 +128,7 @@ def _without_highlights(ink: Pixels) -> Pixels:
 
 def _lifted(ink: Pixels, patches: Pixels) -> Pixels:
     """The ink as it would be if the pale ones among the patches were paper."""
-    pale = cv2.threshold(patches, _PALE, 0, cv2.THRESH_TOZERO_INV)[1]
+    pale = np.asarray(cv2.threshold(patches, _PALE, 0, cv2.THRESH_TOZERO_INV)[1], np.uint8)
     return np.asarray(cv2.divide(cv2.subtract(ink, pale), ~pale, scale=255), np.uint8)
 
 

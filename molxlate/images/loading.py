@@ -144,11 +144,12 @@ def _to_bytes(array: NDArray[Any]) -> Pixels:
         return array
     if not np.isfinite(array).all():
         raise ImageError("image has values that are not finite")
-    values = array.astype(np.float64 if array.itemsize > 4 else np.float32) / 2  # cannot overflow
+    values: NDArray[Any] = array.astype(np.float64 if array.itemsize > 4 else np.float32)
+    values /= 2  # or the range might overflow
     values -= values.min()
     values /= values.max() or 1
     values *= 255
-    return np.rint(values).astype(np.uint8)
+    return np.asarray(np.rint(values), np.uint8)
 
 
 def _check_size(width: int, height: int) -> None:

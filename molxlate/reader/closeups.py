@@ -83,7 +83,7 @@ def mark_on(scene: Scene, atom: Atom, bond_length: float) -> str:
         free = min(left, top) > 0 and max(left + width, top + height) < 2 * reach
         sized = max(3, 0.03 * bond_length) <= min(width, height) and width < 0.3 * bond_length
         if free and sized and abs(width - height) <= max(1, 0.25 * height):
-            shape = cv2.moments(inked & cv2.drawContours(0 * inked, [outline], 0, 1, cv2.FILLED))
+            shape = cv2.moments(inked * cv2.drawContours(0 * inked, [outline], 0, 1, cv2.FILLED))
             slant = abs(shape["mu11"]) / (shape["mu20"] + shape["mu02"])  # 0.5 for a diagonal dash
             middle = inked[top + (height - 1) // 2 :, left + (width - 1) // 2 :][:2, :2]
             if slant < 0.1 and middle.any():

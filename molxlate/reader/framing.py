@@ -4,6 +4,7 @@ import math
 from typing import NamedTuple
 
 import cv2
+import numpy as np
 
 from molxlate.images.geometry import window
 from molxlate.images.ink import Pixels
@@ -15,6 +16,7 @@ from molxlate.reader.vocabulary import BOND_LENGTH
 
 _GLANCE_PIXELS = 48_000
 _MARGIN = 8
+_MOST_INK = 0.4  # of a picture
 _MOST_PIXELS = 1200 * 1200
 _CLEAR = (9, 40)  # bond lengths, in a thumbnail's pixels, that the gauge judges well
 _BEST = 28  # and the one at which it best tells which way up the letters are
@@ -28,6 +30,9 @@ class Framing(NamedTuple):
 
 def frame(ink: Pixels, gauge: Network) -> Framing:
     """A glance at a small thumbnail settles most drawings. The others get one that suits them."""
+    sample = ink[:: 1 + len(ink) // 32, :: 1 + len(ink[0]) // 32]
+    if np.count_nonzero(sample > 64) > _MOST_INK * sample.size:
+        raise NothingToRead("no structure found: the picture is not a line drawing")
     ink, scale, cut = _glance(ink)
     for attempt in range(3):
         octaves, turns = gauge(cut[..., None])

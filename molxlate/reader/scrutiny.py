@@ -95,16 +95,16 @@ class Scrutiny:
         """Where the molecule's strokes and labels could be."""
         scene, unit = self._look.scene, self._bond_length
         mask, spots = np.zeros(scene.cut.shape, np.uint8), np.rint(self._points).astype(np.int32)
-        ends = [(bond.begin, bond.end) for bond in self._bonds]
+        every = [(bond.begin, bond.end) for bond in self._bonds]
         circled = [(b.begin, b.end) for b in self._bonds if b.kind is BondKind.AROMATIC]
-        for strokes, thickness in ((ends, 0.55), (circled, 1.1)):
+        for strokes, thickness in ((every, 0.55), (circled, 1.1)):
             if strokes:
                 cv2.polylines(
                     mask, list(spots[strokes,]), False, 1, max(1, round(thickness * unit))
                 )
         # Strokes meet on a bare carbon, where a written C is hollow.
-        columns, rows = (spots[:, None] + _AROUND).T
-        is_vertex = self._inked.take(rows * mask.shape[1] + columns, mode="clip").any(axis=0)
+        places = (spots[:, None] + _AROUND) @ (1, len(mask[0]))  # (atoms, 4), in the flat cut
+        is_vertex = self._inked.ravel()[places % mask.size].any(axis=1)
         for atom, (x, y), own, is_bare in zip(
             self._atoms, spots.tolist(), self._touching, is_vertex.tolist(), strict=True
         ):
