@@ -1,15 +1,19 @@
-"""The app's HTTP API and the report. `checking.py` times their pages in a browser."""
+"""The app's HTTP API and the report, which is also opened in Chromium."""
 
 import csv
+import shutil
 from collections.abc import Iterator
 from contextlib import closing
 from functools import partial
 from http.client import HTTPConnection
 from itertools import cycle, islice
+from pathlib import Path
 
 import molxlate
 from features.material import Material
-from features.rows import Row, command, median_seconds
+from features.rows import Row, command, median_seconds, seconds
+
+_QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
 
 
 def app(material: Material) -> Iterator[Row]:
@@ -46,3 +50,19 @@ def report(material: Material) -> Iterator[Row]:
             csv.writer(file).writerows([header, *([f"{n}-{row[0]}", *row[1:]] for n, row in again)])
         cost = command("report", many, "-o", folder / f"{count}.html", "--pictures", pictured)
         yield Row.of("`report`", count, "row", cost, f"`predict` on {pictured} images", floor)
+    large, small = _opening(folder / f"{count}.html", folder / "20.html")
+    yield Row("opening that report", count, "row", large, "one of 20 rows", small)
+
+
+def _opening(*pages: Path) -> list[float]:
+    from playwright.sync_api import sync_playwright
+
+    def show(page: Path) -> None:
+        tab.goto(page.as_uri())
+        tab.wait_for_selector(".card")
+
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=_QUIET)
+        tab = browser.new_page()
+        show(pages[-1])
+        return [seconds(partial(show, page)) for page in pages]

@@ -81,7 +81,7 @@ class _Match:
                 raise _ambiguous(predictions, line, image_id)
 
         self.missing = [image_id for image_id, place in self._places.items() if not seen[place]]
-        _refuse_lost_zeros(self.missing, self.unlabelled)
+        refuse_lost_zeros(self.missing, self.unlabelled)
         if self.unlabelled and not any(seen):
             raise ValueError(
                 f"{predictions} and {self._labels} share no image_id: "
@@ -104,7 +104,7 @@ def _ambiguous(path: Path, line: int, image_id: str) -> ValueError:
     return ValueError(f"{path}, line {line}: {image_id} appears again, with another InChI")
 
 
-def _refuse_lost_zeros(missing: list[str], unlabelled: Iterable[str]) -> None:
+def refuse_lost_zeros(missing: list[str], unlabelled: Iterable[str]) -> None:
     """Stop where a spreadsheet took ids for numbers, rather than score those rows as wrong."""
     numbers = {image_id.lstrip("0"): image_id for image_id in missing if image_id.isdigit()}
     for image_id in filter(str.isdigit, unlabelled):

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from unicodedata import normalize
 
-from molxlate.batch.evaluation import _refuse_lost_zeros
+from molxlate.batch.evaluation import refuse_lost_zeros
 from molxlate.batch.tables import read_rows, unescape_formula
 from molxlate.checking.rows import Row
 from molxlate.chem.scoring import first_wrong_layer
@@ -56,7 +56,7 @@ def triage(rows: Iterable[Row], labels: Mapping[str, str]) -> Triage:
         groups.append(_group(row, label, labelled=bool(labels)))
         confidences.append((row.confidence or 0.0) if row.inchi else -1.0)
     missing = [image_id for image_id in labels if image_id not in answered]
-    _refuse_lost_zeros(missing, strangers)
+    refuse_lost_zeros(missing, strangers)
     if strangers and not answered:
         raise ValueError(
             "the predictions and the labels share no image_id: "

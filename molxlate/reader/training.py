@@ -102,8 +102,9 @@ def can_export() -> bool:
 
 
 def _publish(networks: Networks, run: Path) -> None:
-    for name in NAMES:
+    for name in (*NAMES, *GLANCE_NAMES):
         (run / f"{name}.onnx").unlink(missing_ok=True)
+    (run / GLANCE_WEIGHTS).unlink(missing_ok=True)  # it gives the answers of other weights
     save_weights(networks, run)
 
 
