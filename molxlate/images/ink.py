@@ -102,6 +102,7 @@ def _on_even_paper(ink: Pixels) -> Pixels:
     step = 1 + min(ink.shape) // 600  # the strokes of a large picture are wide too
     patches = cv2.morphologyEx(ink[::step, ::step], cv2.MORPH_OPEN, _WIDER_THAN_ANY_STROKE)
     evened = _lifted(ink, np.asarray(cv2.resize(patches, ink.shape[::-1]), np.uint8))
+    evened = _less(evened, 2 * _paper_level(evened))  # the patches lie below the paper's grain
     evened[_border(evened)] = 0
     return evened if evened.max() >= _MIN_CONTRAST else ink
 
