@@ -100,9 +100,13 @@ def _has_broad_patches(ink: Pixels) -> bool:
 def _on_even_paper(ink: Pixels) -> Pixels:
     """Take out shadows, and the dark that a scanner or a camera sees around the sheet."""
     step = 1 + min(ink.shape) // 600  # the strokes of a large picture are wide too
-    patches = cv2.morphologyEx(ink[::step, ::step], cv2.MORPH_OPEN, _WIDER_THAN_ANY_STROKE)
-    evened = _lifted(ink, np.asarray(cv2.resize(patches, ink.shape[::-1]), np.uint8))
-    evened = _less(evened, 2 * _paper_level(evened))  # the patches lie below the paper's grain
+    smooth = cv2.medianBlur(ink[::step, ::step], 5)
+    opened = cv2.morphologyEx(smooth, cv2.MORPH_OPEN, _WIDER_THAN_ANY_STROKE)
+    patches = np.asarray(cv2.resize(opened, ink.shape[::-1]), np.uint8)
+    evened = _lifted(ink, patches)
+    shaded = _sample(evened)[(_sample(patches) > 0) & (_sample(patches) <= _PALE)]
+    if shaded.size:  # the patches lie below the paper's grain, which is left over
+        evened = _less(evened, min(3 * int(np.median(shaded)), 2 * _MIN_CONTRAST))
     evened[_border(evened)] = 0
     return evened if evened.max() >= _MIN_CONTRAST else ink
 
