@@ -23,8 +23,13 @@ _OXO_BEFORE = 0.2
 _OXO_BEFORE_MIRRORED = -0.45  # H3COCO is OCOCH3 as a drawing program flips it
 
 _TAKES_OXO = frozenset({"C", "S", "P", "Se"})
+_MOST_STEPS = 2_000_000  # about two seconds; a chain of 25 atoms needs a third of them
 
 _Key = TypeVar("_Key")
+
+
+class TooHardError(Exception):
+    """A formula has so many readings that it can hardly be a label."""
 
 
 class Tree(NamedTuple):
@@ -54,6 +59,7 @@ class Formula:
     mirrored: bool = False
     _branches: dict[tuple[int, int], _Branches] = field(default_factory=dict)
     _flanks: dict[tuple[int, int], _Flanks] = field(default_factory=dict)
+    _steps: int = 0
 
     def best_tree(self) -> Tree | None:
         """The cheapest reading that uses every part and mark, if there is any."""
@@ -83,6 +89,7 @@ class Formula:
             for cut in range(head, edge, step):
                 inner = self.flanks(head, cut)
                 outer = list(self._attached(head, cut, cut + step, edge)) if inner else []
+                self._spend(len(inner) * len(outer))
                 for ((orders, marks), tree), (added, more, branch) in product(inner.items(), outer):
                     total = tuple(sorted(orders + added))
                     if not marks & more and sum(total) <= self.parts[head].capacity:
@@ -93,10 +100,17 @@ class Formula:
             self._flanks[head, edge] = found
         return self._flanks[head, edge]
 
+    def _spend(self, steps: int) -> None:
+        self._steps += steps
+        if self._steps > _MOST_STEPS:
+            raise TooHardError
+
     def _surroundings(
         self, head: int, first: int, last: int
     ) -> Iterator[tuple[tuple[int, ...], int, Tree]]:
-        sides = product(self.flanks(head, first).items(), self.flanks(head, last).items())
+        before, after = self.flanks(head, first), self.flanks(head, last)
+        self._spend(len(before) * len(after) * (1 << len(self.marks)))
+        sides = product(before.items(), after.items())
         for ((left, left_marks), left_tree), ((right, right_marks), right_tree) in sides:
             if not left_marks & right_marks and sum(left + right) <= self.parts[head].capacity:
                 yield left + right, left_marks | right_marks, left_tree.plus(right_tree)

@@ -2,10 +2,12 @@
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import islice, product
 
+from molxlate.chem.formula import TooHardError
 from molxlate.chem.grammar import Attachments, read_formula
 from molxlate.chem.groups import GroupTable, group_table
 from molxlate.chem.tokens import CHARGE, closing_bracket, split
@@ -76,8 +78,8 @@ def _expand(text: str, attachments: Attachments, table: GroupTable) -> Expansion
     is_number = text.strip("()[]").isdigit() and not attachments  # a compound's, not iodine
     if len(text) > _LONGEST_LABEL or is_number:
         return None
-    for guess_hydrogens in (False, True):
-        for spelling in _spellings(text):
+    with suppress(TooHardError):
+        for guess_hydrogens, spelling in product((False, True), _spellings(text)):
             if smiles := _read_mixture(spelling, attachments, table, guess_hydrogens):
                 return Expansion(smiles, guess_hydrogens)
     return None

@@ -9,14 +9,15 @@ from typing import Any, NamedTuple
 
 import cv2
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
+from molxlate.images.geometry import window
 from molxlate.reader.vocabulary import STRIDE
 
 Rows = NDArray[np.int32]
 
 PATCH = 6  # pixels to a side. Patches overlap, and lie on the corners of the fine cells
+_PATCH_SHAPE = np.ones((PATCH, PATCH), np.uint8)
 _FAINTEST = 16  # of 255
 
 
@@ -37,16 +38,20 @@ class Cells(NamedTuple):
 
 def inked_cells(cut: NDArray[np.uint8]) -> Cells:
     """The sides of `cut` are multiples of 16."""
-    framed = cv2.copyMakeBorder(cut, *[PATCH // 2] * 4, cv2.BORDER_CONSTANT)
-    darkest = cv2.dilate(framed, np.ones((PATCH, PATCH), np.uint8), anchor=(0, 0))
-    inked = darkest[: cut.shape[0] + 1 : STRIDE, : cut.shape[1] + 1 : STRIDE] > _FAINTEST
-    patches = _Grid(inked)
-    fine = _Grid(inked[:-1, :-1] | inked[:-1, 1:] | inked[1:, :-1] | inked[1:, 1:])
+    (height, width), reach = cut.shape, PATCH // 2
+    framed = window(cut, -reach, -reach, width + PATCH, height + PATCH)
+    darkest = cv2.dilate(framed, _PATCH_SHAPE, anchor=(0, 0))
+    inked = darkest[: height + 1 : STRIDE, : width + 1 : STRIDE] > _FAINTEST
+    beside = inked[:-1] | inked[1:]
+    patches, fine = _Grid(inked), _Grid(beside[:, :-1] | beside[:, 1:])
     middle = fine.halved()
     coarse = middle.halved()
-    pixels = sliding_window_view(framed, (PATCH, PATCH))[STRIDE * patches.y, STRIDE * patches.x]
+    windows = np.ndarray(
+        (height + 1, width + 1, PATCH, PATCH), np.uint8, framed, 0, framed.strides * 2
+    )
+    pixels = windows[STRIDE * patches.y, STRIDE * patches.x].reshape(-1, PATCH * PATCH)
     return Cells(
-        _after_blank(pixels.reshape(-1, PATCH * PATCH)),
+        _after_blank(pixels),
         patches.around(fine.y + 1, fine.x + 1, 2),
         fine.around(fine.y, fine.x),
         middle.above(fine),
@@ -62,7 +67,8 @@ def inked_cells(cut: NDArray[np.uint8]) -> Cells:
 class _Grid:
     def __init__(self, kept: NDArray[np.bool_]) -> None:
         self._kept = kept
-        self.y, self.x = kept.nonzero()
+        places = np.flatnonzero(kept)  # far quicker than `nonzero`
+        self.y, self.x = places // kept.shape[1], places % kept.shape[1]
         self.rows = np.zeros((kept.shape[0] + 2, kept.shape[1] + 2), np.int32)  # in a blank frame
         self.rows[1:-1, 1:-1][kept] = np.arange(1, len(self.y) + 1)
 

@@ -78,8 +78,8 @@ def weigh_margins(lost: Floats, room: Floats, margins: Floats) -> Floats:
 def _pairs(neighbours: NDArray[np.intp], logits: Floats) -> tuple[NDArray[np.intp], Floats]:
     """Average the two views of each pair, and leave out the pairs that are surely not bonded."""
     count = len(neighbours)
-    doubt = logits[..., 1:].max(axis=-1) - logits[..., 0]
-    starts, places = np.nonzero((doubt > -9) & (neighbours < count))
+    doubt = np.ascontiguousarray(logits.T)  # NumPy is slow along a short last axis
+    starts, places = np.nonzero((doubt[1:].max(axis=0) > doubt[0] - 9).T & (neighbours < count))
     ends = neighbours[starts, places]
     possible = np.zeros((count, count), bool)
     possible[starts, ends] = True

@@ -25,6 +25,7 @@ from molxlate.reader.weights_file import GLANCE_WEIGHTS, load_weights
 from molxlate.training.backend import Tensor, keras, ops, rows_of
 from molxlate.training.feed import Batch
 
+_LARGE = 2000  # weights
 _PLACED = {"points": (None, 2), "present": (None,)}
 # Drawn in every style, these show the range of values that eight bits have to cover.
 _CALIBRATION = """CC(=O)Oc1ccccc1C(=O)O CN1CCC[C@H]1c1cccnc1 N#Cc1ccc(Br)cc1S(N)(=O)=O
@@ -61,11 +62,13 @@ def _full(folder: Path, examples: Batch, scratch: Path) -> dict[str, onnx.ModelP
     networks, models = load_weights(Networks(), folder), {}
     for name, part in {"gauge": "thumbnail", "spotter": "ink", "speller": "strip"}.items():
         shape = {"ink": (words.STRIP_HEIGHT if name == "speller" else None, None, 1)}
-        images = [[np.float32(image[..., None])] for image in examples[part]]
+        images = [[image[..., None].astype(np.float32)] for image in examples[part]]
         model = _convert(name, getattr(networks, name), shape, images[0], scratch)
         # Clipping brings the spotter closer to float, and takes the others further from it.
         inner = _between_relus(model)
-        models[name] = _quantised(model, inner, images, scratch, clip_extremes=name == "spotter")
+        models[name] = _quantised(
+            model, inner, images, scratch, CalibMovingAverage=name == "spotter"
+        )
     shapes = {"features": (None, None, FEATURES), **_PLACED}
     features = np.asarray(networks.spotter(np.float32(examples["ink"][:1, ..., None]))[2][0])
     example = features, *_placed(examples)[0]
@@ -96,18 +99,19 @@ def _glance(folder: Path, examples: Batch, scratch: Path) -> dict[str, onnx.Mode
     ]
     shapes = {"table": (None, FEATURES), "grid": (None, None), **_PLACED}
     linker = _convert("quick_linker", link, shapes, seen[0], scratch)
-    return {
-        "skimmer": _quantised(skimmer, _between_relus(skimmer), cells, scratch, clip_extremes=True),
-        "quick_linker": linker,
-    }
+    nodes = [*_large_products(skimmer), *_between_relus(skimmer, from_first=True)]
+    skimmer = _quantised(skimmer, nodes, cells, scratch, CalibMovingAverage=True)
+    # Sums along a residual stream stay in floating point: only the products are worth rounding.
+    exact = {"OpTypesToExcludeOutputQuantization": ["Gemm", "MatMul"]}
+    linker = _quantised(linker, _large_products(linker), seen, scratch, **exact)
+    return {"skimmer": skimmer, "quick_linker": linker}
 
 
 def _placed(examples: Batch) -> list[Arrays]:
     """The points of each example, and which are present, for a linker."""
+    present = (examples["atoms"][..., 0] > 0).astype(np.float32)
     jitter = np.random.default_rng(0).random(examples["points"].shape, np.float32)  # against ties
-    return list(
-        zip(examples["points"] + jitter, np.float32(examples["atoms"][..., 0] > 0), strict=True)
-    )
+    return list(zip(examples["points"] + jitter, present, strict=True))
 
 
 def _convert(
@@ -138,11 +142,18 @@ def _convert(
     return onnx.load(options.optimized_model_filepath)
 
 
-def _between_relus(model: onnx.ModelProto) -> list[str]:
+def _between_relus(model: onnx.ModelProto, *, from_first: bool = False) -> list[str]:
     """The nodes from the first ReLU to the last: the thin layers outside are as quick in float."""
     nodes = list(model.graph.node)
     first, *_, last = (index for index, node in enumerate(nodes) if node.op_type == "Relu")
-    return [node.name for node in nodes[first + 1 : last + 1]]
+    return [node.name for node in nodes[first + (not from_first) : last + 1]]
+
+
+def _large_products(model: onnx.ModelProto) -> list[str]:
+    """The matrix products that have many weights."""
+    large = {tensor.name for tensor in model.graph.initializer if np.prod(tensor.dims) > _LARGE}
+    nodes = (node for node in model.graph.node if node.op_type in ("Gemm", "MatMul"))
+    return [node.name for node in nodes if node.input[1] in large]
 
 
 class _Calibration(quantization.CalibrationDataReader):  # type: ignore[misc]
@@ -162,12 +173,11 @@ def _quantised(
     nodes: list[str],
     examples: Iterable[Arrays],
     scratch: Path,
-    *,
-    clip_extremes: bool,
+    **options: Any,
 ) -> onnx.ModelProto:
     """With these nodes in eight bits.
 
-    They span the values that `examples` give or, with `clip_extremes`, those of the average one.
+    They span the values that `examples` give or, with `CalibMovingAverage`, the average one's.
     """
     logging.disable(logging.WARNING)  # its advice to fold the model first, which has been done
     try:
@@ -180,7 +190,7 @@ def _quantised(
             activation_type=quantization.QuantType.QUInt8,
             per_channel=True,
             reduce_range=True,  # full-range weights overflow on processors without VNNI
-            extra_options={"CalibMovingAverage": clip_extremes},
+            extra_options=options,
         )
     finally:
         logging.disable(logging.NOTSET)
@@ -190,7 +200,7 @@ def _quantised(
 def _store_at_half_precision(model: onnx.ModelProto) -> None:
     """Halve the file. ONNX Runtime widens the weights again as it loads them."""
     for tensor in model.graph.initializer:
-        if tensor.data_type == onnx.TensorProto.FLOAT and np.prod(tensor.dims) > 2000:
+        if tensor.data_type == onnx.TensorProto.FLOAT and np.prod(tensor.dims) > _LARGE:
             name, halved = tensor.name, numpy_helper.to_array(tensor).astype(np.float16)
             tensor.CopyFrom(numpy_helper.from_array(halved, f"{name}/half"))
             widen = onnx.helper.make_node("Cast", [tensor.name], [name], to=onnx.TensorProto.FLOAT)

@@ -55,17 +55,14 @@ def has_glance(folder: Path) -> bool:
 
 def peaks(heat: Floats, offsets: Floats, faintest: float = FAINTEST_PEAK) -> Floats:
     brightest = cv2.dilate(heat, np.ones((3, 3), np.uint8))
-    rows, columns = np.divmod(
-        np.flatnonzero((heat == brightest) & (heat > faintest)), heat.shape[1]
-    )
+    cells = np.flatnonzero((heat == brightest) & (heat > faintest))
+    rows, columns = cells // heat.shape[1], cells % heat.shape[1]
     points = (np.stack([columns, rows], axis=1) + 0.5) * words.STRIDE + offsets[rows, columns]
-    if len(points) > MOST_POINTS:
+    if not 0 < len(points) <= MOST_POINTS:
         return np.asarray(points)
     # Two cells can tie for one peak, since the heat is rounded to eight bits.
     near = (abs(rows[:, None] - rows) | abs(columns[:, None] - columns)) <= 1
-    return np.asarray(
-        points[near.argmax(axis=1) == np.arange(len(points))] if len(points) else points
-    )
+    return np.asarray(points[near.argmax(axis=1) == np.arange(len(points))])
 
 
 def _linked(points: Floats, linker: Network, *features: NDArray[Any]) -> Sighting:

@@ -14,7 +14,7 @@ from molxlate.reader.sessions import Network
 from molxlate.reader.views import inked_box, shrunk
 from molxlate.reader.vocabulary import BOND_LENGTH
 
-_GLANCE_PIXELS = 48_000
+_FIRST_PIXELS = 48_000
 _MARGIN = 8
 _MOST_INK = 0.4  # of a picture
 _MOST_PIXELS = 1200 * 1200
@@ -29,11 +29,11 @@ class Framing(NamedTuple):
 
 
 def frame(ink: Pixels, gauge: Network) -> Framing:
-    """A glance at a small thumbnail settles most drawings. The others get one that suits them."""
+    """A small thumbnail settles most drawings. The others get one that suits them."""
     sample = ink[:: 1 + len(ink) // 32, :: 1 + len(ink[0]) // 32]
     if np.count_nonzero(sample > 64) > _MOST_INK * sample.size:
         raise NothingToRead("no structure found: the picture is not a line drawing")
-    ink, scale, cut = _glance(ink)
+    ink, scale, cut = _first_thumbnail(ink)
     for attempt in range(3):
         octaves, turns = gauge(cut[..., None])
         seen = BOND_LENGTH * 2 ** min(max(float(octaves[0]), -2), 3)
@@ -49,15 +49,17 @@ def frame(ink: Pixels, gauge: Network) -> Framing:
     return Framing(bond_length, -int(turn_costs.argmin()) % 4)
 
 
-def _glance(ink: Pixels) -> tuple[Pixels, float, Pixels]:
+def _first_thumbnail(ink: Pixels) -> tuple[Pixels, float, Pixels]:
     """The picture less any wide margins, the scale of a small thumbnail, and that thumbnail."""
     scale = 1.0
-    while ink.size * scale**2 > _GLANCE_PIXELS:
+    while ink.size * scale**2 > _FIRST_PIXELS:
         scale /= 2  # far quicker than any other factor
     cut, (left, top) = _thumbnail(ink, scale)
     if scale < 1 and 4 * cut.size < ink.size * scale**2:
         height, width = cut.shape
-        return _glance(window(ink, *(round(side / scale) for side in (left, top, width, height))))
+        return _first_thumbnail(
+            window(ink, *(round(side / scale) for side in (left, top, width, height)))
+        )
     return ink, scale, cut
 
 

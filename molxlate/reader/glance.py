@@ -5,6 +5,7 @@ start as parts of the full networks, and then learn to give those networks' answ
 """
 
 from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -91,10 +92,10 @@ def _inherit_channels(skimmer: Skimmer, spotter: keras.Model) -> None:
     stem, *convs = _folded_convolutions(spotter)
     del convs[8:10]  # the second coarse residual
     # The stem's 4 by 4 kernel, at each of the four places that it takes in a patch.
-    kernel = np.zeros((PATCH, PATCH, 2, 2, STEM))
+    placed = np.zeros((PATCH, PATCH, 2, 2, STEM))
     for y, x in np.ndindex(2, 2):
-        kernel[2 * y : 2 * y + 4, 2 * x : 2 * x + 4, y, x] = stem[0][:, :, 0]
-    skimmer.stem.set_weights([kernel.reshape(PATCH * PATCH, -1), np.tile(stem[1], 4)])
+        placed[2 * y : 2 * y + 4, 2 * x : 2 * x + 4, y, x] = stem[0][:, :, 0]
+    skimmer.stem.set_weights([placed.reshape(PATCH * PATCH, -1), np.tile(stem[1], 4)])
     convs[0] = convs[0][0].reshape(2, 2, 2, 2, STEM, -1).swapaxes(1, 2), convs[0][1]
 
     def most_used(by: int, count: int) -> NDArray[np.intp]:
@@ -106,7 +107,7 @@ def _inherit_channels(skimmer: Skimmer, spotter: keras.Model) -> None:
     every = slice(None)
     middle, middle_inner, middle_out = (most_used(by, MIDDLE) for by in (9, 4, 10))
     coarse, coarse_inner = (most_used(by, COARSE) for by in (8, 7))
-    kept = [  # each layer, its inputs and its outputs
+    kept: list[tuple[layers.Layer, Any, Any]] = [  # each layer, its inputs and its outputs
         (skimmer.fine_in, every, every),
         (skimmer.fine, every, every),
         (skimmer.middle_in, every, middle),

@@ -14,11 +14,11 @@ from molxlate.reader.examples import WIDTH, graph_example
 from molxlate.reader.eyes import peaks
 from molxlate.reader.sessions import Network
 from molxlate.synth.stock import Stock
-from molxlate.synth.styles import wear
+from molxlate.synth.styles import Style, wear
 from molxlate.training.feed import Batch
 
 VERDICTS = ("symbols", "charges", "hydrogens", "lost_methyls", "links", "turns")
-SHELF, _USES = 6, 2  # drawings in a batch, and damaged copies of each
+SHELF, _AGAIN = 6, 6  # drawings in a batch, and further copies of some
 
 _MOST_POINTS = 42
 _FAINTEST_PEAK = -4.0  # fainter than reading takes up, as the skimmer makes mistakes of its own
@@ -37,9 +37,10 @@ class Lessons:
 
     def __call__(self, number: int) -> Batch:
         rng = Random(f"teach {self.stock.seed} {number}")
-        drawings = [
-            wear(drawing, style, rng) for style, drawing in self.stock.shelf(number) * _USES
-        ]
+        shelf = self.stock.shelf(number)
+        # Each is worn afresh. Those whose strokes may vanish have the most to teach.
+        again = rng.choices(shelf, [8 if s is Style.COMPETITION else 1 for s, _ in shelf], k=_AGAIN)
+        drawings = [wear(drawing, style, rng) for style, drawing in shelf + again]
         cuts = np.stack([graph_example(drawing, rng)["ink"] for drawing in drawings])
         for cut in cuts:
             if all(len(table) <= _length(name) for name, table in _tables(cuts)[0].items()):

@@ -2,6 +2,7 @@
 
 import cv2
 import numpy as np
+from cv2.typing import MatLike
 from numpy.typing import NDArray
 
 from molxlate.images.geometry import rescaled, window
@@ -39,10 +40,15 @@ def strip(
     scale = STRIP_BOND_LENGTH / bond_length
     top = middle - STRIP_HEIGHT / 2 / scale
     column, row = int(left) - 2, int(top) - 2
-    cut = window(ink, column, row, int(width / scale) + 5, int(STRIP_HEIGHT / scale) + 5)
-    if scale < 0.8:  # or sampling would miss thin strokes
-        cut = np.asarray(cv2.GaussianBlur(cut, (0, 0), 0.4 / scale), np.uint8)
-    corner = (scale - 1) / 2  # OpenCV measures from the middle of the first pixel
+    cut: MatLike = window(ink, column, row, int(width / scale) + 5, int(STRIP_HEIGHT / scale) + 5)
+    zoom = scale
+    if scale < 0.25:  # a blur as wide as this would need takes seconds
+        shrink = int(0.5 / scale)
+        cut = cv2.resize(cut, None, fx=1 / shrink, fy=1 / shrink, interpolation=cv2.INTER_AREA)
+        zoom *= shrink
+    if zoom < 0.8:  # or sampling would miss thin strokes
+        cut = cv2.GaussianBlur(cut, (0, 0), 0.4 / zoom)
+    corner = (zoom - 1) / 2  # OpenCV measures from the middle of the first pixel
     right, down = (column - left) * scale + corner, (row - top) * scale + corner
-    warp = np.array([[scale, 0, right], [0, scale, down]])
+    warp = np.array([[zoom, 0, right], [0, zoom, down]])
     return np.asarray(cv2.warpAffine(cut, warp, (width, STRIP_HEIGHT)), np.uint8)

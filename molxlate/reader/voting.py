@@ -10,12 +10,10 @@ import numpy as np
 from molxlate.chem.mixtures import count_structures
 from molxlate.reader.framing import Framing
 from molxlate.reader.look import Guess, Look
-from molxlate.reader.scene import NothingToRead
 
 SURE = 0.8  # a chance that needs no second look
 HOPELESS = 0.002  # a chance that is not worth giving
 _MOST_CANDIDATES = 5
-_LONGEST_BOND = 900  # pixels: beyond it, spelling each label takes seconds
 _OTHER_SCALES = (0.85, 1.18, 0.68)
 _TURN_ODDS = (1, 0.5, 0.2, 0.5)  # of a picture needing each number of quarter turns
 # A chance, and about how often a reading of a real drawing with that chance is right. The networks
@@ -38,12 +36,6 @@ Vote = tuple[Look, Guess]  # a molecule, with its chance over all looks, and the
 
 def framings(gauged: Framing, looks: Sequence[Look]) -> Iterator[Framing]:
     """The framings worth trying, given the looks that the caller adds meanwhile."""
-    if gauged.bond_length > _LONGEST_BOND:
-        raise NothingToRead("no structure found: the marks are too large to be bonds")
-    return (each for each in _framings(gauged, looks) if each.bond_length <= _LONGEST_BOND)
-
-
-def _framings(gauged: Framing, looks: Sequence[Look]) -> Iterator[Framing]:
     yield gauged
     if looks:
         if looks[0].measured.turns != gauged.turns or _is_misjudged(looks[0]):

@@ -19,3 +19,8 @@ def test_a_chain_means_the_same_in_either_direction(links, end):
     for text, anchor in ((forth, 0), (back, len(back) - 1)):
         found = expand(text, [(anchor, 1)]).smiles
         assert Chem.CanonSmiles(found) == Chem.CanonSmiles("[1*]" + "".join(smiles)), text
+
+
+def test_a_label_with_countless_readings_is_given_up_and_a_long_one_is_not():
+    assert expand("C12S4S5S6", [(6, 1), (3, 1), (6, 2), (3, 1)]) is None  # the ticks of a chart
+    assert expand("CH2CH2CONHCH2CH2NHCOCH2CH2SO2NH", [(0, 1), (29, 1)])

@@ -129,7 +129,7 @@ def test_both_read_the_same_molecules(in_keras, drawings, monkeypatch):
         assert [full.read(drawing.ink).inchi for drawing in drawings] == drawn
 
 
-@pytest.mark.parametrize("name", ["gauge", "spotter", "speller"])
+@pytest.mark.parametrize("name", ["gauge", "spotter", "speller", "skimmer"])
 def test_eight_bit_weights_cannot_overflow_on_a_processor_without_vnni(name):
     # It adds two products of a weight and a byte in 16 bits: 2 * 64 * 255 just fits.
     tensors = onnx.load(SHIPPED / f"{name}.onnx").graph.initializer
