@@ -53,18 +53,14 @@ class _Match:
         self._offsets = array("q", [0])  # of each label in the store, and of the end of the last
         self.missing: list[str] = []
         self.unlabelled: dict[str, int] = {}  # the hash of each one's InChI
-        for line, image_id, inchi in _rows(labels):
-            if not inchi.startswith("InChI="):
-                raise ValueError(f"{labels}: the label of {image_id} is not an InChI: {inchi!r}")
+        for line, image_id, inchi in label_rows(labels):
             if (place := self._places.get(image_id)) is None:
                 self._places[image_id] = len(self._places)
                 self._offsets.append(self._offsets[-1] + store.write(inchi.encode()))
             elif self._label(place) == inchi:
                 store.seek(self._offsets[-1])
             else:
-                raise _ambiguous(labels, line, image_id)
-        if not self._places:
-            raise ValueError(f"{labels} holds no labels")
+                raise ambiguous_id(labels, line, image_id)
 
     def pairs(self, predictions: Path) -> Iterator[tuple[str, str]]:
         """Each label once, after its prediction or the empty string. Raises if the ids disagree."""
@@ -73,12 +69,12 @@ class _Match:
         for line, image_id, inchi in _rows(predictions):
             if (place := self._places.get(image_id)) is None:
                 if self.unlabelled.setdefault(image_id, hash(inchi)) != hash(inchi):
-                    raise _ambiguous(predictions, line, image_id)
+                    raise ambiguous_id(predictions, line, image_id)
             elif not seen[place]:
                 seen[place], hashes[place] = True, hash(inchi)
                 yield inchi, self._label(place)
             elif hashes[place] != hash(inchi):
-                raise _ambiguous(predictions, line, image_id)
+                raise ambiguous_id(predictions, line, image_id)
 
         self.missing = [image_id for image_id, place in self._places.items() if not seen[place]]
         refuse_lost_zeros(self.missing, self.unlabelled)
@@ -95,13 +91,27 @@ class _Match:
         return self._store.read(self._offsets[place + 1] - start).decode()
 
 
+def label_rows(path: Path) -> Iterator[tuple[int, str, str]]:
+    """The line, id and InChI of each label. There must be one at least."""
+    line = 0
+    for line, image_id, inchi in _rows(path):
+        if not inchi.startswith("InChI="):
+            raise ValueError(f"{path}: the label of {image_id} is not an InChI: {inchi!r}")
+        yield line, image_id, inchi
+    if not line:
+        raise ValueError(f"{path} holds no labels")
+
+
 def _rows(path: Path) -> Iterator[tuple[int, str, str]]:
     for line, cell, inchi in read_rows(path):
         yield line, normalize("NFC", unescape_formula(cell)), inchi  # macOS splits é in file names
 
 
-def _ambiguous(path: Path, line: int, image_id: str) -> ValueError:
-    return ValueError(f"{path}, line {line}: {image_id} appears again, with another InChI")
+def ambiguous_id(path: Path, line: int, image_id: str) -> ValueError:
+    return ValueError(
+        f"{path}, line {line}: {image_id} appears again, with another InChI. Give each row an id "
+        "of its own: a file's frames share one, and so do files of the same name"
+    )
 
 
 def refuse_lost_zeros(missing: list[str], unlabelled: Iterable[str]) -> None:

@@ -61,8 +61,8 @@ def _read_pairs(path: Path, key: str, value: str) -> Iterator[tuple[int, str, st
 
 
 def _pairs(file: TextIO, path: Path, key: str, value: str) -> Iterator[tuple[int, str, str]]:
-    header_line, delimiter, names = _find_header(file, path, key, value)
-    key_column, value_column = names.index(_plain(key)), names.index(_plain(value))
+    header_line, delimiter, names = find_header(file, path, key, value)
+    key_column, value_column = names.index(key), names.index(value)
     width = max(column for column, name in enumerate(names) if name) + 1
     reader = csv.reader(file, delimiter=delimiter, skipinitialspace=True, strict=True)
 
@@ -94,12 +94,16 @@ def _plain(name: str) -> str:
     return re.sub(r'[\s"_-]', "", name).lower()
 
 
-def _find_header(file: TextIO, path: Path, key: str, value: str) -> tuple[int, str, list[str]]:
-    """Read up to the header, and give its line, its delimiter and its plain names."""
+def find_header(file: TextIO, path: Path, key: str, value: str) -> tuple[int, str, list[str]]:
+    """Read up to the header, and give its line, its delimiter and its names.
+
+    `key` and `value` are spelt as they are given; other names are in lower case.
+    """
+    wanted = {_plain(key): key, _plain(value): value}
     for number, line in enumerate(islice(file, _TITLE_LINES + 1), start=1):
         for delimiter in ",;\t":
-            names = list(map(_plain, line.split(delimiter)))
-            counts = names.count(_plain(key)), names.count(_plain(value))
+            names = [wanted.get(name, name) for name in map(_plain, line.split(delimiter))]
+            counts = names.count(key), names.count(value)
             if all(counts):
                 if max(counts) > 1:
                     raise ValueError(f"{path}, line {number}: {key} or {value} heads two columns")

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path, PureWindowsPath
 from typing import Any, NamedTuple
 
-from molxlate.batch.tables import _find_header, unescape_formula
+from molxlate.batch.tables import find_header, unescape_formula
 
 _NUMBER = re.compile(r"[\d.,]+(E[+-]\d+)?")
 _SDF_FIELD = re.compile(r"^>.*?<(.+?)>.*\n(.*)", re.MULTILINE)
@@ -76,8 +76,9 @@ def _number(fields: Mapping[str, str], name: str) -> float | None:
 
 def _table_records(path: Path) -> Iterator[tuple[int, dict[str, str]]]:
     with path.open(encoding="utf-8-sig", newline="") as file:
-        start, delimiter, names = _find_header(file, path, "image_id", "InChI")
-        reader = csv.reader(file, delimiter=delimiter, strict=True)
+        start, delimiter, names = find_header(file, path, "image_id", "InChI")
+        names = [name.lower() for name in names]
+        reader = csv.reader(file, delimiter=delimiter, skipinitialspace=True, strict=True)
         try:
             for cells in reader:
                 if any(cells[len(names) :]):

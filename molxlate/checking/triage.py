@@ -6,8 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from unicodedata import normalize
 
-from molxlate.batch.evaluation import refuse_lost_zeros
-from molxlate.batch.tables import read_rows, unescape_formula
+from molxlate.batch.evaluation import ambiguous_id, label_rows, refuse_lost_zeros
 from molxlate.checking.rows import Row
 from molxlate.chem.scoring import first_wrong_layer
 
@@ -26,13 +25,9 @@ class Triage:
 
 def read_labels(path: Path) -> dict[str, str]:
     labels: dict[str, str] = {}
-    for line, cell, inchi in read_rows(path):
-        if not inchi.startswith("InChI="):
-            raise ValueError(f"{path}: the label of {cell} is not an InChI: {inchi!r}")
-        if labels.setdefault(normalize("NFC", unescape_formula(cell)), inchi) != inchi:
-            raise ValueError(f"{path}, line {line}: {cell} appears again, with another InChI")
-    if not labels:
-        raise ValueError(f"{path} holds no labels")
+    for line, image_id, inchi in label_rows(path):
+        if labels.setdefault(image_id, inchi) != inchi:
+            raise ambiguous_id(path, line, image_id)
     return labels
 
 
