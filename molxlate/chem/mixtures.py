@@ -21,24 +21,66 @@ _ACIDS = """
     Cc1ccc(cc1)C(=O)OC(C(=O)O)C(OC(=O)c1ccc(C)cc1)C(=O)O CS(=O)(=O)O CCS(=O)(=O)O COS(=O)(=O)O
     OCCS(=O)(=O)O OS(=O)(=O)CCS(=O)(=O)O OS(=O)(=O)C(F)(F)F OS(=O)(=O)c1ccccc1
     Cc1ccc(cc1)S(=O)(=O)O OS(=O)(=O)c1ccc2ccccc2c1 OS(=O)(=O)c1cccc2c1cccc2S(=O)(=O)O
-    CC1(C)C2CCC1(CS(=O)(=O)O)C(=O)C2
+    CC1(C)C2CCC1(CS(=O)(=O)O)C(=O)C2 OS(=O)(=O)c1ccc(Cl)cc1 OS(=O)(=O)c1cccc2ccccc12
+    OS(=O)(=O)NC1CCCCC1 CCOS(=O)(=O)O CCCCCCCCCCCCOS(=O)(=O)O O=C1NS(=O)(=O)c2ccccc12 SC#N N=C=S
+    CCCC(=O)O CC(C)(C)C(=O)O CCCCCC(=O)O CCCCCCCC(=O)O CCCCCCCCCC(=O)O CCCCCCCCCCCC(=O)O
+    CCCCCCCCCCCCCCCC(=O)O CCCCCCCCC=CCCCCCCCC(=O)O OC(=O)CCCCCCCCC(=O)O CC(=O)C(=O)O
+    OC(=O)CCC(=O)C(=O)O CC(=O)NCC(=O)O OC(=O)C1CCC(=O)N1 OCC(O)C1OC(=O)C(O)=C1O
+    OCC(O)C(O)C(O)C(O)C(O)C(=O)O OC(=O)C1OC(O)C(O)C(O)C1O O=CC(O)C(O)C(O)C(O)C(=O)O
+    OCC(O)C(OC1OC(CO)C(O)C(O)C1O)C(O)C(O)C(=O)O OCC(O)COP(=O)(O)O CC1(C)C(C(=O)O)CCC1(C)C(=O)O
+    OC(=O)c1cc(=O)[nH]c(=O)[nH]1 OC(=O)c1cccnc1 OC(=O)c1cc(O)ccc1O OC(=O)c1ccc(O)cc1
+    OC(=O)c1ccccc1C(=O)O OC(=O)C=Cc1ccccc1 CC(=O)Nc1ccc(cc1)C(=O)O OC(=O)c1cc2ccccc2cc1O
+    OC(=O)c1ccccc1C(=O)c1ccc(O)cc1 OC(=O)C(c1ccccc1)(c1ccccc1)c1ccccc1
+    Cn1c(=O)c2[nH]c(Cl)nc2n(C)c1=O Cn1c(=O)c2nc(Cl)[nH]c2n(C)c1=O Cn1c(=O)c2[nH]c(Br)nc2n(C)c1=O
 """
 _BASES = """
     CN CNC CN(C)C CCNCC CCN(CC)CC CC(C)N CC(C)NC(C)C CC(C)(C)N NCCN NCCO OCCNCCO OCCN(CCO)CCO
     NC(CO)(CO)CO CNCC(O)C(O)C(O)C(O)CO C1CNCCN1 C1COCCN1 C1CCNCC1 OCCN1CCCC1 c1ccncc1 NC(N)=N
     NC1CCCCC1 C1CCC(CC1)NC1CCCCC1 NCc1ccccc1 CC(N)c1ccccc1 c1ccc(cc1)CNCCNCc1ccccc1
-    NCCCCC(N)C(=O)O NC(=N)NCCCC(N)C(=O)O
+    NCCCCC(N)C(=O)O NC(=N)NCCCC(N)C(=O)O NC(N)=NCCCC(N)C(=O)O NCCCC(N)C(=O)O CN(C)CCO
+    CCN(CC)CCO CC(C)(N)CO OCCN1CCOCC1 c1c[nH]cn1 c1ccc(cc1)CCNCc1ccccc1
 """
 _LARGEST_SOLVENT = 5  # heavy atoms: a molecule no larger is not taken to be solvated
 _CARBON = Chem.MolFromSmarts("[#6]")
-_ACID = Chem.MolFromSmarts("[$([OH][C,S,P]=O),$([NH]S(=O)=O),$([nH]1nnnc1),$([nH]1nncn1)]")
+_ACID = Chem.MolFromSmarts(  # with tetrazoles, and xanthines such as theophylline
+    "[$([OH][C,S,P]=O),$([NH]S(=O)=O),$([nH]1nnnc1),$([nH]1nncn1),"
+    "$([nH]1cncc1c=O),$([nH]1cnc(c=O)c1)]"
+)
 _BASE = Chem.MolFromSmarts("[$([NX3;!$(N[C,S,P]=O);!+]),$([nX2]),$([NX2]=C)]")
 
 
 @lru_cache(maxsize=64)
 def count_structures(smiles: str) -> int:
-    """How many compounds a SMILES holds. Ions, solvents and the usual salt formers do not count."""
-    parts = _neutral_parts(smiles)
+    """How many compounds a SMILES holds. Counter-ions, solvents and salt formers do not count."""
+    every = _parts(smiles)
+    neutral = _neutral(every)
+    salts, ions = _salts(every)
+    if not ions:
+        return _count_neutral(neutral)
+    # A salt may hold more of its own acid, as divalproex does.
+    others = [part for part in neutral if _name(part) not in ions | _companions()]
+    return salts + len(others)
+
+
+def _salts(parts: list[Chem.Mol]) -> tuple[int, set[str]]:
+    """How many salts are drawn with charges, and their ions that are more than counter-ions."""
+    cations = [part for part in parts if Chem.GetFormalCharge(part) > 0]
+    anions = [part for part in parts if Chem.GetFormalCharge(part) < 0]
+    if not (cations and anions):
+        return 0, set()
+    from rdkit.Chem.MolStandardize.rdMolStandardize import Uncharger  # few drawings need it
+
+    with rdBase.BlockLogs():
+        positive, negative = (
+            {_name(Uncharger().uncharge(ion)) for ion in ions if ion.HasSubstructMatch(_CARBON)}
+            - _companions()
+            for ions in (cations, anions)
+        )
+    # Each salt needs an ion of either sign: two ligands of one metal ion are one compound.
+    return min(len(cations), len(anions), max(len(positive), len(negative))), positive | negative
+
+
+def _count_neutral(parts: list[Chem.Mol]) -> int:
     if len(parts) < 2:
         return 1
     solutes = [part for part in parts if _name(part) not in _names(_SOLVENTS)]
@@ -54,20 +96,24 @@ def count_structures(smiles: str) -> int:
 
 def has_neutral_companion(smiles: str) -> bool:
     """Whether only chemistry, and no charge, suggests that two molecules belong together."""
-    return len(_neutral_parts(smiles)) > 1
+    return len(_neutral(_parts(smiles))) > 1
 
 
-def _neutral_parts(smiles: str) -> list[Chem.Mol]:
-    """The uncharged organic molecules of a mixture."""
+def _parts(smiles: str) -> list[Chem.Mol]:
+    """Of a mixture; a single molecule has none."""
     if "." not in smiles.split()[0]:
         return []
     with rdBase.BlockLogs():  # it remarks on every lone hydrogen
-        mixture = Chem.MolFromSmiles(smiles)
-    return [
-        part
-        for part in Chem.GetMolFrags(mixture, asMols=True)
-        if part.HasSubstructMatch(_CARBON) and not Chem.GetFormalCharge(part)
-    ]
+        return list(Chem.GetMolFrags(Chem.MolFromSmiles(smiles), asMols=True))
+
+
+def _neutral(parts: list[Chem.Mol]) -> list[Chem.Mol]:
+    """The uncharged organic molecules."""
+    return [p for p in parts if p.HasSubstructMatch(_CARBON) and not Chem.GetFormalCharge(p)]
+
+
+def _companions() -> frozenset[str]:
+    return _names(_SOLVENTS + _ACIDS + _BASES)
 
 
 def _name(molecule: Chem.Mol) -> str:
