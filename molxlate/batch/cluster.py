@@ -21,7 +21,7 @@ import cloudpickle
 
 from molxlate import __version__, models
 from molxlate.batch.pool import CHUNKS_AHEAD
-from molxlate.batch.supervision import Guard, WorkerError, dismiss_spares, hire, keep
+from molxlate.batch.supervision import Guard, Packed, WorkerError, dismiss_spares, hire, keep, pack
 from molxlate.batch.tasks import Task
 
 try:
@@ -133,8 +133,8 @@ def _do(release: str, packed: bytes, work: bytes) -> list[Any]:
 
 
 @lru_cache(maxsize=4)
-def _unpacked(packed: bytes, _scratch: str) -> bytes:
-    return bytes(cloudpickle.dumps(pickle.loads(packed)))
+def _unpacked(packed: bytes, _scratch: str) -> Packed:
+    return pack(pickle.loads(packed))
 
 
 class _Packer(cloudpickle.Pickler):  # type: ignore[misc]

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable, Iterator
+from functools import cache
 
 from molxlate.images.picture import FORMATS, StrPath
 
@@ -14,12 +15,22 @@ def find_images(paths: Iterable[StrPath]) -> list[str]:
 
     A path that is missing or cannot be listed is kept, so that reading it reports the cause.
     """
+    names = [os.fspath(path) for path in paths]
     visited: set[str] = set()
     found: list[str] = []
-    for path in paths:
-        name = os.fspath(path)
+    for name in names:
         found += _walk(name, visited) if os.path.isdir(name) else [name]
-    return list(dict.fromkeys(found))
+    return found if len(names) == 1 else _once_each(found)
+
+
+def _once_each(files: list[str]) -> list[str]:
+    """x.png and ./x.png are one file. A link to it has an id of its own, and so stays."""
+    real = cache(os.path.realpath)
+    firsts: dict[tuple[str, str], str] = {}
+    for file in files:
+        folder, name = os.path.split(file)
+        firsts.setdefault((real(folder), name), file)
+    return list(firsts.values())
 
 
 def _walk(folder: str, visited: set[str]) -> Iterator[str]:
@@ -35,7 +46,15 @@ def _walk(folder: str, visited: set[str]) -> Iterator[str]:
     for entry in entries:
         if entry.name.startswith("."):  # .DS_Store, ._drawing.png, .ipynb_checkpoints
             continue
-        if entry.is_dir():
+        try:
+            is_folder = entry.is_dir()
+        except OSError:  # a link to itself, or into a folder that is closed to this user
+            yield entry.path
+            continue
+        if is_folder:
             yield from _walk(entry.path, visited)
-        elif entry.name.lower().endswith(_SUFFIXES):
+        # A broken link gets a row. A pipe is passed over: opening it would wait for a writer.
+        elif entry.name.lower().endswith(_SUFFIXES) and (
+            entry.is_file() or not os.path.exists(entry.path)
+        ):
             yield entry.path

@@ -13,7 +13,7 @@ from itertools import chain, islice
 from queue import SimpleQueue
 from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar
 
-from molxlate.batch.supervision import Guard, Worker, WorkerError, hire, keep
+from molxlate.batch.supervision import Guard, Worker, WorkerError, hire, keep, pack
 from molxlate.cores import ONE_THREAD_ENVIRONMENT, usable_cores
 
 if TYPE_CHECKING:
@@ -92,9 +92,7 @@ class Pool:
         chunks_ahead: int = CHUNKS_AHEAD,
     ) -> Iterator[Result]:
         """The results in order."""
-        import cloudpickle  # while the workers start
-
-        errand = partial(Worker.map, function=cloudpickle.dumps(function), guard=guard)
+        errand = partial(Worker.map, function=pack(function), guard=guard)
         submitted = (self._submit(partial(errand, chunk=chunk)) for chunk in chunks)
         pending = deque(islice(submitted, self._size * chunks_ahead))
         while pending:

@@ -13,7 +13,7 @@ import threading
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from queue import Empty, SimpleQueue
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 from weakref import WeakSet
 
 from molxlate.batch.worker import ERROR, GREETING, NOTE, listen, send
@@ -29,6 +29,8 @@ _START = (
 _TICK = 0.1  # seconds
 _SECONDS_TO_START = 600
 _STARTS = 3  # a worker may be killed for another's memory
+
+Packed: TypeAlias = tuple[str, list[str], bytes]  # working folder, import path, pickled function
 
 
 class WorkerError(RuntimeError):
@@ -61,8 +63,8 @@ class Worker:
         self._start(preload)
         _running.add(self)
 
-    def map(self, function: bytes, chunk: Sequence[Any], guard: Guard | None) -> list[Any]:
-        """The results of a pickled function."""
+    def map(self, function: Packed, chunk: Sequence[Any], guard: Guard | None) -> list[Any]:
+        """The results of a function from `pack`."""
         try:
             return self._ask(function, chunk, guard.timeout if guard else math.inf)
         except _LostError as loss:
@@ -86,7 +88,7 @@ class Worker:
         """Never in a forked copy of the parent, which must not share the pipes."""
         return not self._is_closed and self._process.poll() is None
 
-    def _alone(self, function: bytes, item: Any, guard: Guard) -> Any:
+    def _alone(self, function: Packed, item: Any, guard: Guard) -> Any:
         while True:
             try:
                 return self._ask(function, [item], guard.timeout, is_exact=True)[0]
@@ -96,7 +98,7 @@ class Worker:
                 if item is failed:
                     raise WorkerError(str(loss)) from None
 
-    def _replace(self, function: bytes, guard: Guard) -> None:
+    def _replace(self, function: Packed, guard: Guard) -> None:
         for _ in range(_STARTS):
             with self._lock:
                 if self._is_closed:
@@ -120,29 +122,28 @@ class Worker:
             stdout=subprocess.PIPE,
             env=os.environ | ONE_THREAD_ENVIRONMENT,
         )
-        self._setting: object = None
+        self._function: Packed | None = None
         self._inbox: SimpleQueue[bytes] = SimpleQueue()
         # A thread, because Windows cannot wait on a pipe with a time limit.
         threading.Thread(target=_collect, args=(self._process, self._inbox), daemon=True).start()
 
     def _ask(
-        self, function: bytes, chunk: Sequence[Any], timeout: float, is_exact: bool = False
+        self, function: Packed, chunk: Sequence[Any], timeout: float, is_exact: bool = False
     ) -> list[Any]:
         import cloudpickle
 
-        setting = os.getcwd(), list(sys.path), function
-        news = setting if setting != self._setting else None
+        news = function if function != self._function else None
         request = pickle.dumps((news, cloudpickle.dumps(chunk), timeout, is_exact))
         assert self._process.stdin
         with suppress(OSError):  # it has died, which the inbox will tell
             send(self._process.stdin, request)
-        self._setting, place = None, None
+        self._function, place = None, None
         while True:
             kind, content = pickle.loads(self._next_message(timeout, place))
             if kind == ERROR:
                 raise content
             if kind != NOTE:
-                self._setting = setting
+                self._function = function
                 return list(content)
             place = content
 
@@ -169,6 +170,17 @@ class Worker:
 
 _running: WeakSet[Worker] = WeakSet()
 _spares: list[Worker] = []
+
+
+def pack(function: Callable[[Any], Any]) -> Packed:
+    """With the working folder and the import path as they are now, which hold for the whole job."""
+    import cloudpickle
+
+    try:
+        folder = os.getcwd()
+    except FileNotFoundError:  # it was deleted, which matters only to relative paths
+        folder = os.sep
+    return folder, list(sys.path), cloudpickle.dumps(function)
 
 
 def hire() -> Worker:

@@ -135,3 +135,34 @@ def test_an_interrupted_output_leaves_the_old_file_and_nothing_else(tmp_path):
         write_half()
     assert output.read_text() == "old"
     assert list(tmp_path.iterdir()) == [output]
+
+
+def test_a_file_that_is_named_in_several_ways_is_found_once(folder, monkeypatch):
+    monkeypatch.chdir(folder / "sub")
+    Path("link.png").symlink_to("007.png")
+    found = find_images(["007.png", ".", folder / "sub" / "007.png", "../007.png"])
+    assert [Path(path).as_posix() for path in found] == ["007.png", "link.png", "../007.png"]
+
+
+def test_bad_links_get_rows_and_pipes_are_passed_over(tmp_path):
+    save(tmp_path / "good.png", 2)
+    (tmp_path / "broken.png").symlink_to("gone.png")
+    (tmp_path / "circle").symlink_to("circle")
+    os.mkfifo(tmp_path / "pipe.png")
+    assert molxlate.predict(tmp_path, timeout=5) == PredictionSummary(rows=3, failed=2)
+
+
+def test_a_working_folder_that_was_deleted_does_no_harm(folder, tmp_path, monkeypatch):
+    (gone := tmp_path / "gone").mkdir()
+    monkeypatch.chdir(gone)
+    gone.rmdir()
+    assert molxlate.predict(folder / "sub") == PredictionSummary(rows=1)
+
+
+def test_relative_paths_keep_their_meaning_if_the_caller_changes_folder(folder, monkeypatch):
+    monkeypatch.chdir(folder)
+    inchis = set()
+    for reading in molxlate.read_many(["007.png"] * 80, workers=1):
+        monkeypatch.chdir(folder / "sub")  # which has another 007.png
+        inchis.add(reading.inchi)
+    assert inchis == {alkane(4)}
