@@ -3,12 +3,14 @@
 The InChI library's parser does so on some malformed texts, which is just what a translator writes.
 """
 
+import math
 import weakref
 from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any, TypeVar
 
 from molxlate.batch.pool import Guard, Pool, check_workers
+from molxlate.batch.worker import note
 from molxlate.cores import usable_cores
 
 Item = TypeVar("Item")
@@ -26,8 +28,10 @@ class Isolated:
         self._workers = workers or min(usable_cores(), _MOST_WORKERS)
         self._pool: Pool | None = None
 
-    def map(self, function: Callable[[Item], Result], items: Sequence[Item]) -> list[Result | None]:
-        """Like `map`, with None for each item that crashes its worker."""
+    def map(
+        self, function: Callable[[Item], Result], items: Sequence[Item], timeout: float = math.inf
+    ) -> list[Result | None]:
+        """Like `map`, with None for each item that crashes its worker or takes over `timeout`."""
         if not items:
             return []
         if self._pool is None:
@@ -35,9 +39,10 @@ class Isolated:
             weakref.finalize(self, self._pool.close)
         size = min(_SHARE, -(-len(items) // self._workers))
         chunks = (items[start : start + size] for start in range(0, len(items), size))
-        guard = Guard(rescue=lambda *_: ..., control=...)
+        guard = Guard(rescue=lambda *_: ..., control=..., timeout=timeout)
         return list(self._pool.map(partial(_unless_lost, function), chunks, guard))
 
 
 def _unless_lost(function: Callable[[Any], Result], item: object) -> Result | None:
+    note(None)
     return None if item is ... else function(item)

@@ -19,6 +19,7 @@ from rdkit import Chem
 
 from molxlate import models
 from molxlate.batch.finding import find_images
+from molxlate.batch.worker import note
 from molxlate.checking.figures import absent_figure, drawing_figure, molecule_figure
 from molxlate.checking.layout import inchi_of, laid_out, smiles_of
 from molxlate.checking.rows import Row
@@ -29,7 +30,7 @@ from molxlate.images.picture import ImageError
 from molxlate.isolation import Isolated
 from molxlate.result import Reading
 
-_CRASHED = '<p class="note">This row has no pictures: making them crashed a worker process.</p>'
+_CRASHED = '<p class="note">This row has no pictures: making them crashed or took too long.</p>'
 
 
 class Subject(NamedTuple):
@@ -74,7 +75,7 @@ def picture_rows(
     for subject in subjects:
         by_file[subject.file].append(subject)
     jobs = list(by_file.values())
-    done = isolated.map(partial(_picture_file, reader, groups, smiles), jobs)
+    done = isolated.map(partial(_picture_file, reader, groups, smiles), jobs, models.TIMEOUT)
     html = {
         subject: pictures
         for job, results in zip(jobs, done, strict=True)
@@ -97,6 +98,7 @@ def _picture_file(
     html: dict[Subject, str] = {}
     frames: Iterator[Pixels | ImageError] = load_frames(file) if file else iter(())
     for frame, ink in enumerate(islice(frames, last), start=1):
+        note(frame)  # the time limit is for each frame, and for each row
         again = _read(model, ink) if frame in wanted else Reading()
         html |= {s: _pictures(s, ink, again, smiles) for s in subjects if s.row.frame == frame}
     absent = ImageError("the file has no such frame" if file else "file not found; see --images")
@@ -113,6 +115,7 @@ def _read(model: models.Model, ink: Pixels | ImageError) -> Reading:
 def _pictures(
     subject: Subject, ink: Pixels | ImageError, again: Reading, smiles: Mapping[str, str | None]
 ) -> str:
+    note(None)
     row, drawn, notes = subject.row, as_drawn(again), []
     agrees = (row.inchi or row.smiles) == (again.inchi or again.smiles)
     if isinstance(ink, ImageError):
@@ -146,7 +149,7 @@ def _pictures(
         figures.append(
             molecule_figure(true, "Label") if true else absent_figure("Not a valid InChI", "Label")
         )
-    remarks = "".join(f'<p class="note">{escape(note)}</p>' for note in notes)
+    remarks = "".join(f'<p class="note">{escape(text)}</p>' for text in notes)
     return f'{remarks}<div class="figures">{"".join(figures)}</div>'
 
 

@@ -187,6 +187,20 @@ def test_an_inchi_that_crashes_its_parser_costs_only_its_own_picture(job, tmp_pa
     assert html.count("<img") == html.count("Not a valid InChI") == 1
 
 
+def test_a_drawing_that_stalls_costs_only_its_own_pictures(job, tmp_path, monkeypatch):
+    def stall_on_007(reader, groups, smiles, subjects):
+        if subjects[0].row.image_id == "007":
+            sum(range(10**18))
+        return ["done"]
+
+    monkeypatch.setattr(pictures, "_picture_file", stall_on_007)
+    monkeypatch.setattr(pictures.models, "TIMEOUT", 1)
+    path = write(tmp_path / "p.csv", [("007", inchi(ASPIRIN)), ("alanine", inchi(ALANINE))])
+    rows = reported(path, tmp_path, images=job)
+    assert "took too long" in rows["007"]["pictures"]
+    assert rows["alanine"]["pictures"] == "done"
+
+
 def test_drawings_are_found_beside_the_predictions_or_under_a_folder(tmp_path):
     for name in ("a/x.png", "b/x.png", "b/y.v2.png"):
         (tmp_path / name).parent.mkdir(exist_ok=True)
