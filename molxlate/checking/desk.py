@@ -13,7 +13,7 @@ from molxlate.checking.figures import absent_figure, drawing_figure, molecule_fi
 from molxlate.checking.layout import laid_out
 from molxlate.display import as_drawn
 from molxlate.images.ink import Pixels
-from molxlate.images.loading import _count_frames, _open, load_frames
+from molxlate.images.loading import count_frames, load_frames
 from molxlate.images.picture import ImageError
 from molxlate.result import Reading
 
@@ -37,9 +37,10 @@ class Desk:
     def read(self, file: bytes, name: str = "") -> list[Reading]:
         """What `predict` gives for a file: a reading for each frame."""
         with self._turn:
-            if _frames(file) > MOST_FRAMES:
-                error = f"file has more than {MOST_FRAMES} frames: read it with `predict`"
-                return [Reading(error=error, path=name, unreadable=True)]
+            with suppress(ImageError):  # reading it will name the cause
+                if count_frames(file) > MOST_FRAMES:
+                    error = f"file has more than {MOST_FRAMES} frames: read it with `predict`"
+                    return [Reading(error=error, path=name, unreadable=True)]
             readings = read_many(
                 [file], model=self._model, groups=self._groups, workers=1, every_frame=True
             )
@@ -55,13 +56,6 @@ class Desk:
                 _card(reading, ink, numbered=len(readings) > 1)
                 for reading, ink in zip_longest(readings, islice(load_frames(file), last))
             )
-
-
-def _frames(file: bytes) -> int:
-    """From the headers alone."""
-    with suppress(ImageError), _open(file) as image:  # reading it will name the cause
-        return _count_frames(image)
-    return 1
 
 
 def _card(reading: Reading, ink: Pixels | ImageError | None, *, numbered: bool) -> str:

@@ -9,13 +9,8 @@ import typer
 import molxlate
 from molxlate.cli.choosing import BeamsOption, ModelOption, RefineOption, RerankOption, chosen_model
 from molxlate.cli.errors import needing, reported_errors
-from molxlate.cli.reading import WorkersOption
+from molxlate.cli.reading import GroupsOption, WorkersOption
 from molxlate.cores import ONE_THREAD_ENVIRONMENT
-
-GroupsOption = Annotated[
-    Path | None,
-    typer.Option(metavar="TABLE", help="More abbreviations, in the columns name and SMILES."),
-]
 
 
 @reported_errors()

@@ -17,6 +17,10 @@ from molxlate.cli.errors import SOME_FAILED, conclude, reported_errors
 from molxlate.cores import ONE_THREAD_ENVIRONMENT
 from molxlate.models import TIMEOUT
 
+GroupsOption = Annotated[
+    Path | None,
+    typer.Option(metavar="TABLE", help="More abbreviations, in the columns name and SMILES."),
+]
 WorkersOption = Annotated[
     int | None,
     typer.Option(min=1, help="The most processes to use. Default: one for each usable core."),
@@ -61,10 +65,7 @@ def predict(
     rerank: RerankOption = None,
     beams: BeamsOption = None,
     refine: RefineOption = False,
-    groups: Annotated[
-        Path | None,
-        typer.Option(metavar="TABLE", help="More abbreviations, in the columns name and SMILES."),
-    ] = None,
+    groups: GroupsOption = None,
     workers: WorkersOption = None,
     timeout: TimeoutOption = TIMEOUT,
     cluster: ClusterOption = None,

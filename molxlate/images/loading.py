@@ -29,7 +29,7 @@ def load_pixels(picture: Picture) -> Pixels:
     if isinstance(picture, Image.Image):
         return _image_pixels(picture)
     with _open(picture) as image:
-        if (frames := _count_frames(image)) > 1:
+        if (frames := _frames_in(image)) > 1:
             raise ImageError(
                 f"file has {frames} frames: read them with `predict`, "
                 "or with `read_many(..., every_frame=True)`"
@@ -47,7 +47,7 @@ def load_frames(picture: Picture, *, several: bool = True) -> Iterator[Pixels | 
             yield load_ink(picture)
             return
         with _open(picture) as image:
-            for index in range(_count_frames(image)):
+            for index in range(_frames_in(image)):
                 try:
                     with _decoding():
                         image.seek(index)
@@ -56,6 +56,12 @@ def load_frames(picture: Picture, *, several: bool = True) -> Iterator[Pixels | 
                     yield error
     except ImageError as error:
         yield error
+
+
+def count_frames(picture: Picture) -> int:
+    """How many frames a file has, from its headers alone."""
+    with _open(picture) as image:
+        return _frames_in(image)
 
 
 @contextmanager
@@ -102,7 +108,7 @@ def _decoding() -> Iterator[None]:
         raise ImageError(f"image is truncated or damaged: {error}") from error
 
 
-def _count_frames(image: Image.Image) -> int:
+def _frames_in(image: Image.Image) -> int:
     if image.format == "MPO":  # a camera's JPEG, whose other frames are previews and depth maps
         return 1
     with _decoding():
