@@ -67,7 +67,7 @@ def _indigo() -> tuple[Indigo, IndigoRenderer]:
 def draw_with_indigo(molfile: str, rng: Random, *, plain: bool, roomy: bool) -> Drawing:
     """`plain` keeps to the competition's look: even lines and no carbon labels.
 
-    `roomy` leaves space for the longest labels, such as ¹³CH3, at the edge.
+    `roomy` is slower, but leaves space for the longest labels, such as ¹³CH3, at the edge.
     """
     indigo, renderer = _indigo()
     labels = "hetero" if plain else rng.choice(("hetero", "terminal-hetero", "terminal-hetero"))
@@ -75,9 +75,7 @@ def draw_with_indigo(molfile: str, rng: Random, *, plain: bool, roomy: bool) -> 
     indigo.setOption("render-bond-line-width", 1.0 if plain else rng.uniform(0.7, 2.0))
     figure = to_figure(molfile)
     points = figure.points()
-    # Most of the time goes on Indigo's PNG encoder, in proportion to the picture's area.
-    has_long_label = any(node.isotope or node.charge for node in figure.nodes)
-    gap = 2 * _MARKER_GAP if roomy and has_long_label else _MARKER_GAP
+    gap = 2 * _MARKER_GAP if roomy else _MARKER_GAP
     low = complex(points.real.min(), points.imag.min()) - gap
     high = complex(points.real.max(), points.imag.max()) + gap
     try:
