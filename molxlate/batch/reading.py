@@ -21,9 +21,10 @@ from molxlate.result import Reading
 Groups: TypeAlias = Mapping[str, str] | StrPath | None
 Summary = TypeVar("Summary")
 
-_CHUNK_SIZE = 8  # hides the cost of a message, yet lets the workers finish together
 _WORTH_AN_ACCELERATOR = 50_000  # pictures: importing and compiling take about a minute
-_CHUNKS_OF_ROWS_AHEAD = 64  # paths and rows are small, so a slow image need hold up nobody
+# The pictures in a chunk, and the chunks that a worker may be ahead of the caller:
+_CHUNKS_OF_READINGS = 8, CHUNKS_AHEAD
+_CHUNKS_OF_ROWS = 16, 32  # paths and rows are small, so a slow image need hold up nobody
 _OWN_STREAMS = "/dev/stdin", "/dev/fd/"
 
 
@@ -143,9 +144,9 @@ def _results(job: Job, pictures: Iterable[Picture], means: Means) -> Generator[A
         from molxlate.batch.cluster import map_on_cluster
 
         return map_on_cluster(job, tasks, means.cluster, guard)
-    ahead = CHUNKS_AHEAD if job.summarise is list else _CHUNKS_OF_ROWS_AHEAD
+    size, ahead = _CHUNKS_OF_READINGS if job.summarise is list else _CHUNKS_OF_ROWS
     return ordered_map(
-        job, tasks, chunk_size=_CHUNK_SIZE, workers=means.workers, guard=guard, chunks_ahead=ahead
+        job, tasks, chunk_size=size, workers=means.workers, guard=guard, chunks_ahead=ahead
     )
 
 

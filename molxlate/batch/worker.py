@@ -55,6 +55,8 @@ def serve(preload: list[str]) -> None:
     gc.disable()  # imports make much that stays, and no garbage
     import cloudpickle
 
+    from molxlate.lockstep import in_lockstep
+
     with suppress(ImportError):  # the first request will meet it again, and can report it
         for module in preload:
             import_module(module)
@@ -72,9 +74,7 @@ def serve(preload: list[str]) -> None:
                     os.chdir(folder)
                     function = pickle.loads(pickled)
                 _begin_notes(replies, timeout, is_exact)
-                reply = cloudpickle.dumps(
-                    (RESULTS, [function(item) for item in pickle.loads(chunk)])
-                )
+                reply = cloudpickle.dumps((RESULTS, in_lockstep(function, pickle.loads(chunk))))
             except Exception as error:  # noqa: BLE001 - the parent raises it
                 import traceback
 

@@ -8,9 +8,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from molxlate.images.picture import ImageError
+from molxlate.lockstep import hurry, pause
 
 Pixels: TypeAlias = NDArray[np.uint8]
 
+_LARGE = 2_000_000  # bytes
 _MIN_CONTRAST = 24  # of 255; the grain of an empty scan or JPEG stays below it
 _PALE = 150  # RDKit's pink highlight reaches 128, and its palest element, cyan F, 204
 _WIDER_THAN_A_FAINT_STROKE = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (5, 5))
@@ -20,6 +22,9 @@ _WIDER_THAN_ANY_STROKE = np.ones((21, 21), np.uint8)
 
 def to_ink(pixels: Pixels) -> Pixels:
     """Turn grey, RGB or RGBA pixels into a map of the same size: 0 is paper, 255 is full ink."""
+    if pixels.size > _LARGE:
+        hurry()
+    pause()
     planes = _planes(pixels)
     papers = [_paper_level(plane) for plane in planes]
     darker = lighter = 0

@@ -6,6 +6,7 @@ import cv2
 import numpy as np
 
 from molxlate.chem.mixtures import count_structures
+from molxlate.lockstep import pause
 from molxlate.reader.look import Guess, Look, Networks
 from molxlate.reader.scene import NothingToRead
 from molxlate.reader.scrutiny import Scrutiny
@@ -22,6 +23,7 @@ def doubts(
     look: Look, guess: Guess, networks: Networks, groups: Mapping[str, str] | None
 ) -> list[str]:
     """Warnings about a guess. Raises `NothingToRead` if it is not worth giving at all."""
+    pause()
     scrutiny = Scrutiny(look, guess, networks, groups)
     warnings = scrutiny.warnings()
     if _is_imagined(look, guess, scrutiny, warnings):

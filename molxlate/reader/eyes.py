@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from molxlate.images.ink import Pixels
+from molxlate.lockstep import pause
 from molxlate.models import GLANCE_NAMES
 from molxlate.reader import vocabulary as words
 from molxlate.reader.cells import inked_cells
@@ -33,6 +34,7 @@ class FullEye:
 
     def __call__(self, cut: Pixels) -> Sighting:
         spotter, linker = self.networks
+        pause()
         heat, offsets, features = spotter(cut[..., None])
         return _linked(peaks(heat[..., 0], offsets), linker, features)
 
@@ -45,6 +47,7 @@ class QuickEye:
 
     def __call__(self, cut: Pixels) -> Sighting:
         (skimmer, linker), cells = self.networks, inked_cells(cut)
+        pause()
         heat, offsets, features = skimmer(*cells)
         return _linked(peaks(heat[..., 0], offsets), linker, features, cells.grid)
 
@@ -72,4 +75,7 @@ def _linked(points: Floats, linker: Network, *features: NDArray[Any]) -> Sightin
         raise NothingToRead("too many marks for one structure")
     padded = np.zeros((max(count, words.NEIGHBOURS + 1), 2), np.float32)
     padded[:count] = points
-    return Sighting(points, linker(*features, padded, np.arange(len(padded)) < count))
+    pause()
+    verdicts = linker(*features, padded, np.arange(len(padded)) < count)
+    pause()
+    return Sighting(points, verdicts)

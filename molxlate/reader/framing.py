@@ -8,6 +8,7 @@ import numpy as np
 
 from molxlate.images.geometry import window
 from molxlate.images.ink import Pixels
+from molxlate.lockstep import pause
 from molxlate.reader.evidence import costs
 from molxlate.reader.scene import NothingToRead
 from molxlate.reader.sessions import Network
@@ -30,6 +31,7 @@ class Framing(NamedTuple):
 
 def frame(ink: Pixels, gauge: Network) -> Framing:
     """A small thumbnail settles most drawings. The others get one that suits them."""
+    pause()
     sample = ink[:: 1 + len(ink) // 32, :: 1 + len(ink[0]) // 32]
     if np.count_nonzero(sample > 64) > _MOST_INK * sample.size:
         raise NothingToRead("no structure found: the picture is not a line drawing")

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from molxlate.chem.molecule import InvalidMolecule, Molecule, to_molecule
 from molxlate.chem.sketch import Sketch
+from molxlate.lockstep import pause
 from molxlate.reader import vocabulary as words
 from molxlate.reader.closeups import small_letters
 from molxlate.reader.evidence import Evidence, gather
@@ -61,6 +62,7 @@ class Look:
         most_doubt: float = math.inf,
     ) -> None:
         self.framing, self._groups, self._competition = framing, groups, competition
+        pause()
         upright = np.ascontiguousarray(np.rot90(ink, framing.turns))
         self.scene = Scene.of(upright, framing.bond_length)
         evidence = gather(self.scene, networks.eye)
@@ -69,6 +71,7 @@ class Look:
         self.evidence = evidence = self.speller.reconsider(evidence, self.letters.middles)
         if evidence.doubt > most_doubt:
             raise NothingToRead("the evidence is doubtful")
+        pause()
         self._fault = "no structure found"
         self.guesses = self._distinct(evidence)
         if competition and not self.guesses:
@@ -102,6 +105,8 @@ class Look:
             sketch = tidied(
                 graph.sketch, self.scene, self.speller, evidence.bond_length, self._groups
             )
+            if not best:
+                pause()
             try:
                 molecule = to_molecule(sketch, self._groups)
             except InvalidMolecule as error:

@@ -13,7 +13,7 @@ from molxlate.chem.sketch import Atom
 from molxlate.images.geometry import turn_points
 from molxlate.images.ink import Pixels
 from molxlate.models import SHIPPED
-from molxlate.reader import declining, redrawing, voting
+from molxlate.reader import declining, glancing, redrawing, voting
 from molxlate.reader.eyes import Eye, FullEye, QuickEye, has_glance
 from molxlate.reader.framing import Framing, frame
 from molxlate.reader.look import Guess, Look, Networks
@@ -22,9 +22,6 @@ from molxlate.reader.sessions import Network
 from molxlate.result import DOUBTFUL, LOW_CONFIDENCE, Candidate, Reading
 
 _TRUST = 0.8  # the share of its confidence that a reading keeps, for each warning
-# As costs, beyond which a glance gives way to the full networks:
-_MOST_DOUBT = 0.03
-_MOST_STRAIN = 0.3
 
 
 class Reader:
@@ -86,22 +83,20 @@ class Reader:
 
     def _at_a_glance(self, ink: Pixels, gauged: Framing, *, competition: bool) -> Reading | None:
         """The small networks' reading, if nothing whatever casts doubt on it."""
-        if not self._glancing:
+        if not (networks := self._glancing):
             return None
         with suppress(NothingToRead):
             look = Look(
                 ink,
                 gauged,
-                self._glancing,
+                networks,
                 self._groups,
                 competition=competition,
-                most_doubt=_MOST_DOUBT,
+                most_doubt=glancing.MOST_DOUBT,
             )
-            votes, guess = voting.vote([look]), look.guesses[0]
-            is_plain = guess.molecule.inchi and guess.strain < _MOST_STRAIN
-            if is_plain and voting.is_enough(look):
-                doubts = declining.doubts(look, guess, self._networks, self._groups)
-                return None if doubts else _reading(votes[0], votes, [])
+            votes = voting.vote([look])
+            if glancing.is_plain(look) and not declining.doubts(*votes[0], networks, self._groups):
+                return _reading(votes[0], votes, [])
         return None
 
 

@@ -55,11 +55,6 @@ def framings(gauged: Framing, looks: Sequence[Look]) -> Iterator[Framing]:
             yield looks[-1].measured
 
 
-def is_enough(look: Look) -> bool:
-    """Whether a first look calls for no other."""
-    return all(framing is look.framing for framing in framings(look.framing, [look]))
-
-
 def vote(looks: Sequence[Look]) -> list[Vote]:
     """The likeliest few molecules, in order."""
     weights = list(map(_weight, looks))

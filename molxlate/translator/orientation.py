@@ -10,6 +10,7 @@ import numpy as np
 
 from molxlate.images.geometry import window
 from molxlate.images.ink import Pixels
+from molxlate.lockstep import pause
 from molxlate.models import SHIPPED
 from molxlate.reader.evidence import gather
 from molxlate.reader.eyes import FullEye
@@ -44,6 +45,7 @@ def upright(ink: Pixels) -> tuple[Pixels, float]:
     The gauge is quick, and knows when a drawing lies on its side, but often not on which. Where it
     is unsure, the picture is shown to the spotter and the linker, which cost far more.
     """
+    pause()
     chosen = _gauged(ink)
     turns = int((chosen.turns + _MOSTLY_UPRIGHT).argmax())
     if turns % 2:
@@ -55,6 +57,7 @@ def upright(ink: Pixels) -> tuple[Pixels, float]:
         chosen = flipped if odds > 0 else level
     elif turns and _after_looking(chosen, 0) > _RARELY_UPSIDE_DOWN:
         chosen = _gauged(_turned(ink, 2))
+    pause()
     return chosen.ink, chosen.bond_length
 
 
