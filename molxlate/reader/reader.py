@@ -1,6 +1,6 @@
 """An ink map to a `Reading`: frame it, look, look again if unsure, and check the answer."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
@@ -96,27 +96,37 @@ class Reader:
             )
             votes = voting.vote([look])
             if glancing.is_plain(look) and not declining.doubts(*votes[0], networks, self._groups):
-                return _reading(votes[0], votes, [])
+                return _reading(votes[0], votes, [], glancing.calibrated)
         return None
 
 
-def _reading(chosen: voting.Vote, votes: Sequence[voting.Vote], doubts: list[str]) -> Reading:
+def _reading(
+    chosen: voting.Vote,
+    votes: Sequence[voting.Vote],
+    doubts: list[str],
+    calibrated: Callable[[float], float] = voting.calibrated,
+) -> Reading:
     look, guess = chosen
     molecule = guess.molecule
     warnings = [*molecule.warnings, *doubts]
-    # Runners-up keep their odds against the chosen molecule.
-    scale = voting.calibrated(guess.chance) * _TRUST ** len(warnings) / (guess.chance or 1)
-    if molecule.inchi and guess.chance * scale < DOUBTFUL:
+    confidence = calibrated(guess.chance) * _TRUST ** len(warnings)
+    # Runners-up keep their odds against the chosen molecule, as far as there is room.
+    scale = min(confidence / (guess.chance or 1), (1 - confidence) / (1 - guess.chance or 1e-9))
+    if molecule.inchi and confidence < DOUBTFUL:
         warnings.append(LOW_CONFIDENCE)
     return Reading(
         inchi=molecule.inchi,
         smiles=molecule.smiles,
         molfile=molecule.molfile,
-        confidence=guess.chance * scale if molecule.inchi else 0.0,
+        confidence=confidence if molecule.inchi else 0.0,
         atoms=_in_the_picture(look, guess),
         bonds=tuple(guess.sketch.bonds),
         candidates=tuple(
-            Candidate(other.molecule.inchi, other.molecule.smiles, other.chance * scale)
+            Candidate(
+                other.molecule.inchi,
+                other.molecule.smiles,
+                confidence if other is guess else other.chance * scale,
+            )
             for _, other in votes
         ),
         error=molecule.error,

@@ -1,0 +1,155 @@
+import shutil
+from random import Random
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from rdkit import Chem
+from typer.testing import CliRunner
+
+import molxlate
+from molxlate import models
+from molxlate.cli.app import app
+from molxlate.models import GLANCE_NAMES, SHIPPED
+from molxlate.reader import eyes, glance
+from molxlate.reader.cells import inked_cells
+from molxlate.reader.network import Networks
+from molxlate.reader.reader import Reader
+from molxlate.reader.scene import Scene
+from molxlate.reader.weights_file import load_weights
+from molxlate.synth.styles import Style, draw, wear
+from molxlate.training import checkpoint
+
+MOLECULES = [
+    "CC(=O)Oc1ccccc1C(=O)O",
+    "Cn1cnc2c1c(=O)n(C)c(=O)n2C",
+    "C[C@H](N)C(=O)Nc1ccc(Cl)cc1",
+    "N#Cc1ccc(Br)cc1S(N)(=O)=O",
+    "Oc1ccncc1",
+]
+
+
+def drawn(smiles, style=Style.RDKIT, seed=0):
+    return draw(Chem.MolFromSmiles(smiles), style, Random(seed))
+
+
+def cut_of(drawing):
+    return Scene.of(drawing.ink, drawing.bond_length).cut
+
+
+@pytest.fixture
+def full_looks(monkeypatch):
+    cuts, look = [], eyes.FullEye.__call__
+    monkeypatch.setattr(eyes.FullEye, "__call__", lambda eye, c: cuts.append(c) or look(eye, c))
+    return cuts
+
+
+@pytest.fixture
+def without_glance(tmp_path):
+    ignore = shutil.ignore_patterns("glance.npz", *(f"{name}.onnx" for name in GLANCE_NAMES))
+    return shutil.copytree(SHIPPED, tmp_path / "teacher", ignore=ignore)
+
+
+@settings(max_examples=40, derandomize=True, deadline=None)
+@given(st.lists(st.tuples(st.integers(0, 31), st.integers(0, 47)), max_size=6))
+def test_every_cell_near_ink_has_a_row_that_knows_its_neighbours(dots):
+    cut = np.zeros((32, 48), np.uint8)
+    near = np.zeros((8, 12), bool)
+    for y, x in dots:
+        cut[y, x] = 255
+        near[max(y - 3, 0) // 4 : (y + 3) // 4 + 1, max(x - 3, 0) // 4 : (x + 3) // 4 + 1] = True
+    cells = inked_cells(cut)
+    assert np.array_equal(cells.grid > 0, near)
+    assert cells.grid[near].tolist() == list(range(1, len(cells.fine)))
+    framed = np.pad(cells.grid, 1)
+    for y, x in np.argwhere(near):
+        row = cells.grid[y, x]
+        assert np.array_equal(cells.fine[row], framed[y : y + 3, x : x + 3].ravel())
+        parent, quarter = divmod(cells.fine_parents[row], 4)
+        assert cells.middle_children[parent].reshape(3, 3)[1 + quarter // 2, 1 + quarter % 2] == row
+    assert not any(table[0].any() for table in cells[:-1])
+
+
+def test_a_skimmer_that_is_as_wide_as_the_spotter_gives_its_answers(monkeypatch):
+    monkeypatch.setattr(glance, "MIDDLE", 96)
+    monkeypatch.setattr(glance, "COARSE", 128)
+    full, small = load_weights(Networks(), SHIPPED), glance.Glance()
+    norms = [layer for layer in full.spotter.layers if hasattr(layer, "gamma")]
+    for weight in norms[10].gamma, norms[10].beta:  # silence the residual that the skimmer lacks
+        weight.assign(0 * weight)
+    small.inherit(full)
+    # With ink everywhere no cell is skipped; the middle is out of sight of the edges.
+    cut = np.random.default_rng(0).integers(20, 256, (256, 256), np.uint8)
+    cells = inked_cells(cut)
+    theirs = full.spotter(np.float32(cut)[None, ..., None])
+    for rows, image in zip(small.skimmer(cells._asdict()), theirs, strict=True):
+        ours = np.asarray(rows)[cells.grid[28:36, 28:36]]
+        assert ours == pytest.approx(np.asarray(image)[0, 28:36, 28:36], abs=0.01)
+
+
+def test_the_shipped_files_agree_with_the_keras_glance():
+    small, eye = load_weights(glance.Glance(), SHIPPED), eyes.QuickEye(SHIPPED)
+    cut = cut_of(drawn(MOLECULES[2]))
+    cells, (points, (symbols, *_)) = inked_cells(cut), eye(cut)
+    heat, offsets, table = map(np.asarray, small.skimmer(cells._asdict()))
+    true_points = eyes.peaks(heat[cells.grid, 0], offsets[cells.grid], 0)
+    assert len(true_points) == 13
+    assert np.linalg.norm(true_points[:, None] - points, axis=2).min(axis=1).max() < 1
+    present = np.ones((1, len(points)), np.float32)
+    true_symbols = small.linker((table, cells.grid[None]), np.float32(points)[None], present)[0]
+    assert np.array_equal(symbols.argmax(axis=1), np.argmax(true_symbols[0], axis=1))
+
+
+def test_plain_drawings_are_read_without_the_full_networks(full_looks):
+    for smiles in MOLECULES:
+        assert Reader().read(drawn(smiles).ink).smiles == Chem.CanonSmiles(smiles)
+    assert len(full_looks) <= 1
+
+
+@pytest.mark.parametrize("competition", [False, True])
+def test_a_glance_changes_no_answer_even_on_damaged_drawings(
+    without_glance, full_looks, competition
+):
+    inks = [
+        wear(drawn(smiles, style, seed), style, Random(seed)).ink
+        for smiles in MOLECULES
+        for style in (Style.COMPETITION, Style.PEN)
+        for seed in range(3)
+    ]
+    answers = []
+    for reader in Reader(), Reader(without_glance):
+        answers.append([reader.read(ink, competition=competition).inchi for ink in inks])
+        assert 0 < len(full_looks) < len(inks) or len(answers) == 2
+    assert answers[0] == answers[1]
+
+
+def test_a_glance_never_has_the_last_word_on_what_is_no_molecule(full_looks):
+    noise = np.random.default_rng(0).random((120, 160)) > 0.7
+    assert molxlate.read(noise).error
+    assert full_looks
+
+
+def test_half_a_glance_is_refused(without_glance):
+    shutil.copy(SHIPPED / "skimmer.onnx", without_glance)
+    with pytest.raises(FileNotFoundError, match=r"quick_linker\.onnx"):
+        Reader(without_glance)
+
+
+def test_distilling_gives_a_copy_of_the_teacher_with_a_glance(without_glance, tmp_path):
+    molecules, run = tmp_path / "list.smi", tmp_path / "run"
+    molecules.write_text("\n".join(MOLECULES))
+    command = ["distil-reader", molecules, run, "--teacher", without_glance, "--steps", 3]
+    assert "step 3 " in CliRunner().invoke(app, list(map(str, command))).stdout
+    ours, teachers = models.identity(run), models.identity(without_glance)
+    assert ours["model"] == teachers["model"]
+    assert ours["glance"] not in (teachers["glance"], models.identity(None)["glance"])
+
+    inherited = glance.Glance()
+    inherited.inherit(load_weights(Networks(), SHIPPED))
+    learnt = checkpoint.load(run / "glance.npz")[1]["model"]
+    moves = [abs(a - b).max() for a, b in zip(learnt, inherited.get_weights(), strict=True)]
+    assert 1e-4 < np.median(moves) <= max(moves) < 0.02
+    drawing = drawn(MOLECULES[0])
+    assert len(eyes.QuickEye(run)(cut_of(drawing)).points) >= len(drawing.points)
+    assert Reader(run).read(drawing.ink).smiles == MOLECULES[0]
