@@ -61,6 +61,7 @@ def serve(preload: list[str]) -> None:
         for module in preload:
             import_module(module)
     gc.freeze()
+    gc.set_threshold(20_000)  # reading makes many short-lived objects, and few cycles
     gc.enable()
 
     with suppress(BrokenPipeError):

@@ -35,20 +35,28 @@ class Networks(NamedTuple):
     speller: Network
 
 
+class Standard(NamedTuple):
+    most_doubt: float = math.inf  # in the evidence
+    least_chance: float = 0.0  # of the best graph
+    most_strain: float = math.inf  # in that graph
+
+
+_ANY = Standard()
+
+
 @dataclass(frozen=True)
 class Guess:
     sketch: Sketch  # in the pixels of the scene
     molecule: Molecule
     chance: float
-    strain: float
     repaired: bool
 
 
 class Look:
     """`guesses` holds distinct molecules, the likeliest first. Raises `NothingToRead` if none.
 
-    With `competition`, it expects one neutral molecule, and every guess has an InChI. Evidence with
-    more than `most_doubt` is not searched.
+    With `competition`, it expects one neutral molecule, and every guess has an InChI. It gives up
+    as soon as it falls short of `standard`.
     """
 
     def __init__(
@@ -59,9 +67,10 @@ class Look:
         groups: Mapping[str, str] | None,
         *,
         competition: bool,
-        most_doubt: float = math.inf,
+        standard: Standard = _ANY,
     ) -> None:
         self.framing, self._groups, self._competition = framing, groups, competition
+        self._standard = standard
         pause()
         upright = np.ascontiguousarray(np.rot90(ink, framing.turns))
         self.scene = Scene.of(upright, framing.bond_length)
@@ -69,7 +78,7 @@ class Look:
         self.letters = small_letters(self.scene, evidence.points, evidence.bond_length)
         self.speller = Speller(networks.speller, self.scene, groups, self.letters.height)
         self.evidence = evidence = self.speller.reconsider(evidence, self.letters.middles)
-        if evidence.doubt > most_doubt:
+        if evidence.doubt > standard.most_doubt:
             raise NothingToRead("the evidence is doubtful")
         pause()
         self._fault = "no structure found"
@@ -96,10 +105,12 @@ class Look:
         return sorted(found.values(), key=lambda guess: -guess.chance)
 
     def _guesses(self, evidence: Evidence) -> Iterator[Guess]:
-        best = 0.0
+        best, (_, least_chance, most_strain) = 0.0, self._standard
         graphs = Search(evidence, one_molecule=self._competition).graphs()
         for graph in itertools.islice(graphs, _MOST_GRAPHS):
             if graph.chance < _NEGLIGIBLE * best:
+                return
+            if not best and (graph.chance < least_chance or graph.strain > most_strain):
                 return
             chance = min(1.0, graph.chance * math.exp(-self.speller.spell(graph.sketch)))
             sketch = tidied(
@@ -114,4 +125,4 @@ class Look:
                 continue
             if molecule.inchi or not self._competition:
                 best = max(best, chance)
-                yield Guess(sketch, molecule, chance, graph.strain, graph.repaired)
+                yield Guess(sketch, molecule, chance, graph.repaired)

@@ -92,7 +92,7 @@ class Reader:
                 networks,
                 self._groups,
                 competition=competition,
-                most_doubt=glancing.MOST_DOUBT,
+                standard=glancing.STANDARD,
             )
             votes = voting.vote([look])
             if glancing.is_plain(look) and not declining.doubts(*votes[0], networks, self._groups):
