@@ -7,6 +7,7 @@ is written. Valence settles most labels; the costs below choose between the read
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cache
 from itertools import product
 from typing import NamedTuple, TypeVar
 
@@ -23,7 +24,7 @@ _OXO_BEFORE = 0.2
 _OXO_BEFORE_MIRRORED = -0.45  # H3COCO is OCOCH3 as a drawing program flips it
 
 _TAKES_OXO = frozenset({"C", "S", "P", "Se"})
-_MOST_STEPS = 2_000_000  # about two seconds; a chain of 25 atoms needs a third of them
+_MOST_STEPS = 2_000_000  # a second or two; a chain of 25 atoms needs fewer
 
 _Key = TypeVar("_Key")
 
@@ -61,6 +62,9 @@ class Formula:
     _flanks: dict[tuple[int, int], _Flanks] = field(default_factory=dict)
     _steps: int = 0
 
+    def __post_init__(self) -> None:
+        self._completed = cache(lambda *asked: list(self._completions(*asked)))
+
     def best_tree(self) -> Tree | None:
         """The cheapest reading that uses every part and mark, if there is any."""
         every_mark = (1 << len(self.marks)) - 1
@@ -74,7 +78,7 @@ class Formula:
             found: _Branches = {}
             for head in range(first, last + 1):
                 for orders, marks, tree in self._surroundings(head, first, last):
-                    for upward, own, extra in self._completions(head, orders, marks):
+                    for upward, own, extra in self._completed(head, orders, marks):
                         _keep_cheaper(found, (head, upward, marks | own), tree.plus(extra))
             self._branches[first, last] = found
         return self._branches[first, last]

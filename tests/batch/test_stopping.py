@@ -56,7 +56,9 @@ def resume(output, **options):
 
 
 def start_until_the_last(**options):
-    script = start_command(Path.cwd(), "predict in -o out/a.csv", **options)
+    """Rows are kept a chunk at a time, so the waiting file must not be in the first."""
+    chunks = "import molxlate.batch.reading as reading\nreading._CHUNKS_OF_ROWS = 8, 32"
+    script = start_command(Path.cwd(), "predict in -o out/a.csv", before=chunks, **options)
     wait_for(lambda: any(b"5.png" in path.read_bytes() for path in Path("out").glob("*.journal")))
     waiting_worker(Path.cwd())
     return script
