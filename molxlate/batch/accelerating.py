@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 from molxlate import hardware, models
 from molxlate.batch.relay import Relay, relayed
 from molxlate.cores import usable_cores
+from molxlate.extras import needing
 
 if TYPE_CHECKING:
     from molxlate.images.ink import Pixels
@@ -36,13 +37,9 @@ def on_accelerator(
     folder: Path | None, groups: models.GroupPairs, workers: int | None
 ) -> Iterator[tuple[Callable[[], models.Model], int]]:
     """Gives what loads the reader in a worker, and how many workers to start."""
-    try:
+    with needing("jax"):
         from molxlate.reader.accelerated import BatchEye
         from molxlate.training import devices
-    except ModuleNotFoundError as missing:
-        raise ValueError(
-            f'{missing.name} is not installed: run `pip install ".[jax]"` in a checkout of molxlate'
-        ) from missing
     if devices.accelerator() == "cpu":
         raise ValueError(f"Keras finds no GPU or TPU, only {devices.describe_devices()}")
     logging.getLogger(__name__).warning("reading on %s", devices.describe_devices())

@@ -8,9 +8,10 @@ import typer
 
 import molxlate
 from molxlate.cli.choosing import BeamsOption, ModelOption, RefineOption, RerankOption, chosen_model
-from molxlate.cli.errors import needing, reported_errors
+from molxlate.cli.errors import reported_errors
 from molxlate.cli.reading import GroupsOption, WorkersOption
 from molxlate.cores import ONE_THREAD_ENVIRONMENT
+from molxlate.extras import needing
 
 
 @reported_errors()

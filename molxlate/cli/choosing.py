@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from molxlate import models
-from molxlate.cli.errors import needing
+from molxlate.extras import needing
 
 ModelOption = Annotated[
     list[Path] | None,

@@ -27,19 +27,6 @@ def reported_errors() -> Iterator[None]:
         raise typer.Exit(COULD_NOT_RUN) from error
 
 
-@contextmanager
-def needing(extra: str) -> Iterator[None]:
-    """Say which extra brings a package that turns out to be missing."""
-    try:
-        yield
-    except ModuleNotFoundError as error:
-        extra = "efficientnet" if error.name == "keras_hub" else extra
-        raise ValueError(
-            f'{error.name or error} is not installed: run `pip install ".[{extra}]"` '
-            "in a checkout of molxlate"
-        ) from error
-
-
 def conclude(summary: object, *, finished: bool) -> None:
     """End a job that its time budget may have stopped."""
     typer.echo(summary, err=True)

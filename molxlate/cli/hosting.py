@@ -6,7 +6,8 @@ from typing import Annotated
 
 import typer
 
-from molxlate.cli.errors import needing, reported_errors
+from molxlate.cli.errors import reported_errors
+from molxlate.extras import needing
 
 
 @reported_errors()

@@ -7,9 +7,10 @@ from typing import Annotated
 
 import typer
 
-from molxlate.cli.errors import needing, reported_errors
+from molxlate.cli.errors import reported_errors
 from molxlate.cli.reading import ProgressOption, WorkersOption, wants_progress
 from molxlate.cores import ONE_THREAD_ENVIRONMENT
+from molxlate.extras import needing
 from molxlate.models import SHIPPED
 
 MoleculesArgument = Annotated[

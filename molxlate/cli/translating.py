@@ -6,8 +6,9 @@ from typing import Annotated
 
 import typer
 
-from molxlate.cli.errors import conclude, needing, reported_errors
+from molxlate.cli.errors import conclude, reported_errors
 from molxlate.cli.training import FinishInTimeOption, MinutesOption, RunArgument
+from molxlate.extras import needing
 
 RecordsArgument = Annotated[
     Path, typer.Argument(help="What preprocess wrote, or a list of molecules to draw.")

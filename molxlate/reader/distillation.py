@@ -13,6 +13,7 @@ from molxlate.models import GLANCE_NAMES, SHIPPED, digest_files
 from molxlate.reader.glance import Glance
 from molxlate.reader.lessons import SHELF, VERDICTS, Lessons
 from molxlate.reader.network import Networks
+from molxlate.reader.objective import wrong
 from molxlate.reader.sessions import NAMES, Network
 from molxlate.reader.training import check_run_folder, schedule
 from molxlate.reader.weights_file import GLANCE_WEIGHTS, WEIGHTS, load_weights, save_weights
@@ -101,8 +102,8 @@ class Pupil(Glance):
             both = _divergence(batch[name], logits) + _SOFTER_WEIGHT * softer
             losses[name] = ops.sum(both * weight)
 
-        mistakes = ops.sum(_differ(atoms[0], batch["symbols"]) * present, axis=1)
-        mistakes += ops.sum(_differ(links, batch["links"]) * linked, axis=(1, 2))
+        mistakes = ops.sum(wrong(atoms[0], ops.argmax(batch["symbols"], -1)) * present, axis=1)
+        mistakes += ops.sum(wrong(links, ops.argmax(batch["links"], -1)) * linked, axis=(1, 2))
         loss = sum(_WEIGHTS.get(name, 1) * part for name, part in losses.items())
         return {"loss": loss, "agreed": ops.mean(ops.cast(mistakes == 0, "float32")), **losses}
 
@@ -110,7 +111,3 @@ class Pupil(Glance):
 def _divergence(taught: Tensor, logits: Tensor) -> Tensor:
     taught = ops.log_softmax(taught)
     return ops.sum(ops.exp(taught) * (taught - ops.log_softmax(logits)), axis=-1)
-
-
-def _differ(these: Tensor, those: Tensor) -> Tensor:
-    return ops.cast(ops.argmax(these, axis=-1) != ops.argmax(those, axis=-1), "float32")

@@ -11,8 +11,7 @@ from numpy.typing import NDArray
 from molxlate.reader import vocabulary as words
 from molxlate.reader.cells import Rows, inked_cells
 from molxlate.reader.examples import WIDTH, graph_example
-from molxlate.reader.eyes import peaks
-from molxlate.reader.sessions import Network
+from molxlate.reader.eyes import FullEye, peaks
 from molxlate.synth.stock import Stock
 from molxlate.synth.styles import Style, wear
 from molxlate.training.feed import Batch
@@ -26,6 +25,7 @@ _JITTER = 0.2  # pixels, for the same reason
 _GAP = 24  # blank pixels above and below a drawing, so that none of its cells neighbours another's
 # The rows of each table, padding included: every new shape would be compiled afresh.
 _LENGTHS = {"patches": 7200, "corners": 10240, "fine": 10240, "middle": 3440, "coarse": 1280}
+_eye_of = cache(FullEye)  # a worker loads the teacher once
 
 
 @dataclass(frozen=True)
@@ -62,7 +62,7 @@ class Lessons:
 
     def _lesson(self, cut: NDArray[np.uint8], rng: Random) -> Batch:
         """Rubs out the right of a cut that has too many points."""
-        spotter, linker = _teachers(self.teacher)
+        spotter, linker = _eye_of(self.teacher).networks
         while True:
             heat, offsets, features = spotter(cut[..., None])
             found = peaks(heat[..., 0], offsets, _FAINTEST_PEAK)
@@ -89,8 +89,3 @@ def _tables(cuts: NDArray[np.uint8]) -> tuple[Batch, Rows]:
 
 def _length(table: str) -> int:
     return _LENGTHS[table.partition("_")[0]]
-
-
-@cache
-def _teachers(folder: Path) -> tuple[Network, Network]:
-    return Network(folder, "spotter"), Network(folder, "linker")

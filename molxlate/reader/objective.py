@@ -61,8 +61,8 @@ class Objective(Networks):
             "letters": _mean_cross_entropy(letters, batch["letters"]),
         }
 
-        mistakes = ops.sum(_wrong(symbols, atoms[..., 0]) * present, axis=1)
-        mistakes += ops.sum(_wrong(links, bonds) * linked, axis=(1, 2))
+        mistakes = ops.sum(wrong(symbols, atoms[..., 0]) * present, axis=1)
+        mistakes += ops.sum(wrong(links, bonds) * linked, axis=(1, 2))
         loss = sum(_WEIGHTS.get(name, 1) * part for name, part in losses.items())
         return {"loss": loss, "perfect": ops.mean(ops.cast(mistakes == 0, "float32")), **losses}
 
@@ -129,5 +129,5 @@ def _mean_cross_entropy(logits: Tensor, classes: Tensor) -> Tensor:
     return _cross_entropy(logits, classes, 1 / math.prod(classes.shape))
 
 
-def _wrong(logits: Tensor, classes: Tensor) -> Tensor:
+def wrong(logits: Tensor, classes: Tensor) -> Tensor:
     return ops.cast(ops.argmax(logits, axis=-1) != classes, "float32")
