@@ -1,11 +1,11 @@
-"""Tables of two named columns, as programs write them and as spreadsheets save them."""
+"""Tables of named columns, as programs write them and as spreadsheets save them."""
 
 import csv
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import islice
 from pathlib import Path
-from typing import NamedTuple, TextIO
+from typing import Any, NamedTuple, TextIO
 
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 _ID_AS_NUMBER = re.compile(r"\d([.,]\d+)?E\+\d+")  # how a spreadsheet saves 123456789012 or 1234e56
@@ -33,7 +33,7 @@ def unescape_formula(cell: str) -> str:
 
 def read_rows(path: Path) -> Iterator[Row]:
     """The rows of a table of `image_id` and `InChI`."""
-    for row in _read_pairs(path, "image_id", "InChI"):
+    for row in read_table(path, "image_id", "InChI"):
         if "+" in row[1] and _ID_AS_NUMBER.fullmatch(row[1]):
             raise ValueError(
                 f"{path}, line {row[0]}: a spreadsheet made an id into the number {row[1]}; "
@@ -45,24 +45,32 @@ def read_rows(path: Path) -> Iterator[Row]:
 def read_groups(path: Path) -> dict[str, str]:
     """A table of abbreviations: `name` and `SMILES`."""
     groups: dict[str, str] = {}
-    for line, name, smiles in _read_pairs(path, "name", "SMILES"):
+    for line, name, smiles in read_table(path, "name", "SMILES"):
         if groups.setdefault(name, smiles) != smiles:
             raise ValueError(f"{path}, line {line}: {name} is listed twice, with different SMILES")
     return groups
 
 
-def _read_pairs(path: Path, key: str, value: str) -> Iterator[tuple[int, str, str]]:
-    """The line and two cells of each row of UTF-8 text, parted by commas, semicolons or tabs."""
+def read_table(path: Path, key: str, value: str, *optional: str) -> Iterator[tuple[Any, ...]]:
+    """The line and the named cells of each row of UTF-8 text, parted by commas, semicolons or tabs.
+
+    The cells of an `optional` column that the table lacks are empty.
+    """
     try:
         with path.open(encoding="utf-8-sig", newline="") as file:
-            yield from _pairs(file, path, key, value)
+            yield from _rows(file, path, key, value, optional)
     except UnicodeDecodeError as error:
         raise ValueError(f'{path} is not UTF-8 text: save it as "CSV UTF-8"') from error
 
 
-def _pairs(file: TextIO, path: Path, key: str, value: str) -> Iterator[tuple[int, str, str]]:
+def _rows(
+    file: TextIO, path: Path, key: str, value: str, optional: Sequence[str]
+) -> Iterator[tuple[Any, ...]]:
     header_line, delimiter, names = find_header(file, path, key, value)
     key_column, value_column = names.index(key), names.index(value)
+    if twice := [name for name in optional if names.count(_plain(name)) > 1]:
+        raise ValueError(f"{path}, line {header_line}: {twice[0]} heads two columns")
+    others = [names.index(name) if name in names else None for name in map(_plain, optional)]
     width = max(column for column, name in enumerate(names) if name) + 1
     reader = csv.reader(file, delimiter=delimiter, skipinitialspace=True, strict=True)
 
@@ -80,18 +88,22 @@ def _pairs(file: TextIO, path: Path, key: str, value: str) -> Iterator[tuple[int
                 cells += [""] * (width - len(cells))
             first, second = cells[key_column].strip(), cells[value_column].strip()
             is_header = len(second) == len(heading) and second.lower() == heading
-            if is_header or not (first or second):
+            if (is_header and _plain(first) == _plain(key)) or not (first or second):
                 continue
             if not first:
                 raise fault(f"{key} is empty")
-            yield header_line + reader.line_num, first, second
+            row = header_line + reader.line_num, first, second
+            if others:
+                yield *row, *("" if at is None else cells[at].strip() for at in others)
+            else:
+                yield row
     except csv.Error as error:
         raise fault(f"{error}; is a quote missing, or the file cut short?") from error
 
 
 def _plain(name: str) -> str:
     """The same for image_id, "Image ID" and ImageId."""
-    return re.sub(r'[\s"_-]', "", name).lower()
+    return re.sub(r'[\s"_\ufeff-]', "", name).lower()
 
 
 def find_header(file: TextIO, path: Path, key: str, value: str) -> tuple[int, str, list[str]]:

@@ -96,3 +96,15 @@ def checked(name: str, value: Any, kind: Any) -> Any:
             if math.isfinite(number) and kind(number) == number:
                 return kind(number)
     raise ValueError(f"{name} must be {_WORDS[kind]}, not {value!r}")
+
+
+def at_least(least: int, config: object, *names: str) -> None:
+    for name in names:
+        if getattr(config, name) < least:
+            raise ValueError(f"{name} must be at least {least}, not {getattr(config, name)}")
+
+
+def shares(config: object, *names: str) -> None:
+    for name in names:
+        if not 0 <= getattr(config, name) < 1:
+            raise ValueError(f"{name} must be from 0 to below 1, not {getattr(config, name)}")

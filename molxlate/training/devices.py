@@ -58,6 +58,11 @@ def device_count() -> int:
     return _hardware().devices
 
 
+def divisible(batch_size: int) -> int:
+    """The least batch size, from this one up, that the devices can share."""
+    return -(-batch_size // device_count()) * device_count()
+
+
 def describe_devices() -> str:
     return f"{device_count()} x {_hardware().name} ({'JAX' if on_jax() else 'TensorFlow'})"
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any, Literal
 
 from molxlate.images.picture import StrPath
-from molxlate.training.config import read_settings, updated
+from molxlate.training.config import at_least, read_settings, shares, updated
 
 PAGE = 16  # positions in a page of the decoder's cache
 Search = Literal["greedy", "beam", "refiner"]
@@ -40,10 +40,10 @@ class Architecture:
     dropout: float = 0.1
 
     def __post_init__(self) -> None:
-        _at_least(1, self, "width", "heads", "expansion", "decoder_layers", "serial_blocks")
-        _at_least(0, self, "points", "encoder_layers", "convolutions", "max_tokens")
-        _at_least(2, self, "kernel_size")
-        _shares(self, "dropout")
+        at_least(1, self, "width", "heads", "expansion", "decoder_layers", "serial_blocks")
+        at_least(0, self, "points", "encoder_layers", "convolutions", "max_tokens")
+        at_least(2, self, "kernel_size")
+        shares(self, "dropout")
         if self.width % math.lcm(self.heads, 4):
             raise ValueError(f"width must divide by 4 and by the {self.heads} heads")
         if self.boundaries and len(self.boundaries) != self.serial_blocks - 1:
@@ -88,9 +88,9 @@ class Config(Architecture):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        _at_least(1, self, "steps", "batch_size", "length_buckets", "warmup_steps", "save_steps")
-        _at_least(0, self, "weight_decay", "validation_size", "refiner_steps", "seed")
-        _shares(self, "label_smoothing", "token_noise")
+        at_least(1, self, "steps", "batch_size", "length_buckets", "warmup_steps", "save_steps")
+        at_least(0, self, "weight_decay", "validation_size", "refiner_steps", "seed")
+        shares(self, "label_smoothing", "token_noise")
         if self.refiner_width < 8 or self.refiner_width % 8:
             raise ValueError("refiner_width must be a multiple of 8")
         if self.weights and self.encoder == "t2t":
@@ -99,18 +99,6 @@ class Config(Architecture):
     def but(self, **changes: Any) -> "Config":
         """A copy with some options changed. A misspelt one is an error."""
         return updated(self, changes)
-
-
-def _at_least(least: int, config: Architecture, *names: str) -> None:
-    for name in names:
-        if getattr(config, name) < least:
-            raise ValueError(f"{name} must be at least {least}, not {getattr(config, name)}")
-
-
-def _shares(config: Architecture, *names: str) -> None:
-    for name in names:
-        if not 0 <= getattr(config, name) < 1:
-            raise ValueError(f"{name} must be from 0 to below 1, not {getattr(config, name)}")
 
 
 # A fixed trunk without augmentation gives the same features each epoch, so they are made once.
