@@ -10,7 +10,7 @@ def needing(extra: str) -> Iterator[None]:
     try:
         yield
     except ModuleNotFoundError as error:
-        extra = "efficientnet" if error.name == "keras_hub" else extra
+        extra = "efficientnet" if (error.name, extra) == ("keras_hub", "train") else extra
         raise ValueError(
             f'{error.name or error} is not installed: run `pip install ".[{extra}]"` '
             "in a checkout of molxlate"

@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from molxlate.images.ink import Pixels
 
 BLUEPRINT = "translator.json"  # the file that marks a translator's run
+STUDY = "study.json"  # and the run of a study
 SHIPPED = Path(__file__).parent / "reader" / "weights"
 GLANCE_NAMES = ("skimmer", "quick_linker")  # networks that a reader need not have
 TIMEOUT = 60.0  # seconds for one picture, by default

@@ -3,6 +3,8 @@ import pytest
 from fake_model import FakeModel
 from molxlate import models
 
+pytest_plugins = ["browsing"]
+
 
 @pytest.fixture
 def fake_model(monkeypatch):

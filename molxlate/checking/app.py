@@ -16,6 +16,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from molxlate.batch.formats import write_jsonl
 from molxlate.checking.desk import Desk
 from molxlate.checking.figures import page_file
+from molxlate.checking.study_api import study_routes
 from molxlate.checking.tabs import page
 
 MOST_BYTES = 200_000_000  # the largest picture that is read, as uncompressed RGBA, has 160 million
@@ -23,6 +24,7 @@ MOST_BYTES = 200_000_000  # the largest picture that is read, as uncompressed RG
 # Gradio has many more routes, which store uploads, serve files, proxy URLs or keep a history.
 _ROUTES = re.compile(
     r"/(|config|theme\.css|favicon\.ico|(assets|static|svelte)/.+|api/(read|cards)"
+    r"|api/(embed|condense|ask)"
     r"|gradio_api/(info|app_id|cancel|queue/(join|data)|heartbeat/\w+))"
 )
 _POLICY = b"default-src 'self' data: blob: 'unsafe-inline' 'unsafe-eval'"  # nothing from outside
@@ -42,9 +44,10 @@ def application(desk: Desk, hosts: Sequence[str]) -> ASGIApp:
     async def cards(request: Request, name: str = "") -> Response:
         return HTMLResponse(await run_in_threadpool(desk.cards, await _file(request), name))
 
+    app.include_router(study_routes(desk.studies))
     gr.mount_gradio_app(
         app,
-        page(),
+        page(desk.studies),
         "/",
         theme=gr.themes.Base(font=["system-ui", "sans-serif"], font_mono=["monospace"]),
         head=f"<style>{page_file('cards.css')}</style>",

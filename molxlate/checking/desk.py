@@ -11,6 +11,7 @@ from molxlate import models
 from molxlate.batch.reading import Groups, group_pairs, read_many
 from molxlate.checking.figures import absent_figure, drawing_figure, molecule_figure
 from molxlate.checking.layout import laid_out
+from molxlate.checking.studies import Runs, Studies
 from molxlate.display import as_drawn
 from molxlate.images.ink import Pixels
 from molxlate.images.loading import count_frames, load_frames
@@ -28,7 +29,10 @@ _COPY = (
 class Desk:
     """One model, which reads one file at a time. Files stay in memory, and are not kept."""
 
-    def __init__(self, model: models.ModelChoice = None, groups: Groups = None) -> None:
+    def __init__(
+        self, model: models.ModelChoice = None, groups: Groups = None, studies: Runs = ()
+    ) -> None:
+        self.studies = Studies(studies)
         self._model = models.resolved(model)
         self._groups = dict(group_pairs(groups))
         self._turn = Lock()  # RDKit's log switch and Python's warning filters are global

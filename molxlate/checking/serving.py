@@ -10,6 +10,7 @@ from typing import Any
 from molxlate.batch.reading import Groups
 from molxlate.checking.desk import Desk
 from molxlate.checking.figures import LEGEND, page_file
+from molxlate.checking.studies import Runs
 from molxlate.hosting import places
 from molxlate.models import ModelChoice
 
@@ -64,15 +65,16 @@ def serve(
     *,
     model: ModelChoice = None,
     groups: Groups = None,
+    studies: Runs = (),
     host: str = "127.0.0.1",
     port: int | None = None,
 ) -> Server | None:
-    """Run the app until Ctrl-C, by default on port 7860.
+    """Run the app until Ctrl-C, by default on port 7860. `studies` are runs of embed and ask.
 
     In a notebook, show it in the cell, by default on any free port, and return the server. Kaggle
     lets no port through to the browser, so there the cell shows an upload button instead.
     """
-    desk = Desk(model, groups)
+    desk = Desk(model, groups, studies)
     ipython = sys.modules.get("IPython")
     if not (ipython and hasattr(ipython.get_ipython(), "kernel")):
         with closing(Server(desk, host, _PORT if port is None else port)) as server:

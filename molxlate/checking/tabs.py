@@ -5,6 +5,8 @@ from collections.abc import Callable
 import gradio as gr
 
 from molxlate.checking.figures import LEGEND, page_file
+from molxlate.checking.studies import Studies
+from molxlate.checking.study_tabs import study_tabs
 
 
 def _drawing() -> None:
@@ -20,10 +22,10 @@ def _drawing() -> None:
 TABS: dict[str, Callable[[], None]] = {"Read a drawing": _drawing}
 
 
-def page() -> gr.Blocks:
+def page(studies: Studies) -> gr.Blocks:
     blocks = gr.Blocks(title="molxlate", analytics_enabled=False, fill_width=True)
     with blocks:
-        for title, place_components in TABS.items():
+        for title, place_components in (TABS | study_tabs(studies)).items():
             with gr.Tab(title):
                 place_components()
     blocks.vibe_mode = False  # GRADIO_VIBE_MODE would add an editor of the app's own code

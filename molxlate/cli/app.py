@@ -1,13 +1,31 @@
 """The `molxlate` command."""
 
-from typing import Annotated
+from importlib import import_module
+from typing import Annotated, Any
 
 import typer
+from typer.core import TyperGroup
 
 from molxlate import __version__
 from molxlate.cli import checking, hosting, preprocessing, reading, training, translating
 
+_STUDIES = {"embed": "embedding", "match": "matching", "ask": "asking"}  # and their modules
+
+
+class _Commands(TyperGroup):
+    """A study's commands are built only when they are asked for, so `predict` does not wait."""
+
+    def list_commands(self, ctx: Any) -> list[str]:
+        return [*super().list_commands(ctx), *_STUDIES]
+
+    def get_command(self, ctx: Any, cmd_name: str) -> Any:
+        if cmd_name not in _STUDIES:
+            return super().get_command(ctx, cmd_name)
+        return typer.main.get_group(import_module(f"molxlate.cli.{_STUDIES[cmd_name]}").app)
+
+
 app = typer.Typer(
+    cls=_Commands,
     add_completion=False,
     no_args_is_help=True,
     pretty_exceptions_enable=False,

@@ -61,6 +61,10 @@ def serve(
     beams: BeamsOption = None,
     refine: RefineOption = False,
     groups: GroupsOption = None,
+    study: Annotated[
+        list[Path] | None,
+        typer.Option(metavar="RUN", help="A run of embed or ask, to try in its tab. Repeatable."),
+    ] = None,
     host: Annotated[
         str, typer.Option(help="The address to listen on. Any but loopback lets others in.")
     ] = "127.0.0.1",
@@ -70,4 +74,4 @@ def serve(
     os.environ.update(ONE_THREAD_ENVIRONMENT)
     chosen = chosen_model(model, rerank, beams, refine)
     with needing("app"):
-        molxlate.serve(model=chosen, groups=groups, host=host, port=port)
+        molxlate.serve(model=chosen, groups=groups, studies=study or (), host=host, port=port)

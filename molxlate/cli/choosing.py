@@ -18,7 +18,7 @@ ModelOption = Annotated[
 ]
 RerankOption = Annotated[
     list[Path] | None,
-    typer.Option(metavar="RUN", help="A translator, to weigh the reader's candidates."),
+    typer.Option(metavar="RUN", help="A translator or a match run, to weigh the candidates."),
 ]
 BeamsOption = Annotated[
     int | None, typer.Option(min=1, max=64, help="A translator's beams; 1 is greedy. Default: 4.")
@@ -42,6 +42,13 @@ def chosen_model(
     reader = readers[0] if readers else None
     if not (translators or rerank):
         return reader
+    if rerank and any((folder / models.STUDY).exists() for folder in rerank):
+        if len(rerank) > 1:
+            raise ValueError("a match run weighs candidates alone: give --rerank once")
+        with needing("studies"):
+            from molxlate.studies.match.reranking import MatchReranker
+
+            return MatchReranker(rerank[0], reader)
     with needing("train"):
         from molxlate.translator.reranking import Reranker
         from molxlate.translator.translator import Translator

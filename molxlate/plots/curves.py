@@ -7,11 +7,15 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from molxlate.images.picture import StrPath
+from molxlate.models import STUDY
 from molxlate.plots.style import sheet, styled
 
 _TITLES = {
     "loss": "Training loss",
-    "accuracy": "Training tokens right",
+    "accuracy": "Right in training",
+    "held_out_loss": "Validation loss",
+    "error": "Validation answers wrong",
+    "pearson": "Validation correlation",
     "distance": "Validation distance",
     "exact": "Validation InChIs exact",
     "rate": "Learning rate",
@@ -22,12 +26,14 @@ _FEW = 40  # points, each of which gets a marker
 
 @styled()
 def plot_curves(run: StrPath) -> Figure:
-    """From the logs of a translator's or a reader's run, over all the calls that made it."""
+    """From the logs of any run, over all the calls that made it."""
     paths = [Path(run, name) for name in ("log.csv", "validation.csv")]
     if not paths[0].is_file():
         raise ValueError(f"{run} holds no log.csv: give a run that has begun training")
     tables = [pd.read_csv(path) for path in paths if path.is_file()]
-    panels = [(name, table) for name in _TITLES for table in tables if name in table][:_MOST_PANELS]
+    # A study's distance only restates its other measure.
+    names = [name for name in _TITLES if name != "distance" or not Path(run, STUDY).exists()]
+    panels = [(name, table) for name in names for table in tables if name in table][:_MOST_PANELS]
     figure, (row,) = sheet(1, len(panels), 2.5, sharex=True)
     for axes, (name, table) in zip(row, panels, strict=True):
         kinds = table.groupby("weights", sort=False) if "weights" in table else [("", table)]

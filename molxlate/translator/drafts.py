@@ -22,7 +22,7 @@ class Drafter:
         if self.reader and (first.error or len(first.candidates) < 2):
             return first
         try:
-            drawing = tidy_drawing(ink)
+            drawing = tidy_drawing(ink) if self.sizes else ink
         except ImageError as error:
             return first if self.reader else Reading(error=str(error))
         return Draft(**vars(first), canvases=tuple(on_canvas(drawing, s) for s in self.sizes))

@@ -1,6 +1,7 @@
-"""Both models together: the reader proposes, and a translator weighs its candidates."""
+"""Two models together: the reader proposes, and a judge, such as a translator, weighs."""
 
-from collections.abc import Callable, Sequence
+from abc import abstractmethod
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import fields, replace
 from functools import partial
 from pathlib import Path
@@ -9,32 +10,47 @@ from molxlate import models
 from molxlate.images.picture import StrPath
 from molxlate.result import LOW_CONFIDENCE, Draft, Reading
 from molxlate.translator.answers import reading_of
+from molxlate.translator.canvas import Size
 from molxlate.translator.drafts import Drafter
 from molxlate.translator.translator import Translator, canvases_of
 
-# Added to each of the translator's chances. Where it believes in no candidate, as on a drawing
+# Added to each of the judge's chances. Where it believes in no candidate, as on a drawing
 # unlike its training data, the reader's order stands.
 _DOUBT = 0.02
 
 
-class Reranker(models.BatchModel):
-    """The reader in the folder `reader`, or the shipped one, with a second opinion."""
+class SecondOpinion(models.BatchModel):
+    """The reader in the folder `reader`, or the shipped one, and a judge of its candidates.
 
-    def __init__(self, translator: Translator, reader: StrPath | None = None) -> None:
-        self._translator, self._reader = translator, Path(reader).absolute() if reader else None
+    The judge is given each picture on canvases of these `sizes`.
+    """
+
+    def __init__(self, reader: StrPath | None, judge: str, sizes: tuple[Size, ...] = ()) -> None:
+        self._reader, self._sizes = Path(reader).absolute() if reader else None, sizes
         models.load_model(self._reader)  # a wrong folder should fail now
-        self.batch_size = translator.batch_size
-        self.fingerprint = (
-            f"{models.identity(reader)['model']} reranked by {translator.fingerprint}"
-        )
+        self.fingerprint = f"{models.identity(reader)['model']} reranked by {judge}"
+
+    @abstractmethod
+    def chances(self, drafts: Sequence[Draft]) -> Iterable[Sequence[float]]:
+        """For each draft, the judge's belief in each of its candidates."""
 
     def drafter(self, groups: models.GroupPairs) -> Callable[[], models.Model]:
-        reader = partial(models.load_model, self._reader, groups)
-        return partial(Drafter, self._translator.sizes, reader)
+        return partial(Drafter, self._sizes, partial(models.load_model, self._reader, groups))
 
     def finish(self, drafts: Sequence[Draft], *, competition: bool) -> list[Reading]:
+        return list(map(reranked, drafts, self.chances(drafts)))
+
+
+class Reranker(SecondOpinion):
+    """With a translator as the judge."""
+
+    def __init__(self, translator: Translator, reader: StrPath | None = None) -> None:
+        super().__init__(reader, translator.fingerprint, translator.sizes)
+        self._translator, self.batch_size = translator, translator.batch_size
+
+    def chances(self, drafts: Sequence[Draft]) -> Iterable[Sequence[float]]:
         inchis = [[candidate.inchi for candidate in draft.candidates] for draft in drafts]
-        return list(map(reranked, drafts, self._translator.chances(canvases_of(drafts), inchis)))
+        return self._translator.chances(canvases_of(drafts), inchis)
 
 
 def reranked(reading: Reading, chances: Sequence[float]) -> Reading:

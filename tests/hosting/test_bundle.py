@@ -16,7 +16,7 @@ from molxlate.hosting import bundle
 from molxlate.hosting.bundle import build_for_kaggle
 from molxlate.hosting.places import COMPETITION, find_efficientnet
 
-NOTEBOOKS = ["quickstart", "preprocess", "train", "infer", "ablate"]
+NOTEBOOKS = ["quickstart", "preprocess", "train", "infer", "ablate", "embed", "match", "ask"]
 
 
 def wheel(folder, name, version="1", needs=(), tag="py3-none-any"):
@@ -101,6 +101,7 @@ def test_a_notebook_finds_the_datasets_weights(built, kaggle_root):
 
 def test_kernels_are_private_offline_and_chained_in_order(sent):
     dataset, *kernels = sent.values()
+    studies = [f"alice/molxlate-{name}" for name in ("embed", "match", "ask")]
     assert {kernel["slug"]: kernel["kernelDataSources"] for kernel in kernels} == {
         "alice/molxlate-quickstart": [],
         "alice/molxlate-preprocess": [],
@@ -109,11 +110,13 @@ def test_kernels_are_private_offline_and_chained_in_order(sent):
         "alice/molxlate-train-3": ["alice/molxlate-preprocess", "alice/molxlate-train-2"],
         "alice/molxlate-infer": ["alice/molxlate-preprocess", "alice/molxlate-train-3"],
         "alice/molxlate-ablate": [],
+        **{study: [] for study in studies},
     }
     for number, kernel in enumerate(kernels):
         assert set(kernel["kernelDataSources"]) <= {before["slug"] for before in kernels[:number]}
-        assert (kernel["isPrivate"], kernel["enableInternet"]) == (True, False)
-        assert kernel["competitionDataSources"] == [COMPETITION]
+        is_online = kernel["slug"] == "alice/molxlate-match"  # it fetches its encoder
+        assert (kernel["isPrivate"], kernel["enableInternet"]) == (True, is_online)
+        assert kernel["competitionDataSources"] == [COMPETITION] * (kernel["slug"] not in studies)
         assert kernel["datasetDataSources"] == [f"{dataset['ownerSlug']}/{dataset['slug']}"]
     assert {sent[name]["machineShape"] for name in ("train", "train-3", "infer")} == {"TpuV5E8"}
 

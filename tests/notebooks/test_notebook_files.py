@@ -14,7 +14,7 @@ ROOT = Path(__file__).parents[2]
 DEFINITIONS = (ast.FunctionDef, ast.ClassDef, ast.Lambda, ast.For, ast.While, ast.comprehension)
 
 
-@pytest.fixture(params=["quickstart", "preprocess", "train", "infer", "ablate"])
+@pytest.fixture(params=NOTEBOOKS)
 def path(request):
     return NOTEBOOKS[request.param]
 

@@ -1,0 +1,1 @@
+"""Three small models built on attention: `embed`, `match` and `ask`."""

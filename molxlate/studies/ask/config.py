@@ -1,0 +1,37 @@
+"""Every option of the memory network."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from molxlate.studies.settings import Recipe
+from molxlate.training.config import at_least, shares
+
+
+@dataclass(frozen=True, kw_only=True)
+class AskConfig(Recipe):
+    width: int = 80
+    episodes: int = 3
+    tied: bool = False  # whether all episodes share their weights
+    update: Literal["relu", "gru"] = "relu"  # how an episode changes the memory
+    input_dropout: float = 0.1  # of each fact, before fusion
+    dropout: float = 0.1  # of the memory and the question, before the answer
+    held_out: float = 0.1  # the share of stories or drawings that validates, unless a file does
+    epochs: int = 40
+    rate: float = 3e-3
+    warmup: float = 0.03
+    weight_decay: float = 0.1
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        at_least(1, self, "width", "episodes")
+        shares(self, "input_dropout", "dropout", "held_out")
+
+
+@dataclass(frozen=True, kw_only=True)
+class DrawingsConfig(AskConfig):
+    """The same options, with defaults for questions about drawings."""
+
+    input_dropout: float = 0
+    held_out: float = 0.05
+    epochs: int = 6
+    rate: float = 2e-3

@@ -1,0 +1,119 @@
+"""Questions about drawings of molecules."""
+
+import math
+import shutil
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from molxlate.batch.finding import find_images
+from molxlate.batch.pool import ordered_map
+from molxlate.batch.reading import read
+from molxlate.batch.tables import read_rows
+from molxlate.images.loading import load_ink
+from molxlate.images.picture import Picture, StrPath
+from molxlate.models import SHIPPED
+from molxlate.studies.ask.answering import Answer, Asker, Knowledge, Marks
+from molxlate.studies.ask.chemistry import gist
+from molxlate.studies.ask.config import AskConfig, DrawingsConfig
+from molxlate.studies.ask.examples import Example, drawn_example, labelled_example
+from molxlate.studies.ask.quiz import Quiz
+from molxlate.studies.ask.regions import SPOTTER, Regions, regions_of
+from molxlate.studies.ask.training import teach
+from molxlate.studies.batching import split
+from molxlate.studies.fitting import Report, Summary, digest_of, print_now, spoken
+from molxlate.studies.molecules import Molecules, listed
+from molxlate.training.folder import check_is_free, locked
+
+
+class DrawingAnswer(NamedTuple):
+    answer: Answer
+    regions: Regions  # what its attention is over
+
+    def __str__(self) -> str:
+        return str(self.answer)
+
+
+def train_ask_drawings(
+    molecules: Molecules,
+    run: StrPath,
+    config: AskConfig | None = None,
+    *,
+    limit: int = 4000,
+    minutes: float = math.inf,
+    report: Report = print_now,
+) -> Summary:
+    """Draw the first `limit` molecules, in every style, and learn each question about each."""
+    config, run = config or DrawingsConfig(), Path(run)
+    check_is_free(run, [Path(molecules)] if isinstance(molecules, str | Path) else [])
+    texts = listed(molecules, limit)
+    with locked(run):
+        if not (run / SPOTTER).exists():
+            shutil.copyfile(SHIPPED / SPOTTER, run / SPOTTER)
+    spoken(report)(f"drawing {len(texts):,} molecules")
+    drawn = ordered_map(partial(drawn_example, run), enumerate(texts), chunk_size=32)
+    examples = [example for example in drawn if example and len(example.features)]
+    if not examples:
+        raise ValueError("none of the molecules can be drawn: give SMILES or InChIs")
+    spoken(report)(f"{len(texts) - len(examples):,} could not be drawn")
+    taught, held = split(examples, config.held_out)
+    knowledge = Knowledge.of(asked for example in taught for asked in example.asked)
+    knowledge = replace(knowledge, channels=examples[0].features.shape[1])
+
+    def prepare(asker: Asker) -> list[Quiz]:
+        means = [example.features.mean(axis=0, dtype=np.float32) for example in taught]
+        asker.network.region.mean.assign(np.mean(means, axis=0))
+        return [_quiz(asker, part) for part in (taught, held) if part]
+
+    return teach(config, knowledge, run, prepare, digest_of(texts), minutes, report)
+
+
+def ask_drawing(asker: Asker, picture: Picture, question: str) -> DrawingAnswer:
+    """`question` is one that the run was trained on, in any plain wording."""
+    known = {gist(own): own for own in _questions(asker)}
+    if gist(question) not in known:
+        raise ValueError(f"this run can answer only these: {' '.join(known.values())}")
+    if not (reading := read(picture)).smiles:  # the network would answer about any picture
+        raise ValueError(f"the picture shows no molecule: {reading.error}")
+    regions = regions_of(load_ink(picture), asker.run)
+    return DrawingAnswer(asker.answer(regions.features, known[gist(question)]), regions)
+
+
+def evaluate_drawings(asker: Asker, folder: StrPath, labels: StrPath) -> dict[str, Marks]:
+    """Each question's marks, and those of "all", on images with a table of their InChIs.
+
+    A drawing in which nothing is seen counts as wrong. One without a valid InChI is left out.
+    """
+    questions = _questions(asker)
+    inchis = {row.image_id: row.inchi for row in read_rows(Path(labels))}
+    given = [(path, inchis.get(Path(path).stem)) for path in find_images([folder])]
+    labelled = [(path, inchi) for path, inchi in given if inchi]
+    seen = ordered_map(partial(labelled_example, asker.run), labelled, chunk_size=32)
+    examples = list(filter(None, seen))
+    if not any(len(example.features) for example in examples):
+        raise ValueError(f"{folder} holds no drawing of which {labels} has a valid InChI")
+    marks = {}
+    for question in questions:
+        own = [e._replace(asked=[a for a in e.asked if a[0] == question]) for e in examples]
+        asked = [example.asked[0] for example in own]
+        marks[question] = asker.marks(_quiz(asker, own), asked)
+    errors = np.mean([own[1:] for own in marks.values()], axis=0).tolist()
+    return marks | {"all": Marks(len(questions) * len(examples), *errors)}
+
+
+def _questions(asker: Asker) -> list[str]:
+    if not asker.knowledge.channels:
+        raise ValueError(f"{asker.run} was trained on stories, not on drawings")
+    return list(asker.knowledge.usual)
+
+
+def _quiz(asker: Asker, examples: Sequence[Example]) -> Quiz:
+    """Of the drawings in which something was seen."""
+    examples = [example for example in examples if len(example.features)]
+    facts = [example.features for example in examples for _ in example.asked]
+    asked = [own for example in examples for own in example.asked]
+    return Quiz.of(facts, asked, asker.words, asker.knowledge.answers)

@@ -1,0 +1,1 @@
+"""Context vectors (text2vec): an autoencoder whose attention gives each text its embedding."""

@@ -1,0 +1,92 @@
+"""Several runs as one scorer: the weighted mean of runs, each of which is the mean of its folds."""
+
+import math
+from collections.abc import Sequence
+from os import PathLike
+from pathlib import Path
+from typing import NamedTuple, TypeAlias
+
+import numpy as np
+
+from molxlate.batch.outputs import prepare_output
+from molxlate.images.picture import StrPath
+from molxlate.models import STUDY
+from molxlate.studies.match.pairs import Pair, Pairs, pairs_of, write_submission
+from molxlate.studies.match.scorer import Scorer, Scores, described, plain_cosines
+from molxlate.studies.measures import pearson
+
+Runs: TypeAlias = StrPath | Sequence[StrPath]
+
+
+class Unseen(NamedTuple):
+    """The pairs whose anchors were held out, and their scores."""
+
+    pairs: list[Pair]
+    scores: Scores
+    cosines: Scores  # by the first run's encoder, as it was before training
+
+    def __str__(self) -> str:
+        ratings = [pair.score for pair in self.pairs]
+        anchors = {pair.anchor.casefold() for pair in self.pairs}
+        return (
+            f"Pearson on {len(ratings):,} pairs of {len(anchors):,} unseen anchors: "
+            f"{pearson(self.scores, ratings):.4f}; "
+            f"plain cosine {pearson(self.cosines, ratings):.4f}"
+        )
+
+
+def score_pairs(pairs: Pairs, runs: Runs, weights: Sequence[float] = ()) -> Scores:
+    pairs = pairs_of(pairs)
+    total = np.zeros(len(pairs))
+    for folds, weight in _members(runs, weights):  # one model is in memory at a time
+        total += weight * np.mean([Scorer.load(fold).score(pairs) for fold in folds], axis=0)
+    return total
+
+
+def submit_pairs(pairs: Pairs, output: StrPath, runs: Runs, weights: Sequence[float] = ()) -> int:
+    """Write the competition's submission file, and give the number of its rows."""
+    inputs = [pairs] if isinstance(pairs, str | PathLike) else []
+    prepare_output(Path(output), inputs)
+    pairs = pairs_of(pairs)
+    write_submission(pairs, score_pairs(pairs, runs, weights), Path(output), inputs)
+    return len(pairs)
+
+
+def evaluate_pairs(pairs: Pairs, runs: Runs, weights: Sequence[float] = ()) -> Unseen:
+    """Out of fold: a pair is scored only by the folds that never saw its anchor."""
+    pairs, members = pairs_of(pairs, rated=True), _members(runs, weights)
+    anchors = [pair.anchor.casefold() for pair in pairs]
+    unseen = {}  # for each fold, (pairs,)
+    for fold in (fold for folds, _ in members for fold in folds):
+        seen = set(described(fold)[1].anchors)
+        unseen[fold] = np.array([anchor not in seen for anchor in anchors])
+    counts = np.array([np.sum([unseen[fold] for fold in folds], axis=0) for folds, _ in members])
+    if not (is_judged := counts.all(axis=0)).any():
+        raise ValueError("every anchor was trained on: give other pairs, or runs of the same fold")
+    total = np.zeros(len(pairs))
+    for (folds, weight), count in zip(members, counts, strict=True):
+        for fold in folds:
+            if len(rows := np.flatnonzero(unseen[fold] & is_judged)):
+                total[rows] += (
+                    weight / count[rows] * Scorer.load(fold).score(pairs[n] for n in rows)
+                )
+    judged = [pairs[row] for row in np.flatnonzero(is_judged)]
+    encoder = described(members[0][0][0])[0].encoder
+    return Unseen(judged, total[is_judged], plain_cosines(judged, encoder))
+
+
+def _members(runs: Runs, weights: Sequence[float]) -> list[tuple[list[Path], float]]:
+    """Each run's folds, and its share."""
+    folders = [Path(runs)] if isinstance(runs, str | PathLike) else [*map(Path, runs)]
+    weights = list(weights) or [1] * len(folders)
+    if not folders or len(weights) != len(folders):
+        raise ValueError(f"give a weight for each run, not {len(weights)} for {len(folders)}")
+    if not all(0 <= weight < math.inf for weight in weights) or not any(weights):
+        raise ValueError("weights must be 0 or more, and not all 0")
+    members = []
+    for folder, weight in zip(folders, weights, strict=True):
+        folds = sorted(path.parent for path in folder.glob(f"fold-*/{STUDY}")) or [folder]
+        for fold in folds:
+            described(fold)  # a wrong folder should fail now, not after the others have scored
+        members.append((folds, weight / sum(weights)))
+    return members

@@ -1,0 +1,87 @@
+"""Scoring pairs with a trained run, or with an encoder's plain cosine."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import NamedTuple, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from molxlate.images.picture import StrPath
+from molxlate.studies import runs
+from molxlate.studies.batching import LONGEST, Rows, by_size, in_order, padded
+from molxlate.studies.match.config import MINILM, MatchConfig
+from molxlate.studies.match.encoders import ENCODER, Encoder, encoded, load_encoder
+from molxlate.studies.match.network import MatchNetwork
+from molxlate.studies.match.pairs import Pairs, pairs_of
+from molxlate.studies.match.sheets import Layout
+from molxlate.studies.measures import unit
+from molxlate.training.backend import Tensor, ops
+from molxlate.training.best import load_best
+from molxlate.training.compiled import Compiled
+
+Scores: TypeAlias = NDArray[np.float64]
+
+
+class Seen(NamedTuple):
+    """What a run was trained on, in lower case."""
+
+    anchors: list[str]
+    contexts: list[str]
+    titles: Mapping[str, str]
+
+
+def described(run: Path) -> tuple[MatchConfig, Seen]:
+    with runs.description(run, "match") as stored:
+        return MatchConfig().but(**stored["config"]), Seen(**stored["seen"])
+
+
+class Scorer:
+    def __init__(self, config: MatchConfig, encoder: Encoder, seen: Seen) -> None:
+        self.config, self.speller, self.seen = config, encoder.speller, seen
+        self.network = MatchNetwork(config, encoder.backbone)
+        self._logits = Compiled(self.network.logits, [self.network], batch_size=8)
+
+    @classmethod
+    def load(cls, run: StrPath) -> "Scorer":
+        config, seen = described(run := Path(run))
+        encoder = load_encoder(
+            str(run.absolute() / ENCODER), dropout=config.dropout, with_weights=False
+        )
+        scorer = cls(config, encoder, seen)
+        load_best(scorer.network, run)
+        return scorer
+
+    def score(self, pairs: Pairs) -> Scores:
+        """From 0 to 1. Siblings are taken from among these pairs."""
+        pairs, config = pairs_of(pairs), self.config
+        layout = Layout(pairs, config, self.seen.titles, self.speller)
+        orders = config.orders if config.siblings != "none" or config.sibling_anchors else 1
+        sheets = [sheet for order in range(orders) for sheet in layout.sheets(order)]
+        sums, counts = np.zeros(len(pairs)), np.zeros(len(pairs))
+        for rows, size in by_size([len(sheet.tokens) for sheet in sheets], least=16):
+            batch = layout.batch([sheets[row] for row in rows], size)
+            scores = (1 + np.tanh(self._logits(batch) / 2)) / 2
+            owned = batch["owners"] >= 0
+            np.add.at(sums, batch["owners"][owned], scores[owned])
+            np.add.at(counts, batch["owners"][owned], 1)
+        return sums / counts
+
+
+def plain_cosines(pairs: Pairs, encoder: str = MINILM) -> Scores:
+    """The baseline: each phrase is encoded alone, and its tokens' vectors are averaged."""
+    pairs, loaded = pairs_of(pairs), load_encoder(encoder)
+    speller, texts = loaded.speller, list({text for pair in pairs for text in pair[:2]})
+    spelt = [[speller.start, *own[: LONGEST - 2], speller.end] for own in speller.tokenize(texts)]
+
+    def summed(tokens: Tensor) -> Tensor:
+        real = ops.not_equal(tokens, speller.pad)
+        x = encoded(loaded.backbone, tokens, real, ops.zeros_like(tokens))
+        return ops.sum(ops.cast(x, "float32") * ops.cast(real, "float32")[..., None], axis=1)
+
+    def embed(rows: Rows, size: int) -> Scores:
+        return np.asarray(unit(compiled(padded([spelt[row] for row in rows], size, speller.pad))))
+
+    compiled = Compiled(summed, [loaded.backbone], batch_size=64)
+    vectors = dict(zip(texts, in_order(by_size([*map(len, spelt)], 8), embed), strict=True))
+    return np.array([vectors[pair.anchor] @ vectors[pair.target] for pair in pairs], np.float64)

@@ -1,0 +1,111 @@
+"""Training the pair scorer, on all but one fold of the anchors."""
+
+import math
+import time
+from collections.abc import Iterator
+from functools import cache
+from os import PathLike
+from pathlib import Path
+
+import numpy as np
+
+from molxlate.images.picture import StrPath
+from molxlate.models import STUDY
+from molxlate.studies import runs
+from molxlate.studies.batching import shuffled_batches
+from molxlate.studies.fitting import Course, Report, Summary, digest_of, fit, print_now
+from molxlate.studies.match.config import MatchConfig
+from molxlate.studies.match.encoders import ENCODER, load_encoder
+from molxlate.studies.match.pairs import Pairs, folds_of, pairs_of, read_titles
+from molxlate.studies.match.scorer import Scorer, Seen
+from molxlate.studies.match.sheets import Layout
+from molxlate.studies.measures import pearson
+from molxlate.training import devices
+from molxlate.training.backend import keras
+from molxlate.training.feed import Batch
+from molxlate.training.folder import check_is_free
+
+
+def train_match(
+    pairs: Pairs,
+    run: StrPath,
+    config: MatchConfig | None = None,
+    *,
+    titles: StrPath | None = None,
+    minutes: float = math.inf,
+    report: Report = print_now,
+) -> Summary:
+    """Train on rated pairs, or go on in `run`. `titles` is a table of `code` and `title`."""
+    config, run = config or MatchConfig(), Path(run)
+    check_is_free(run, [Path(path) for path in (pairs, titles) if isinstance(path, str | PathLike)])
+    pairs = pairs_of(pairs, rated=True)
+    fold = folds_of(pairs, config.folds)
+    held = {anchor for anchor in fold if fold[anchor] == config.fold and config.folds > 1}
+    training = [pair for pair in pairs if pair.anchor.casefold() not in held]
+    validation = [pair for pair in pairs if pair.anchor.casefold() in held]
+    contexts = {pair.context.casefold() for pair in pairs}
+    seen = Seen(sorted(fold.keys() - held), sorted(contexts), _useful_titles(titles, contexts))
+
+    with devices.all_devices(config.precision):
+        keras.utils.set_random_seed(config.seed)
+        is_begun = (run / STUDY).exists() and runs.study_of(run) == "match"
+        source = str(run.absolute() / ENCODER) if is_begun else config.encoder
+        encoder = load_encoder(source, dropout=config.dropout, with_weights=not is_begun)
+        scorer = Scorer(config, encoder, seen)
+        layout = Layout(training, config, seen.titles, scorer.speller)
+        if validation:
+            Layout(
+                validation, config, seen.titles, scorer.speller
+            )  # a pair that is too long fails now
+
+        def epoch(rng: np.random.Generator) -> Iterator[Batch]:
+            sheets = layout.sheets(int(rng.integers(2**31)))
+            for rows, size in shuffled_batches([len(s.tokens) for s in sheets], batch_size, rng):
+                yield layout.batch([sheets[row] for row in rows], size)
+
+        def validate() -> dict[str, float]:
+            found = pearson(scorer.score(validation), [pair.score for pair in validation])
+            return {"distance": 1 - found, "pearson": found}
+
+        @cache
+        def describe() -> None:
+            if not is_begun:
+                encoder.save_layout(run / ENCODER)
+            runs.describe(run, "match", config, seen=seen._asdict())
+
+        batch_size = devices.divisible(config.batch_size)
+        digest = digest_of([*pairs, seen.titles])
+        course = Course(epoch, len(training), digest, validate if validation else None)
+        return fit(scorer.network, course, run, config, describe, minutes, report)
+
+
+def train_folds(
+    pairs: Pairs,
+    folder: StrPath,
+    config: MatchConfig | None = None,
+    *,
+    titles: StrPath | None = None,
+    minutes: float = math.inf,
+    report: Report = print_now,
+) -> list[Summary]:
+    """A run for each fold, as `folder`/fold-0 and so on, until the time is up."""
+    config, deadline, summaries = config or MatchConfig(), time.monotonic() + 60 * minutes, []
+    pairs = pairs_of(pairs, rated=True)
+    if (Path(folder) / STUDY).exists():
+        raise ValueError(f"{folder} is a run of one fold: give a new folder")
+    for fold in range(config.folds):
+        run, left = Path(folder, f"fold-{fold}"), max((deadline - time.monotonic()) / 60, 1e-9)
+        own = config.but(fold=fold)
+        summaries.append(train_match(pairs, run, own, titles=titles, minutes=left, report=report))
+        if not summaries[-1].finished:
+            break
+    return summaries
+
+
+def _useful_titles(path: StrPath | None, contexts: set[str]) -> dict[str, str]:
+    """Those of codes as long as the contexts: the whole classification has a quarter million."""
+    titles = read_titles(path) if path else {}
+    if path and contexts.isdisjoint(titles):
+        raise ValueError(f"{path} has a title for none of the contexts, such as {min(contexts)!r}")
+    lengths = set(map(len, contexts))
+    return {code: title for code, title in titles.items() if len(code) in lengths}
