@@ -33,6 +33,11 @@ from molxlate.studies.molecules import each_of
 
 Findings = Iterator[object]
 MOLECULES = "molecules.smi.gz"
+NAMES = (
+    "mary/john/sandra/daniel",
+    "apple/football/milk",
+    "bathroom/bedroom/garden/hallway/kitchen/office",
+)
 DRAWINGS = ("bms", "uspto", "uob", "clef", "jpo")
 
 
@@ -108,6 +113,9 @@ RUNS: dict[str, Callable[[Path, Path], Findings]] = {
     "embed-smiles": partial(molecules, kind="smiles"),
     "embed-inchi": partial(molecules, kind="inchi"),
     "match-main": phrases,
+    "match-deep": partial(
+        phrases, encoder="sentence-transformers/all-MiniLM-L12-v2", epochs=5, rate=1e-4, dropout=0.1
+    ),
     "match-brief": briefly,
     "match-single": partial(briefly, siblings="none", batch_size=32),
     "match-anchor": partial(briefly, siblings="anchor"),
@@ -115,10 +123,11 @@ RUNS: dict[str, Callable[[Path, Path], Findings]] = {
     "match-lstm": partial(briefly, head="lstm"),
     "match-mse": partial(briefly, loss="mse"),
     "match-pearson": partial(briefly, loss="pearson"),
-    "match-ensemble": partial(ensemble, members={"match-main": 1}),
+    "match-ensemble": partial(ensemble, members={"match-main": 1, "match-deep": 1}),
     "rerank": reranking,
     "ask-2": partial(stories, task=2),
     "ask-3": partial(stories, task=3, batch_size=32, epochs=30),
+    "ask-renamed": partial(stories, task=3, batch_size=32, epochs=60, interchangeable=NAMES),
     "ask-6": partial(stories, task=6, epochs=20),
     "ask-17": partial(stories, task=17),
     "ask-tied": partial(stories, task=17, tied=True),

@@ -1,5 +1,6 @@
 """One training loop for every model, on TensorFlow or JAX."""
 
+import logging
 import os
 
 from molxlate.hardware import best_backend
@@ -8,3 +9,5 @@ from molxlate.hardware import best_backend
 os.environ.setdefault("KERAS_BACKEND", best_backend())
 os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "0")  # it takes seconds over each new image size
 os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
+# Each of a few sizes of batch is traced once, on purpose.
+logging.getLogger("tensorflow").addFilter(lambda record: "retracing" not in str(record.msg))

@@ -86,6 +86,12 @@ def test_all_in_order_on_drawn_data(tmp_path):
 
 
 @pytest.mark.platforms
+@pytest.mark.parametrize("name", ["embed", "match", "ask"])
+def test_a_study_at_its_default_size(name, tmp_path):
+    assert "finished after" in printed(execute(name, tmp_path))
+
+
+@pytest.mark.platforms
 @pytest.mark.parametrize(
     ("name", "made"), [("train", "Made records"), ("infer", "stands in"), ("ablate", "2 of 2 rows")]
 )

@@ -17,7 +17,7 @@ from molxlate.studies.match.pairs import Pair, write_pairs
 from molxlate.studies.match.reranking import MatchReranker
 from molxlate.studies.match.scorer import Scorer, described, plain_cosines
 from molxlate.studies.match.sheets import Layout
-from molxlate.studies.match.training import train_match
+from molxlate.studies.match.training import train_folds, train_match
 from molxlate.studies.measures import pearson
 from molxlate.training.backend import keras
 
@@ -127,6 +127,13 @@ def test_a_scorer_with_fgm_awp_and_ema_weighs_candidates(encoder, tmp_path, monk
     assert molxlate.read(caffeine).inchi in command(
         "predict", caffeine, "--rerank", tmp_path / "run"
     )
+
+
+def test_an_unfinished_fold_joins_no_ensemble(encoder, tmp_path):
+    (summary,) = train_folds(PAIRS, tmp_path, MatchConfig(encoder=encoder), minutes=0)
+    assert not summary.finished
+    with pytest.raises(ValueError, match="holds no study"):
+        score_pairs(PAIRS, tmp_path)
 
 
 def test_an_encoder_by_name():

@@ -11,7 +11,9 @@ from rdkit import Chem
 from molxlate.result import Candidate
 from molxlate.studies.ask.chemistry import QUESTIONS, answers_about, gist
 from molxlate.studies.ask.config import AskConfig
+from molxlate.studies.ask.quiz import Quiz
 from molxlate.studies.ask.regions import snake_order
+from molxlate.studies.ask.renaming import Renaming
 from molxlate.studies.ask.stories import Question, Words, facts_of, read_stories
 from molxlate.studies.batching import by_size, in_order, shuffled_batches, split
 from molxlate.studies.embed.config import EmbedConfig
@@ -240,6 +242,21 @@ def test_a_typed_story():
     assert facts_of(story) == ["Ada left.", "Bo ran", "Bo hid!"]
     with pytest.raises(ValueError, match="'kitchn': did you mean kitchen"):
         Words(["kitchen"]).spelt(["Kitchn."])
+
+
+def test_names_are_swapped_alike_in_story_question_and_answer():
+    words, answers = Words(["ada", "bo", "hall", "in", "lab"]), ["hall", "lab", "no"]
+    questions = [Question(("Ada in lab", "Bo in hall"), "Ada in?", own) for own in ("lab", "no")]
+    batch = Quiz.of_stories(questions, words, answers).batch(np.arange(40) % 2, 4)
+    new = Renaming(["ada/bo", "lab hall"], words, answers)(batch, np.random.default_rng(0))
+    assert len({tuple(story[0]) for story in new["facts"]}) == 4
+    assert (new["facts"][:, 0, 0] == new["question"][:, 0]).all()
+    assert (new["facts"][:, 0, ::2] != new["facts"][:, 1, ::2]).all()
+    rooms = [words.words[number - 1] for number in new["facts"][::2, 0, 2]]
+    assert [answers[place] for place in new["answer"][::2]] == rooms
+    assert set(new["answer"][1::2]) == {2}
+    with pytest.raises(ValueError, match="only some"):
+        Renaming(["ada/lab"], words, answers)
 
 
 def test_questions_about_a_molecule():

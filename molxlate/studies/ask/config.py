@@ -15,6 +15,8 @@ class AskConfig(Recipe):
     update: Literal["relu", "gru"] = "relu"  # how an episode changes the memory
     input_dropout: float = 0.1  # of each fact, before fusion
     dropout: float = 0.1  # of the memory and the question, before the answer
+    # Groups of words, such as "mary/john", that training may swap throughout a story.
+    interchangeable: tuple[str, ...] = ()
     held_out: float = 0.1  # the share of stories or drawings that validates, unless a file does
     epochs: int = 40
     rate: float = 3e-3
@@ -35,3 +37,8 @@ class DrawingsConfig(AskConfig):
     held_out: float = 0.05
     epochs: int = 6
     rate: float = 2e-3
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.interchangeable:
+            raise ValueError("words can be swapped in a story, but not in a drawing")

@@ -1,6 +1,6 @@
 """Questions as arrays, whether their facts are sentences or regions of a picture."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from molxlate.studies.ask.stories import Question, Words
-from molxlate.studies.batching import Rows, padded, shuffled_batches
+from molxlate.studies.batching import Rows, padded
 from molxlate.training.feed import Batch
 
 
@@ -53,6 +53,3 @@ class Quiz:
             "question": self.questions[rows],
             "answer": self.answers[rows],
         }
-
-    def epoch(self, batch_size: int, rng: np.random.Generator) -> Iterator[Batch]:
-        return (self.batch(*batch) for batch in shuffled_batches(self.lengths, batch_size, rng))

@@ -1,20 +1,24 @@
 """Training the memory network, on stories or on drawings."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
+
+import numpy as np
 
 from molxlate.images.picture import StrPath
 from molxlate.studies.ask.answering import Asker, Knowledge
 from molxlate.studies.ask.config import AskConfig
 from molxlate.studies.ask.quiz import Quiz
+from molxlate.studies.ask.renaming import Renaming
 from molxlate.studies.ask.stories import read_stories
-from molxlate.studies.batching import split
+from molxlate.studies.batching import shuffled_batches, split
 from molxlate.studies.fitting import Course, Report, Summary, digest_of, fit, print_now
 from molxlate.training import devices
 from molxlate.training.backend import keras
+from molxlate.training.feed import Batch
 from molxlate.training.folder import check_is_free
 
 _SAMPLES = 30
@@ -61,7 +65,14 @@ def teach(
         keras.utils.set_random_seed(config.seed)
         asker = Asker(config, knowledge, run)
         taught, *held = prepare(asker)
-        epoch = partial(taught.epoch, devices.divisible(config.batch_size))
+        rename = Renaming(config.interchangeable, asker.words, knowledge.answers)
+
+        def epoch(rng: np.random.Generator) -> Iterator[Batch]:
+            for rows, size in shuffled_batches(taught.lengths, batch_size, rng):
+                batch = taught.batch(rows, size)
+                yield rename(batch, rng) if config.interchangeable else batch
+
+        batch_size = devices.divisible(config.batch_size)
         validate = partial(asker.measures, held[0]) if held else None
         course = Course(epoch, len(taught.facts), digest, validate)
         return fit(asker.network, course, run, config, asker.describe, minutes, report)

@@ -27,10 +27,7 @@ _TEXTS_AT_ONCE = 8192
 
 
 class Embedder:
-    """Newly made, it has the untrained weights that a run with this config starts from."""
-
     def __init__(self, config: EmbedConfig, speller: Speller) -> None:
-        keras.utils.set_random_seed(config.seed)
         self.config, self.speller, self._parser = config, speller, Isolated()
         self.network = Autoencoder(config, speller.size)
         self._contexts = Compiled(self.network.context, [self.network], batch_size=128)
@@ -42,8 +39,11 @@ class Embedder:
         load_best(embedder.network, run)
         return embedder
 
-    def untrained(self) -> "Embedder":
-        return Embedder(self.config, self.speller)
+    @classmethod
+    def untrained(cls, config: EmbedConfig, speller: Speller) -> "Embedder":
+        """With the weights that a run starts from."""
+        keras.utils.set_random_seed(config.seed)
+        return cls(config, speller)
 
     def embed(self, texts: Iterable[str]) -> Vectors:
         """(texts, width), each of length one. A run on molecules takes SMILES and InChIs alike."""

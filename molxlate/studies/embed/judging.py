@@ -63,10 +63,14 @@ def judge_sentences(embedder: Embedder, pairs: StrPath | Iterable[RatedPair]) ->
     if len(rated) < 2:
         raise ValueError("a correlation needs at least two rated pairs")
     texts, ratings = [text for pair in rated for text in pair[:2]], [pair[2] for pair in rated]
-    vectors, untrained = embedder.embed(texts), embedder.untrained().embed(texts)
+    vectors, untrained = embedder.embed(texts), _before(embedder).embed(texts)
     cosines = [np.sum(own[::2] * own[1::2], axis=1) for own in (vectors, untrained)]
     trained, before, tf_idf = (spearman(own, ratings) for own in (*cosines, tf_idf_cosines(texts)))
     return Similarity(len(rated), trained, before, tf_idf, float(angles_among(vectors).mean()))
+
+
+def _before(embedder: Embedder) -> Embedder:
+    return Embedder.untrained(embedder.config, embedder.speller)
 
 
 def tf_idf_cosines(texts: Sequence[str]) -> list[float]:
@@ -126,5 +130,5 @@ def judge_molecules(
         shared = [len(own & true) for own, true in zip(found, truth, strict=True)]
         return float(np.mean(shared)) / neighbours
 
-    trained, untrained = (overlap(own.vectors(clean)) for own in (embedder, embedder.untrained()))
+    trained, untrained = (overlap(own.vectors(clean)) for own in (embedder, _before(embedder)))
     return Overlap(len(clean), neighbours, trained, untrained)

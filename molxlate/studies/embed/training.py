@@ -40,7 +40,7 @@ def train_embed(
     lines = _lines(config, files, texts, report)
     taught, held = split(lines, min(config.held_out, _MOST_HELD_OUT / len(lines)))
     with devices.all_devices(config.precision):
-        embedder = Embedder(config, _speller(run, taught, config))
+        embedder = Embedder.untrained(config, _speller(run, taught, config))
         speller, batch_size = embedder.speller, devices.divisible(config.batch_size)
         pieces, unseen = (speller.pieces(own, config.max_tokens)[0] for own in (taught, held))
         angles = partial(embedder.angles, config.eval_sentences)

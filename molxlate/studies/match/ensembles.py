@@ -63,6 +63,8 @@ def evaluate_pairs(pairs: Pairs, runs: Runs, weights: Sequence[float] = ()) -> U
     counts = np.array([np.sum([unseen[fold] for fold in folds], axis=0) for folds, _ in members])
     if not (is_judged := counts.all(axis=0)).any():
         raise ValueError("every anchor was trained on: give other pairs, or runs of the same fold")
+    judged = [pairs[row] for row in np.flatnonzero(is_judged)]
+    cosines = plain_cosines(judged, described(next(iter(unseen)))[0].encoder)
     total = np.zeros(len(pairs))
     for (folds, weight), count in zip(members, counts, strict=True):
         for fold in folds:
@@ -70,9 +72,7 @@ def evaluate_pairs(pairs: Pairs, runs: Runs, weights: Sequence[float] = ()) -> U
                 total[rows] += (
                     weight / count[rows] * Scorer.load(fold).score(pairs[n] for n in rows)
                 )
-    judged = [pairs[row] for row in np.flatnonzero(is_judged)]
-    encoder = described(members[0][0][0])[0].encoder
-    return Unseen(judged, total[is_judged], plain_cosines(judged, encoder))
+    return Unseen(judged, total[is_judged], cosines)
 
 
 def _members(runs: Runs, weights: Sequence[float]) -> list[tuple[list[Path], float]]:

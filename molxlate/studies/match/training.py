@@ -3,6 +3,7 @@
 import math
 import time
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import cache
 from os import PathLike
 from pathlib import Path
@@ -23,7 +24,7 @@ from molxlate.studies.measures import pearson
 from molxlate.training import devices
 from molxlate.training.backend import keras
 from molxlate.training.feed import Batch
-from molxlate.training.folder import check_is_free
+from molxlate.training.folder import CHECKPOINT, check_is_free
 
 
 def train_match(
@@ -48,7 +49,7 @@ def train_match(
 
     with devices.all_devices(config.precision):
         keras.utils.set_random_seed(config.seed)
-        is_begun = (run / STUDY).exists() and runs.study_of(run) == "match"
+        is_begun = all((run / name).exists() for name in (CHECKPOINT, STUDY, ENCODER))
         source = str(run.absolute() / ENCODER) if is_begun else config.encoder
         encoder = load_encoder(source, dropout=config.dropout, with_weights=not is_begun)
         scorer = Scorer(config, encoder, seen)
@@ -89,16 +90,23 @@ def train_folds(
     report: Report = print_now,
 ) -> list[Summary]:
     """A run for each fold, as `folder`/fold-0 and so on, until the time is up."""
-    config, deadline, summaries = config or MatchConfig(), time.monotonic() + 60 * minutes, []
+    config, deadline, summaries = (
+        config or MatchConfig(),
+        time.monotonic() + 60 * minutes,
+        list[Summary](),
+    )
     pairs = pairs_of(pairs, rated=True)
     if (Path(folder) / STUDY).exists():
         raise ValueError(f"{folder} is a run of one fold: give a new folder")
     for fold in range(config.folds):
         run, left = Path(folder, f"fold-{fold}"), max((deadline - time.monotonic()) / 60, 1e-9)
         own = config.but(fold=fold)
-        summaries.append(train_match(pairs, run, own, titles=titles, minutes=left, report=report))
-        if not summaries[-1].finished:
-            break
+        # It takes its name only once it is finished, and so never drags the others' mean down.
+        draft = run if run.exists() else run.with_name(f"unfinished-{run.name}")
+        summary = train_match(pairs, draft, own, titles=titles, minutes=left, report=report)
+        if not summary.finished:
+            return [*summaries, summary]
+        summaries.append(replace(summary, run=draft.rename(run)))
     return summaries
 
 
