@@ -10,6 +10,7 @@ import argparse
 from collections.abc import Callable, Iterator
 from functools import partial
 from itertools import islice
+from operator import gt
 from pathlib import Path
 from typing import Any
 
@@ -68,7 +69,7 @@ def ensemble(data: Path, run: Path, members: dict[str, float]) -> Findings:
 def reranking(data: Path, run: Path) -> Findings:
     if not (table := run.with_suffix(".csv")).exists():
         write_candidates(data / MOLECULES, table)
-    yield train_match(table, run, MatchConfig(epochs=3, orders=1))
+    yield train_match(table, run, MatchConfig(epochs=3, orders=1, alone=0))
     reranker = MatchReranker(run)
     for name in DRAWINGS:
         labels = {
@@ -82,7 +83,7 @@ def reranking(data: Path, run: Path) -> Findings:
             for own in (torn, read_many([reading.path for reading in torn], model=reranker))
         )
         within = sum(labels[r.image_id] in [c.inchi for c in r.candidates] for r in torn)
-        mended, broken = ([*zip(before, after, strict=True)].count(p) for p in ((0, 1), (1, 0)))
+        mended, broken = sum(map(gt, after, before)), sum(map(gt, before, after))
         yield (
             f"{name}: {len(torn)} of {len(paths)} have several candidates, {within} with the true "
             f"one; right {sum(before)}, reranked {sum(after)} ({mended} mended, {broken} broken)"
@@ -105,7 +106,7 @@ def drawings(data: Path, run: Path) -> Findings:
         yield from (f"{folder.name}: {question} {own}" for question, own in marks.items())
 
 
-briefly = partial(phrases, epochs=1, orders=1)
+briefly = partial(phrases, epochs=1, orders=1, alone=0)
 RUNS: dict[str, Callable[[Path, Path], Findings]] = {
     "embed-transformer": sentences,
     "embed-unturned": partial(sentences, orthogonal=0),
@@ -113,13 +114,18 @@ RUNS: dict[str, Callable[[Path, Path], Findings]] = {
     "embed-smiles": partial(molecules, kind="smiles"),
     "embed-inchi": partial(molecules, kind="inchi"),
     "match-main": phrases,
+    "match-long": partial(phrases, epochs=8, alone=0),
     "match-deep": partial(
-        phrases, encoder="sentence-transformers/all-MiniLM-L12-v2", epochs=5, rate=1e-4, dropout=0.1
+        phrases,
+        encoder="sentence-transformers/all-MiniLM-L12-v2",
+        epochs=5,
+        rate=1e-4,
+        dropout=0.1,
+        alone=0,
     ),
     "match-brief": briefly,
     "match-single": partial(briefly, siblings="none", batch_size=32),
     "match-anchor": partial(briefly, siblings="anchor"),
-    "match-neighbours": partial(briefly, sibling_anchors=3),
     "match-lstm": partial(briefly, head="lstm"),
     "match-mse": partial(briefly, loss="mse"),
     "match-pearson": partial(briefly, loss="pearson"),

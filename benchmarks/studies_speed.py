@@ -72,7 +72,7 @@ def app(data: Path, work: Path) -> Iterator[Row]:
     desk = Desk(studies=[work / "embed-transformer", work / "ask-2"])
     texts = [pair[0] for pair in read_rated(data / "stsb/stsb-en-test.csv")[:500]]
     facts, question, _ = desk.studies.asker("").knowledge.samples[0]
-    requests = [
+    requests: list[tuple[str, int, str, dict[str, object]]] = [
         ("embed", 1, "text", {"texts": texts[:1]}),
         ("condense", len(texts), "sentence", {"text": "\n\n".join(texts), "sentences": 3}),
         ("ask", 1, "question", {"task": "", "story": "\n".join(facts), "question": question}),

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple, TextIO
 
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 _ID_AS_NUMBER = re.compile(r"\d([.,]\d+)?E\+\d+")  # how a spreadsheet saves 123456789012 or 1234e56
+_QUOTED = re.compile(r'"[^"]*"')  # a heading may hold a delimiter
 _FENCE = "```"  # around a table that was pasted from a chat or a README
 _TITLE_LINES = 20  # the most that may stand above the header
 
@@ -31,10 +32,14 @@ def unescape_formula(cell: str) -> str:
     return cell[1:] if cell.startswith("'") and cell.startswith(_FORMULA_STARTS, 1) else cell
 
 
+def is_spoilt_id(cell: str) -> bool:
+    return bool(_ID_AS_NUMBER.fullmatch(cell))
+
+
 def read_rows(path: Path) -> Iterator[Row]:
     """The rows of a table of `image_id` and `InChI`."""
     for row in read_table(path, "image_id", "InChI"):
-        if "+" in row[1] and _ID_AS_NUMBER.fullmatch(row[1]):
+        if "+" in row[1] and is_spoilt_id(row[1]):
             raise ValueError(
                 f"{path}, line {row[0]}: a spreadsheet made an id into the number {row[1]}; "
                 "keep ids as text"
@@ -114,7 +119,8 @@ def find_header(file: TextIO, path: Path, key: str, value: str) -> tuple[int, st
     wanted = {_plain(key): key, _plain(value): value}
     for number, line in enumerate(islice(file, _TITLE_LINES + 1), start=1):
         for delimiter in ",;\t":
-            names = [wanted.get(name, name) for name in map(_plain, line.split(delimiter))]
+            cells = _QUOTED.sub(lambda heading: re.sub("[,;\t]", " ", heading[0]), line)
+            names = [wanted.get(name, name) for name in map(_plain, cells.split(delimiter))]
             counts = names.count(key), names.count(value)
             if all(counts):
                 if max(counts) > 1:

@@ -92,6 +92,7 @@ def drawing(
     plot: PlotOption = None,
 ) -> None:
     """Answer a question about a drawing, such as "How many rings?"."""
+    picture.stat()  # a mistyped name should fail now, and be named
     if plot:
         prepare_output(plot, inputs=[picture])
     from molxlate.studies.ask.answering import Asker

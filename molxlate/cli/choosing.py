@@ -42,7 +42,9 @@ def chosen_model(
     reader = readers[0] if readers else None
     if not (translators or rerank):
         return reader
-    if rerank and any((folder / models.STUDY).exists() for folder in rerank):
+    if rerank and any(
+        (run / own / models.STUDY).exists() for run in rerank for own in ("", "fold-0")
+    ):
         if len(rerank) > 1:
             raise ValueError("a match run weighs candidates alone: give --rerank once")
         with needing("studies"):

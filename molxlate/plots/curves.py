@@ -46,5 +46,6 @@ def plot_curves(run: StrPath) -> Figure:
         axes.xaxis.set_major_locator(MaxNLocator(4, integer=True))
         if name in ("accuracy", "exact"):
             axes.set_ylim(-0.02, 1.02)
+        if name in ("accuracy", "exact", "error"):
             axes.yaxis.set_major_formatter("{x:.0%}")
     return figure

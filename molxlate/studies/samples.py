@@ -22,7 +22,7 @@ def example_sentences() -> list[str]:
     return list(dict.fromkeys(filter(_PLAIN_SENTENCE.fullmatch, sentences)))
 
 
-def write_example_stories(path: StrPath, count: int = 600, seed: int = 0) -> Path:
+def write_example_stories(path: StrPath, count: int = 3000, seed: int = 0) -> Path:
     """Chemists carry things from room to room. To say where one is takes two sentences."""
     rng = Random(seed)
     stories = (enumerate(_story(rng), start=1) for _ in range(count))

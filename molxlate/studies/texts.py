@@ -3,12 +3,13 @@
 import re
 from pathlib import Path
 
-# After a full stop, unless it ends an initial or a common abbreviation; or at a blank line.
+_BREAK = re.compile(r"""([.!?]["'”’)\]]*)\s+|([。！？])""")  # noqa: RUF001
+# A full stop after these ends no sentence. A capital after a number or a degree is a unit.
 _ABBREVIATION = re.compile(
-    r"(?:\b(?:[A-Z]|Dr|Mrs?|Ms|Prof|St|Figs?|Eq|No|vs|cf|ca|approx|al)|\be\.g|\bi\.e)\.$"
+    r"((?<![\d°])(?<![\d°] )\b[A-Z]|\b(Dr|Mrs?|Ms|Prof|St|Figs?|Eq|vs|cf|ca|approx|al|e\.g|i\.e)"
+    r"|^\d+)\.$"
 )
-_BREAK = re.compile(r"""([.!?]["'”’)\]]*)\s+(?=[^a-z\s])|([。！？])""")  # noqa: RUF001
-_PARAGRAPH = re.compile(r"\n\s*\n|\n(?=\s*[-*•] )")
+_PARAGRAPH = re.compile(r"\n\s*\n|\n(?=[ \t]*(?:[-*•]|\d{1,2}[.)]) )")
 
 
 def read_text(path: Path) -> str:
@@ -35,7 +36,7 @@ def sentences_of(text: str) -> list[str]:
         paragraph, start = " ".join(paragraph.split()), 0
         for found in _BREAK.finditer(paragraph):
             end = found.end(found.lastindex or 0)
-            if not _ABBREVIATION.search(paragraph[max(start, end - 9) : end]):
+            if not _ABBREVIATION.search(paragraph[max(start, end - 12) : end]):
                 sentences.append(paragraph[start:end])
                 start = found.end()
         sentences.append(paragraph[start:])

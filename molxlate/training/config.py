@@ -1,7 +1,9 @@
 """Settings from YAML or Python into a frozen dataclass, with every mistake named."""
 
+import csv
 import math
 import os
+import re
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
@@ -14,7 +16,12 @@ from typing import Any, Literal, TypeVar, get_args, get_origin, get_type_hints
 import yaml
 
 Settings = TypeVar("Settings")
-_WORDS = {bool: "true or false", int: "a whole number", float: "a number", str: "text"}
+_WORDS = {
+    bool: "true or false",
+    int: "a whole number",
+    float: "a number",
+    str: "text, if need be in quotes",
+}
 
 
 class _Loader(yaml.SafeLoader):
@@ -51,9 +58,16 @@ def parse_settings(pairs: Iterable[str]) -> dict[str, Any]:
         name, equals, value = pair.partition("=")
         if not equals:
             raise ValueError(f"a setting is given as NAME=VALUE, not as {pair}")
-        is_list = value.startswith("[")
-        settings[_plain(name)] = value.strip("[]").replace(",", " ").split() if is_list else value
+        settings[_plain(name)] = _list(value) if value.startswith("[") else value
     return settings
+
+
+def _list(text: str) -> list[str]:
+    """Numbers may be parted by spaces. Other items are parted by commas, and may be quoted."""
+    inner = text.strip("[]")
+    if re.fullmatch(r"[\d\s,]*", inner):
+        return inner.replace(",", " ").split()
+    return [item.strip() for item in next(csv.reader([inner], skipinitialspace=True))]
 
 
 def updated(base: Settings, changes: Mapping[str, Any], also: Sequence[str] = ()) -> Settings:
@@ -83,6 +97,8 @@ def checked(name: str, value: Any, kind: Any) -> Any:
             return choices[word]
         raise ValueError(f"{name} must be one of {', '.join(choices)}, not {value!r}")
     if get_origin(kind) is tuple:
+        if value is None:  # a key with nothing under it
+            return ()
         if not isinstance(value, list | tuple):
             raise ValueError(f"{name} must be a list in square brackets, not {value!r}")
         return tuple(checked(name, item, get_args(kind)[0]) for item in value)

@@ -48,6 +48,16 @@ def test_tied_episodes_share_weights_and_padding_is_unseen(update):
     assert np.sum(attention, axis=-1) == pytest.approx(np.ones((1, 3)))
 
 
+def test_input_dropout_acts_only_in_training_and_the_gru_update_has_gates():
+    config = AskConfig(width=8, episodes=1, input_dropout=0.5, dropout=0)
+    relu, gru = (MemoryNetwork(config.but(update=own), 5, 3) for own in ("relu", "gru"))
+    assert count_trainable([gru]) - count_trainable([relu]) == (2 * 8 + 2) * 24 - (24 + 1) * 8
+    words = np.array([[1, 2]], "int32")
+    batch = {"facts": words[:, None], "real": np.ones((1, 1), bool), "question": words}
+    assert np.allclose(relu.think(batch)[0], relu.think(batch)[0])
+    assert not np.allclose(relu.think(batch)[0], relu.think(batch, training=True)[0])
+
+
 def test_a_run_that_is_stopped_goes_on_to_the_same_weights(tmp_path, where_stories):
     config = AskConfig(width=4, episodes=1, epochs=2, held_out=0, input_dropout=0, dropout=0)
     assert not train_ask(where_stories, tmp_path / "broken", config, minutes=1e-9).finished

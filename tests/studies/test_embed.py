@@ -55,6 +55,13 @@ def test_padding_is_unseen_and_the_decoder_cannot_look_ahead(model):
     assert 0.5 < chances.sum() < 1  # the rest is padding's
 
 
+def test_the_orthogonality_loss_counts_by_its_weight():
+    network, batch = Autoencoder(EmbedConfig(width=8), 9), {"tokens": np.array([[1, 2], [2, 3]])}
+    turned, network.orthogonal = network(batch), 0
+    difference = float(turned["loss"] - network(batch)["loss"])
+    assert 0 < difference == pytest.approx(10 * float(turned["overlap"]), abs=1e-4)
+
+
 def test_it_learns_to_rebuild_unseen_lines_and_logs_angles(run, embedder):
     events = EventAccumulator(str(run / "tensorboard")).Reload()
     losses = [event.value for event in events.Scalars("validation_latest/held_out_loss")]
@@ -95,11 +102,14 @@ def test_the_commands(run, embedder, command, tmp_path):
 
 
 def test_rated_pairs_and_tf_idf(tmp_path):
-    (file := tmp_path / "sts.csv").write_text('first;second;score\r\n"a; b";c, d;2,5\r\n\r\n')
+    (file := tmp_path / "sts.csv").write_text(
+        'Sentence 1;Sentence 2;score\r\n"a; b";c, d;2,5\r\n\r\n'
+    )
     assert read_rated(file) == [("a; b", "c, d", 2.5)]
-    file.write_text("a,b,1\nc,d,e,2\n")
-    with pytest.raises(ValueError, match="line 2"):
-        read_rated(file)
+    for text in ("a,b,1\nc,d,e,2\n", "\na,b,n/a\nc,d,2", 'a\tb\t1\n"c\td\t2'):
+        file.write_text(text)
+        with pytest.raises(ValueError, match="line 2"):
+            read_rated(file)
     rare, common = 1 + np.log(3 / 2), 1
     assert tf_idf_cosines(["a b", "A c"]) == pytest.approx([common / (rare**2 + common)])
 
@@ -115,6 +125,8 @@ def test_molecules_with_the_recurrent_form(tmp_path, command):
     assert found.nearest[1].cosine < 0.9999
     assert (found.searched, found.passed_over) == (62, 1)
     assert judge_molecules(embedder, library, neighbours=5).trained > 2 * 5 / 60
+    amide = embedder.embed(["CC(=O)NC", "InChI=1S/C3H7NO/c1-3(5)4-2/h1-2H3,(H,4,5)"])
+    assert np.allclose(*amide, atol=1e-5)
     with pytest.raises(ValueError, match="text 1 is no SMILES or InChI"):
         embedder.embed(["C1CC"])
 

@@ -7,7 +7,9 @@ import numpy as np
 import pytest
 
 import molxlate
+from molxlate.cli.choosing import chosen_model
 from molxlate.result import Candidate, Draft
+from molxlate.studies import fitting
 from molxlate.studies.match import candidates
 from molxlate.studies.match.config import MatchConfig
 from molxlate.studies.match.encoders import load_encoder
@@ -19,6 +21,7 @@ from molxlate.studies.match.scorer import Scorer, described, plain_cosines
 from molxlate.studies.match.sheets import Layout
 from molxlate.studies.match.training import train_folds, train_match
 from molxlate.studies.measures import pearson
+from molxlate.training import checkpoint
 from molxlate.training.backend import keras
 
 RATINGS = {"g": 1, "m": 0.5, "b": 0}  # a target's first letter gives its score
@@ -107,6 +110,10 @@ def test_each_loss_counts_each_pair_once(encoder, loss, head):
         "pearson": 1 - pearson(scores, truth),
     }
     assert float(network(batch)["loss"]) == pytest.approx(expected[loss], abs=2e-3)
+    if head == "lstm":
+        lstm, network.lstm = network.lstm, None
+        assert not np.allclose(network.logits(batch), logits, atol=1e-3)
+        network.lstm = lstm
     wider = np.array(network.logits(layout.batch(layout.sheets(0), 48)))[:, :32]
     assert np.allclose(wider[batch["owners"] >= 0], logits[batch["owners"] >= 0], atol=1e-4)
 
@@ -120,8 +127,15 @@ def test_a_scorer_with_fgm_awp_and_ema_weighs_candidates(encoder, tmp_path, monk
     assert "2 pairs" in command("match", "candidates", listing, "-o", tmp_path / "pairs.csv")
 
     config = MatchConfig(encoder=encoder).but(**QUICK).but(folds=1, fgm=0.05, awp=0.01, ema=0.5)
+    plans, make = [], fitting.Plan
+    monkeypatch.setattr(fitting, "Plan", lambda *a, **k: plans.append(make(*a, **k)) or plans[0])
     train_match(tmp_path / "pairs.csv", tmp_path / "run", config)
-    (reading,) = MatchReranker(tmp_path / "run").finish([torn], competition=False)
+    assert checkpoint.load_header(tmp_path / "run" / "best.npz")["weights"] == "ema"
+    (plan,) = plans
+    assert (plan.fgm, plan.awp) == (0.05, 0.01)
+    (reading,) = chosen_model(None, [tmp_path / "run"], None, False).finish(
+        [torn], competition=False
+    )
     assert reading.inchi == ethanol.inchi
     caffeine = "examples/caffeine.png"
     assert molxlate.read(caffeine).inchi in command(

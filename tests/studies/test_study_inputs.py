@@ -3,6 +3,7 @@
 import math
 
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -14,17 +15,25 @@ from molxlate.studies.ask.config import AskConfig
 from molxlate.studies.ask.quiz import Quiz
 from molxlate.studies.ask.regions import snake_order
 from molxlate.studies.ask.renaming import Renaming
-from molxlate.studies.ask.stories import Question, Words, facts_of, read_stories
+from molxlate.studies.ask.stories import Question, Words, facts_of, read_stories, words_of
 from molxlate.studies.batching import by_size, in_order, shuffled_batches, split
 from molxlate.studies.embed.config import EmbedConfig
 from molxlate.studies.embed.spelling import Speller as BytePairs
 from molxlate.studies.match.candidates import candidate_pairs
 from molxlate.studies.match.config import MatchConfig
-from molxlate.studies.match.pairs import Pair, folds_of, pairs_of, read_titles, write_submission
+from molxlate.studies.match.pairs import (
+    Pair,
+    check_ids,
+    folds_of,
+    pairs_of,
+    read_titles,
+    write_submission,
+)
 from molxlate.studies.match.sheets import ANCHOR, Layout, Speller
 from molxlate.studies.measures import pearson, spearman
 from molxlate.studies.runs import describe, description
 from molxlate.studies.texts import read_lines, sentences_of
+from molxlate.training.config import parse_settings
 
 quickly = settings(max_examples=40, deadline=None, derandomize=True)
 LETTERS = Speller(lambda texts: [[*map(ord, text.strip())] for text in texts], *map(ord, "^| "))
@@ -66,6 +75,16 @@ def test_sentences_survive_abbreviations_decimals_and_wrapping():
         "12 did not.",
         "A title",
     ]
+
+
+def test_units_and_numbered_steps_end_sentences():
+    expected = ["Steps:", "1. Heat to 80 °C.", "Add 1 M.", "2. Ask J. Wu.", "no more."]
+    assert sentences_of("Steps:\n1. Heat to 80 °C. Add 1 M.\n2. Ask J. Wu. no more.") == expected
+
+
+def test_a_list_of_texts_on_the_command_line():
+    changes = parse_settings(['eval_sentences=[It was good, "Bad, all of it"]'])
+    assert EmbedConfig.load(**changes).eval_sentences == ("It was good", "Bad, all of it")
 
 
 def test_lines_as_people_save_them(tmp_path):
@@ -126,6 +145,7 @@ def test_any_text_is_spelt_whole_in_pieces(text, most):
     "content",
     [
         "id,anchor,target,context,score\n7,acid,target,A47,0.5\n",
+        'id,"notes, misc",anchor,target,context,score\n7,,acid,target,A47,0.5\n',
         "\ufeffScore;Context;Target;Anchor;ID;note\r\n\r\n0,5;A47;target; acid ;7;x\r\n;;;;;\r\n",
         "Ratings\nid\tanchor\ttarget\tcontext\tscore\n7\tacid\ttarget\tA47\t.5\n"
         "id\tanchor\ttarget\tcontext\tscore",
@@ -149,6 +169,17 @@ def test_pairs_as_people_save_them(tmp_path, content):
 def test_faults_in_pairs_are_named(tmp_path, content, cause):
     with pytest.raises(ValueError, match=cause):
         pairs_of(saved(tmp_path, content), rated=True)
+
+
+def test_pairs_in_python_are_read_by_their_names():
+    frame = pd.DataFrame({"id": ["7"], "target": ["b"], "anchor": ["a"], "score": [1]})
+    for rows in (frame, frame.to_dict("records"), frame.itertuples(), [("a", "b", "", 1, "7")]):
+        assert pairs_of(rows, rated=True) == [("a", "b", "", 1, "7")]
+    with pytest.raises(ValueError, match="pair 1 must hold an anchor and a target"):
+        pairs_of(("salt", "NaCl"))
+    for ids, cause in (["1.2E+15"], "a spreadsheet"), (["a", "a"], "given to 2"):
+        with pytest.raises(ValueError, match=cause):
+            check_ids([Pair("a", "b", id=own) for own in ids])
 
 
 def test_a_submission_keeps_text_as_text(tmp_path):
@@ -240,6 +271,13 @@ def test_faults_in_stories_are_named(tmp_path, content, cause):
 def test_a_typed_story():
     story = "1 Ada left. Bo ran\n\n2. Who left?\tAda\t1\n3) Bo hid!\nWhere is Bo?"
     assert facts_of(story) == ["Ada left.", "Bo ran", "Bo hid!"]
+    for story in (
+        "1 Ada left.\n2 Where is Ada? \thall\t1\n3 Bo met Ada.\n4 Who met Ada? Bo 3",
+        "Ada\nleft. Bo met\nAda.",
+        "ada left. bo met ada.",
+        "ada left\nbo met ada",
+    ):
+        assert [*map(words_of, facts_of(story))] == [["ada", "left"], ["bo", "met", "ada"]]
     with pytest.raises(ValueError, match="'kitchn': did you mean kitchen"):
         Words(["kitchen"]).spelt(["Kitchn."])
 

@@ -109,9 +109,13 @@ class Asker:
 
     def evaluate(self, stories: StrPath) -> Marks:
         """On a file in the bAbI format."""
-        self.require_stories()
         questions = [question for story in read_stories(Path(stories)) for question in story]
-        return self.marks(self.quiz(questions), [question[1:] for question in questions])
+        self.require_stories()
+        try:
+            quiz = self.quiz(questions)
+        except ValueError as error:
+            raise ValueError(f"{stories}: {error}") from None
+        return self.marks(quiz, [question[1:] for question in questions])
 
     def quiz(self, questions: Sequence[Question]) -> Quiz:
         return Quiz.of_stories(questions, self.words, self.knowledge.answers)

@@ -39,7 +39,7 @@ QUESTIONS: dict[str, Callable[[Chem.Mol], str]] = {
     "Is there a triple bond?": partial(_has, "*#*"),
 }
 _FILLERS = set(words_of("a an any are atom atoms does drawing has have in is it of the there this"))
-_FILLERS |= {"contain", "molecule", "present"}
+_FILLERS |= {"contain", "molecule", "picture", "present", "structure"}
 
 
 def answers_about(molecule: Chem.Mol) -> list[tuple[str, str]]:

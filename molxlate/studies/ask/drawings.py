@@ -66,6 +66,7 @@ def train_ask_drawings(
 
     def prepare(asker: Asker) -> list[Quiz]:
         means = [example.features.mean(axis=0, dtype=np.float32) for example in taught]
+        assert asker.network.region
         asker.network.region.mean.assign(np.mean(means, axis=0))
         return [_quiz(asker, part) for part in (taught, held) if part]
 
@@ -73,7 +74,7 @@ def train_ask_drawings(
 
 
 def ask_drawing(asker: Asker, picture: Picture, question: str) -> DrawingAnswer:
-    """`question` is one that the run was trained on, in any plain wording."""
+    """`question` is one that the run was trained on, give or take words such as `there`."""
     known = {gist(own): own for own in _questions(asker)}
     if gist(question) not in known:
         raise ValueError(f"this run can answer only these: {' '.join(known.values())}")

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Sequence
 from difflib import get_close_matches
+from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
 
@@ -10,9 +11,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from molxlate.studies.batching import LONGEST, padded
-from molxlate.studies.texts import read_text
+from molxlate.studies.texts import read_text, sentences_of
 
 MOST_WORDS = 32  # in a sentence
+_NUMBER = re.compile(r"^\s*\d+[.):]?\s")
+_ANSWER = re.compile(r"\?( *\t.*| +[\w,]+( +\d+)* *$)")  # as it follows a question in bAbI
 _NUMBERED = re.compile(r"\s*(\d+)\s+(\S.*)")
 
 
@@ -30,15 +33,16 @@ def words_of(sentence: str) -> list[str]:
 
 
 def facts_of(story: str | Iterable[str]) -> list[str]:
-    """A sentence a line, or several; numbered or not. Questions within a story are left out."""
-    lines = story.splitlines() if isinstance(story, str) else story
-    bare = (re.sub(r"^\s*\d+[.):]?\s|\?\t.*", _question_mark, line) for line in lines)
-    sentences = (part.strip() for line in bare for part in re.split(r"(?<=[.!?])", line))
-    return [fact for fact in sentences if words_of(fact) and not fact.endswith("?")]
-
-
-def _question_mark(found: re.Match[str]) -> str:
-    return "?" * found[0].startswith("?")
+    """A sentence a line, or wrapped prose; numbered or not. Questions within it are left out."""
+    text = story if isinstance(story, str) else "\n\n".join(story)
+    lines = [_ANSWER.sub("?", line) for line in text.splitlines()]
+    is_prose = any("." in _NUMBER.sub("", line) for line in lines)
+    joined = ""
+    for before, line in pairwise(["", *lines]):
+        # A line goes on from the last if it begins in lower case, or that held several sentences.
+        is_wrapped = line.lstrip()[:1].islower() or bool(re.search(r"[^\d][.!?] +\S", before))
+        joined += ("\n" if is_prose and is_wrapped else "\n\n") + _NUMBER.sub("", line)
+    return [fact for fact in sentences_of(joined) if words_of(fact) and not fact.endswith("?")]
 
 
 def read_stories(path: Path) -> list[Story]:

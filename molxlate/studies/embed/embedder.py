@@ -24,6 +24,7 @@ from molxlate.training.compiled import Compiled
 
 Vectors = NDArray[np.float32]
 _TEXTS_AT_ONCE = 8192
+_MOST_KEPT = 500
 
 
 class Embedder:
@@ -50,8 +51,6 @@ class Embedder:
         if isinstance(texts, str):
             raise TypeError("embed takes several texts: put one in a list")
         texts = list(texts)
-        if wrong := [n for n, text in enumerate(texts, start=1) if not isinstance(text, str)]:
-            raise ValueError(f"text {wrong[0]} is not text, but {texts[wrong[0] - 1]!r:.40}")
         clean = self.cleaned(texts)
         if "" in clean:
             place = clean.index("")
@@ -96,8 +95,8 @@ class Embedder:
         """The sentences that together come nearest to the whole text, in their own order."""
         if self.config.kind != "text":
             raise ValueError("this run was trained on molecules, and cannot condense a text")
-        if sentences < 1:
-            raise ValueError(f"a text is condensed to at least 1 sentence, not {sentences}")
+        if not 1 <= sentences <= _MOST_KEPT:
+            raise ValueError(f"a text is condensed to 1 to {_MOST_KEPT} sentences, not {sentences}")
         if not (found := sentences_of(text)):
             raise ValueError("the text is empty")
         return key_sentences(found, self.vectors(found), sentences)
@@ -113,7 +112,7 @@ def key_sentences(sentences: Sequence[str], vectors: Vectors, count: int) -> lis
     is_free[list(first.values())] = True
     towards, so_far = vectors @ whole, np.zeros_like(whole)
     for _ in range(count):
-        lengths = np.sqrt((so_far @ so_far + 2 * vectors @ so_far + 1).clip(1e-9))
+        lengths = np.sqrt((so_far @ so_far + 2 * (vectors @ so_far) + 1).clip(1e-9))
         chosen.append(int(np.where(is_free, (so_far @ whole + towards) / lengths, -2).argmax()))
         is_free[chosen[-1]] = False
         so_far += vectors[chosen[-1]]

@@ -5,15 +5,16 @@ import io
 import math
 import re
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from os import PathLike
 from pathlib import Path
-from typing import NamedTuple, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 from rdkit import DataStructs
 from rdkit.Chem.rdFingerprintGenerator import GetMorganGenerator
 
+from molxlate.batch.tables import read_table
 from molxlate.images.picture import StrPath
 from molxlate.studies.embed.embedder import Embedder, Vectors
 from molxlate.studies.embed.searching import top
@@ -87,22 +88,38 @@ def tf_idf_cosines(texts: Sequence[str]) -> list[float]:
 
 
 def read_rated(path: Path) -> list[RatedPair]:
-    """Rows of sentence, sentence and rating, as in the STS benchmark, under a header or not."""
-    text, pairs = read_text(path), []
-    last = re.search(r"""([,;\t]) *"?-?\d+([.,]\d+)?"?[,;\t ]*$""", text.strip()[-200:])
-    reader = csv.reader(
-        io.StringIO(text), delimiter=last[1] if last else ",", skipinitialspace=True
-    )
-    try:
-        rows = ([cell for cell in map(str.strip, row) if cell] for row in reader)
-        for place, cells in enumerate(filter(None, rows)):
-            if len(cells) == 3 and re.fullmatch(r"-?\d*[.,]?\d+", cells[2]):
-                pairs.append((cells[0], cells[1], float(cells[2].replace(",", "."))))
-            elif place or len(cells) != 3:
-                raise csv.Error("a row must be two sentences and a number")
-    except csv.Error as error:
-        raise ValueError(f"{path}, line {reader.line_num}: {error}") from error
+    """A table of `sentence1`, `sentence2` and `score`; or just those, as STS has no header."""
+    text = read_text(path)
+    if re.search(r"sentence[ _-]?1", text[:2000], re.IGNORECASE):
+        rows: Iterable[Sequence[Any]] = read_table(path, "sentence1", "sentence2", "score")
+    else:
+        rows = _bare_rows(text, path)
+    pairs = []
+    for line, *cells in rows:
+        try:
+            first, second, rating = cells
+            if not (first and second and math.isfinite(number := float(rating.replace(",", ".")))):
+                raise ValueError
+        except ValueError:
+            raise ValueError(
+                f"{path}, line {line}: {cells!r:.120} is not two sentences and a rating; "
+                "a header must name sentence1, sentence2 and score"
+            ) from None
+        pairs.append((first, second, number))
     return pairs
+
+
+def _bare_rows(text: str, path: Path) -> Iterator[Sequence[Any]]:
+    """The delimiter is what stands before the last rating."""
+    last = re.search(r"""([,;\t]) *"?-?\d+([.,]\d+)?"?[,;\s]*$""", text.strip()[-200:])
+    delimiter = last[1] if last else ","
+    reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True, strict=True)
+    try:
+        for row in reader:
+            if cells := [cell.strip() for cell in row if cell.strip()]:
+                yield reader.line_num, *cells
+    except csv.Error as error:
+        raise ValueError(f"{path}, line {reader.line_num}: {error}; is a quote missing?") from error
 
 
 def judge_molecules(
@@ -111,11 +128,13 @@ def judge_molecules(
     """Among the first `limit` molecules, for up to 500 of them. Morgan: radius 2, 2,048 bits."""
     if embedder.config.kind == "text":
         raise ValueError("this run was trained on text, not on molecules")
-    clean = list(dict.fromkeys(filter(None, embedder.cleaned(listed(library, limit)))))
-    if len(clean) <= neighbours:
+    given = listed(library, limit)
+    written = {own: text for own, text in zip(embedder.cleaned(given), given, strict=True) if own}
+    if len(clean := list(written)) <= neighbours:
         raise ValueError(f"the list needs more than {neighbours} different molecules")
     morgan = GetMorganGenerator(radius=2, fpSize=2048)
-    prints = [morgan.GetFingerprint(parse(molecule)) for molecule in clean]
+    # From the list's own spelling, as RDKit cannot read every InChI that it writes.
+    prints = [morgan.GetFingerprint(parse(text)) for text in written.values()]
     queries = range(0, len(clean), math.ceil(len(clean) / 500))
 
     def around(query: int, likeness: Sequence[float]) -> set[int]:

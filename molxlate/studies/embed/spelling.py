@@ -1,6 +1,7 @@
 """Texts and molecules as tokens: byte pairs learnt from the data, so that nothing is unknown."""
 
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from functools import partial
 from itertools import islice
 from pathlib import Path
@@ -20,11 +21,16 @@ _LONGEST_TOKEN = {"text": 24, "smiles": 10, "inchi": 10}
 
 
 def lines_of(kind: Kind, file: Path) -> Iterable[str]:
+    if kind == "text" and {".smi", ".smiles", ".inchi"} & set(file.suffixes):
+        raise ValueError(f"{file} lists molecules: they need a run with kind=smiles or kind=inchi")
     return read_lines(file) if kind == "text" else each_of(file)
 
 
 def cleaned(kind: Kind, texts: Sequence[str], parser: Isolated) -> list[str]:
     """As a model of this kind is to see them, with "" for each that it cannot."""
+    for place, text in enumerate(texts, start=1):
+        if not isinstance(text, str):
+            raise ValueError(f"text {place} is not text, but {text!r:.40}")
     if kind == "text":
         return [text.strip() for text in texts]
     return [own or "" for own in parser.map(partial(_canonical, kind), texts)]
@@ -34,9 +40,15 @@ def _canonical(kind: Kind, molecule: str) -> str:
     """One spelling for each molecule. A malformed InChI can crash this."""
     try:
         parsed = parse(molecule.strip())
-        return str(Chem.MolToSmiles(parsed)) if kind == "smiles" else standard_inchi(parsed)
+        inchi = standard_inchi(parsed)
     except UndrawableError:
         return ""
+    if kind == "inchi":
+        return inchi
+    # An InChI leaves open which tautomer is meant, so a SMILES must take the same way to match it.
+    with suppress(UndrawableError):
+        parsed = parse(inchi)
+    return str(Chem.MolToSmiles(parsed))
 
 
 class Speller:

@@ -18,12 +18,13 @@ class MatchConfig(Recipe):
     # Which targets are read together: none, those of an anchor, or of an anchor in one context.
     siblings: Literal["none", "anchor", "context"] = "context"
     sibling_anchors: int = 0  # so many other anchors of the same context are added to the input
+    alone: float = 0.05  # the share of pairs that an epoch also shows without their siblings
     max_tokens: int = 128
     dropout: float = 0
     folds: int = 5  # 1 holds nothing out
     fold: int = 0  # the one that is held out
     orders: int = 2  # a score is the mean over so many orders of the siblings
-    epochs: int = 8
+    epochs: int = 4
     batch_size: int = 4  # sequences, each of one target or of many
     rate: float = 1.5e-4
     checkpoints: int = 4
@@ -32,7 +33,7 @@ class MatchConfig(Recipe):
         super().__post_init__()
         at_least(1, self, "folds", "orders")
         at_least(0, self, "sibling_anchors", "fold")
-        shares(self, "dropout")
+        shares(self, "dropout", "alone")
         if not self.encoder:
             raise ValueError(f"encoder must be a name, such as {MINILM}, or a folder")
         if not 16 <= self.max_tokens <= LONGEST:

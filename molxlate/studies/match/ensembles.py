@@ -11,7 +11,7 @@ import numpy as np
 from molxlate.batch.outputs import prepare_output
 from molxlate.images.picture import StrPath
 from molxlate.models import STUDY
-from molxlate.studies.match.pairs import Pair, Pairs, pairs_of, write_submission
+from molxlate.studies.match.pairs import Pair, Pairs, check_ids, pairs_of, write_submission
 from molxlate.studies.match.scorer import Scorer, Scores, described, plain_cosines
 from molxlate.studies.measures import pearson
 
@@ -47,7 +47,7 @@ def submit_pairs(pairs: Pairs, output: StrPath, runs: Runs, weights: Sequence[fl
     """Write the competition's submission file, and give the number of its rows."""
     inputs = [pairs] if isinstance(pairs, str | PathLike) else []
     prepare_output(Path(output), inputs)
-    pairs = pairs_of(pairs)
+    check_ids(pairs := pairs_of(pairs))
     write_submission(pairs, score_pairs(pairs, runs, weights), Path(output), inputs)
     return len(pairs)
 

@@ -3,13 +3,14 @@
 import csv
 import hashlib
 import math
+from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from os import PathLike
 from pathlib import Path
-from typing import NamedTuple, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 from molxlate.batch.outputs import whole_file
-from molxlate.batch.tables import escape_formula, read_table, unescape_formula
+from molxlate.batch.tables import escape_formula, is_spoilt_id, read_table, unescape_formula
 from molxlate.images.picture import StrPath
 
 
@@ -21,21 +22,41 @@ class Pair(NamedTuple):
     id: str = ""
 
 
-Pairs: TypeAlias = StrPath | Iterable[Pair | tuple[str, ...]]
+Pairs: TypeAlias = StrPath | Iterable[Any]
 
 
 def pairs_of(source: Pairs, *, rated: bool = False) -> list[Pair]:
-    """From a table of `anchor`, `target` and, if it has them, `context`, `score` and `id`."""
+    """From a table of `anchor`, `target` and, if it has them, `context`, `score` and `id`.
+
+    That is a file, a DataFrame, or rows: mappings, named tuples, or tuples in this order.
+    """
     if isinstance(source, str | PathLike):
-        name, rows = f"{source}", read_table(Path(source), *Pair._fields)
-        placed = ((f"{source}, line {line}", row) for line, *row in rows)
+        rows = read_table(Path(source), *Pair._fields)
+        pairs = [_checked(Pair(*row), f"{source}, line {line}", rated) for line, *row in rows]
     else:
-        name = "the list"
-        placed = ((f"pair {place}", list(row)) for place, row in enumerate(source, start=1))
-    pairs = [_checked(Pair(*row), place, rated) for place, row in placed]
+        given = source.to_dict("records") if hasattr(source, "to_dict") else source
+        pairs = [_checked(_pair(row, n), f"pair {n}", rated) for n, row in enumerate(given, 1)]
     if not pairs:
-        raise ValueError(f"{name} holds no pairs")
+        raise ValueError(f"{source if isinstance(source, str | PathLike) else 'it'} holds no pairs")
     return pairs
+
+
+def _pair(row: Any, place: int) -> Pair:
+    named = row._asdict() if hasattr(row, "_asdict") else row
+    if isinstance(named, Mapping) and {"anchor", "target"} <= named.keys():
+        return Pair(**{name: named[name] for name in Pair._fields if name in named})
+    if isinstance(named, tuple | list) and 2 <= len(named) <= len(Pair._fields):
+        return Pair(*named)
+    raise ValueError(f"pair {place} must hold an anchor and a target, but is {row!r:.60}")
+
+
+def check_ids(pairs: Sequence[Pair]) -> None:
+    """Those of a submission."""
+    for name, times in Counter(pair.id for pair in pairs if pair.id).items():
+        if is_spoilt_id(name):
+            raise ValueError(f"a spreadsheet made an id into the number {name}; keep ids as text")
+        if times > 1:
+            raise ValueError(f"the id {name} is given to {times} pairs")
 
 
 def _checked(pair: Pair, place: str, rated: bool) -> Pair:
@@ -64,7 +85,7 @@ def read_titles(path: StrPath) -> dict[str, str]:
     """A table of `code` and `title`, such as the Cooperative Patent Classification's."""
     titles: dict[str, str] = {}
     for line, code, title in read_table(Path(path), "code", "title"):
-        if titles.setdefault(code.casefold(), title) != title:
+        if title and titles.setdefault(code.casefold(), title) != title:
             raise ValueError(f"{path}, line {line}: {code} is listed twice, with different titles")
     return titles
 

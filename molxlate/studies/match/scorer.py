@@ -32,6 +32,8 @@ class Seen(NamedTuple):
 
 
 def described(run: Path) -> tuple[MatchConfig, Seen]:
+    if (run / "fold-0").is_dir():
+        raise ValueError(f"{run} holds several folds: give one of them, such as {run / 'fold-0'}")
     with runs.description(run, "match") as stored:
         return MatchConfig().but(**stored["config"]), Seen(**stored["seen"])
 

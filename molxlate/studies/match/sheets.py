@@ -57,19 +57,24 @@ class Layout:
         texts = list({";", *self._titles.values(), *(text for p in pairs for text in p[:2])})
         spelt = speller.tokenize([f" {text}" for text in texts])  # as within a sentence
         self._tokens = {text: [*map(int, t)] for text, t in zip(texts, spelt, strict=True)}
-        self._anchors = defaultdict[str, dict[str, None]](dict)
+        anchors = defaultdict[str, dict[str, None]](dict)
         groups = defaultdict[object, list[int]](list)
         for row in sorted(range(len(pairs)), key=lambda row: pairs[row][:3]):
             anchor, _, context, *_ = pair = pairs[row]
             self._check(pair)
-            self._anchors[context][anchor] = None
+            anchors[context][anchor] = None
             key = {"none": row, "anchor": anchor, "context": (anchor, context)}[config.siblings]
             groups[key].append(row)
+        self._anchors = {context: list(own) for context, own in anchors.items()}
         self._groups = list(groups.values())
 
     def sheets(self, seed: int) -> list[Sheet]:
         """Every pair once. A group's order depends on the seed, and not on the other groups."""
         return [sheet for rows in self._groups for sheet in self._group(rows, seed)]
+
+    def alone(self, rows: Iterable[int], seed: int) -> list[Sheet]:
+        """These pairs, each without its siblings."""
+        return [sheet for row in rows for sheet in self._group([row], seed)]
 
     def batch(self, sheets: Sequence[Sheet], size: int) -> Batch:
         owners = padded([sheet.owners for sheet in sheets], size, NOBODY)
@@ -131,9 +136,10 @@ class Layout:
     def _heading(self, anchor: str, context: str, rng: np.random.Generator) -> list[int]:
         heading = self._tokens[self._titles[context]][:_MOST_TITLE_TOKENS]
         if count := self._config.sibling_anchors:
-            others = [other for other in self._anchors[context] if other != anchor]
-            for place in rng.choice(len(others), min(count, len(others)), replace=False):
-                heading += self._tokens[";"] + self._tokens[others[place]]
+            known = self._anchors[context]
+            drawn = rng.choice(len(known), min(count + 1, len(known)), replace=False)
+            for other in [known[place] for place in drawn if known[place] != anchor][:count]:
+                heading += self._tokens[";"] + self._tokens[other]
         return heading
 
     def _context(self, row: int) -> str:

@@ -4,7 +4,7 @@ import math
 import time
 from collections.abc import Iterator
 from dataclasses import replace
-from functools import cache
+from functools import cache, partial
 from os import PathLike
 from pathlib import Path
 
@@ -25,6 +25,8 @@ from molxlate.training import devices
 from molxlate.training.backend import keras
 from molxlate.training.feed import Batch
 from molxlate.training.folder import CHECKPOINT, check_is_free
+
+_LONE_TO_A_GROUP = 6  # about as many tokens
 
 
 def train_match(
@@ -59,11 +61,6 @@ def train_match(
                 validation, config, seen.titles, scorer.speller
             )  # a pair that is too long fails now
 
-        def epoch(rng: np.random.Generator) -> Iterator[Batch]:
-            sheets = layout.sheets(int(rng.integers(2**31)))
-            for rows, size in shuffled_batches([len(s.tokens) for s in sheets], batch_size, rng):
-                yield layout.batch([sheets[row] for row in rows], size)
-
         def validate() -> dict[str, float]:
             found = pearson(scorer.score(validation), [pair.score for pair in validation])
             return {"distance": 1 - found, "pearson": found}
@@ -74,7 +71,7 @@ def train_match(
                 encoder.save_layout(run / ENCODER)
             runs.describe(run, "match", config, seen=seen._asdict())
 
-        batch_size = devices.divisible(config.batch_size)
+        epoch = partial(_epoch, layout, len(training), config)
         digest = digest_of([*pairs, seen.titles])
         course = Course(epoch, len(training), digest, validate if validation else None)
         return fit(scorer.network, course, run, config, describe, minutes, report)
@@ -108,6 +105,22 @@ def train_folds(
             return [*summaries, summary]
         summaries.append(replace(summary, run=draft.rename(run)))
     return summaries
+
+
+def _epoch(
+    layout: Layout, pairs: int, config: MatchConfig, rng: np.random.Generator
+) -> Iterator[Batch]:
+    """A scorer that had only ever seen groups would misjudge a pair that comes alone."""
+    seed, size = int(rng.integers(2**31)), devices.divisible(config.batch_size)
+    count = 0 if config.siblings == "none" else int(config.alone * pairs)
+    lone = layout.alone(rng.choice(pairs, count, replace=False).tolist(), seed)
+    batches = [
+        ([sheets[row] for row in rows], length)
+        for sheets, many in ((layout.sheets(seed), size), (lone, _LONE_TO_A_GROUP * size))
+        if sheets
+        for rows, length in shuffled_batches([len(sheet.tokens) for sheet in sheets], many, rng)
+    ]
+    return (layout.batch(*batches[place]) for place in rng.permutation(len(batches)))
 
 
 def _useful_titles(path: StrPath | None, contexts: set[str]) -> dict[str, str]:
