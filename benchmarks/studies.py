@@ -1,6 +1,6 @@
 """Train and judge the runs behind docs/studies-results.md.
 
-python benchmarks/studies.py DATA WORK                 all of them: about two hours on one core
+python benchmarks/studies.py DATA WORK                 all of them: about three hours on one core
 python benchmarks/studies.py DATA WORK ask embed-lstm  those whose names begin so
 
 DATA holds stsb/, phrases/, babi/, drawings/ and molecules.smi.gz. Runs in WORK go on or are reused.
@@ -28,8 +28,11 @@ from molxlate.studies.embed.training import train_embed
 from molxlate.studies.match.candidates import write_candidates
 from molxlate.studies.match.config import MatchConfig
 from molxlate.studies.match.ensembles import evaluate_pairs
+from molxlate.studies.match.pairs import pairs_of
 from molxlate.studies.match.reranking import MatchReranker
+from molxlate.studies.match.scorer import Scorer
 from molxlate.studies.match.training import train_match
+from molxlate.studies.measures import pearson
 from molxlate.studies.molecules import each_of
 
 Findings = Iterator[object]
@@ -59,6 +62,15 @@ def molecules(data: Path, run: Path, **changes: Any) -> Findings:
 
 def phrases(data: Path, run: Path, **changes: Any) -> Findings:
     yield train_match(data / "phrases/train.csv", run, MatchConfig(**changes))
+
+
+def lone_pairs(data: Path, run: Path, of: str) -> Findings:
+    """A sixth of the held-out pairs, each scored as if it had come alone."""
+    scorer = Scorer.load(run.with_name(of))
+    scorer.config, seen = scorer.config.but(siblings="none"), set(scorer.seen.anchors)
+    pairs = pairs_of(data / "phrases/train.csv", rated=True)
+    pairs = [pair for pair in pairs if pair.anchor.casefold() not in seen][::6]
+    yield f"Pearson {pearson(scorer.score(pairs), [pair.score for pair in pairs]):.3f}"
 
 
 def ensemble(data: Path, run: Path, members: dict[str, float]) -> Findings:
@@ -130,6 +142,7 @@ RUNS: dict[str, Callable[[Path, Path], Findings]] = {
     "match-mse": partial(briefly, loss="mse"),
     "match-pearson": partial(briefly, loss="pearson"),
     "match-ensemble": partial(ensemble, members={"match-main": 1, "match-deep": 1}),
+    "match-lone": partial(lone_pairs, of="match-main"),
     "rerank": reranking,
     "ask-2": partial(stories, task=2),
     "ask-3": partial(stories, task=3, batch_size=32, epochs=30),

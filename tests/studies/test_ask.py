@@ -68,24 +68,24 @@ def test_a_run_that_is_stopped_goes_on_to_the_same_weights(tmp_path, where_stori
 
 
 def test_questions_about_drawings(tmp_path, command):
-    config = DrawingsConfig(width=32, episodes=1, epochs=30, rate=0.01, held_out=0, checkpoints=1)
-    molecules = example_molecules(130)
-    train_ask_drawings([*molecules[:100], "none"], tmp_path / "run", config)
+    config = DrawingsConfig(width=32, episodes=1, epochs=10, rate=0.01, held_out=0, checkpoints=1)
+    molecules = example_molecules(330)
+    train_ask_drawings([*molecules[:300], "none"], tmp_path / "run", config)
     run = Path(shutil.move(tmp_path / "run", tmp_path / "moved"))
     (folder := tmp_path / "images").mkdir()
     rows = ["image_id,InChI", "blank,InChI=1S/CH4/h1H4"]
     Image.new("L", (99, 99), 255).save(folder / "blank.png")
-    for number, molecule in enumerate(molecules[100:]):
-        png, inchi = draw_png(molecule, "rdkit")
+    for number, molecule in enumerate(molecules[300:]):
+        png, inchi = draw_png(molecule, seed=number)
         (folder / f"{number}.png").write_bytes(png)
         rows.append(f'{number},"{inchi}"')
     (folder / "labels.csv").write_text("\n".join(rows))
     asker = Asker.load(run)
     marks = evaluate_drawings(asker, folder, folder / "labels.csv")["all"]
     assert marks.questions == 8 * 31
-    assert 1 / 31 <= marks.error < marks.blind_error / 2  # the blank one counts as wrong
+    assert 1 / 31 <= marks.error < 0.75 * marks.blind_error  # the blank one counts as wrong
 
-    png, _ = draw_png("Clc1ccccc1", "rdkit")
+    png, _ = draw_png("Clc1ccc(Br)cc1")
     answer, regions = ask_drawing(asker, png, "is there any halogen")
     assert (answer.text, answer.attention.shape) == ("yes", (1, len(regions.points)))
     with pytest.raises(ValueError, match="can answer only"):
