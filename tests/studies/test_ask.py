@@ -90,8 +90,9 @@ def test_questions_about_drawings(tmp_path, command):
     assert (answer.text, answer.attention.shape) == ("yes", (1, len(regions.points)))
     with pytest.raises(ValueError, match="can answer only"):
         ask_drawing(asker, png, "How many halogens?")
+    noise = np.random.default_rng(0).integers(256, size=(200, 200), dtype=np.uint8)
     with pytest.raises(ValueError, match="shows no molecule"):
-        ask_drawing(asker, folder / "blank.png", "How many rings?")
+        ask_drawing(asker, noise, "How many rings?")
     with pytest.raises(ValueError, match="trained on drawings"):
         asker.ask("Ada left.", "Is there a halogen?")
     plot = tmp_path / "plot.png"
