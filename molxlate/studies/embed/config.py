@@ -34,7 +34,8 @@ class EmbedConfig(Recipe):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        at_least(1, self, "width", "layers", "heads")
+        at_least(1, self, "layers", "heads")
+        at_least(4, self, "width")
         at_least(0, self, "orthogonal", "limit")
         at_least(256, self, "tokens")  # one for each byte
         shares(self, "dropout", "held_out")

@@ -101,10 +101,8 @@ class Autoencoder(keras.Model):  # type: ignore[misc]
         self.words = Linear(width, vocabulary, dtype="float32")  # its kernel also embeds the tokens
         self.embeddings, self.scale = [self.words.kernel], float(np.sqrt((width + vocabulary) / 2))
         self.form = (TransformerForm if config.model == "transformer" else RecurrentForm)(config)
-        self.judge, self.weigh = (
-            Linear(width, width // 4),
-            Linear(width // 4, 1, silent=True, dtype="float32"),
-        )
+        self.judge = Linear(width, width // 4)
+        self.weigh = Linear(width // 4, 1, silent=True, dtype="float32")
         self.built = True
 
     def _embedded(self, tokens: Tensor) -> Tensor:

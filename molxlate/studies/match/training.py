@@ -26,7 +26,7 @@ from molxlate.training.backend import keras
 from molxlate.training.feed import Batch
 from molxlate.training.folder import CHECKPOINT, check_is_free
 
-_LONE_TO_A_GROUP = 6  # about as many tokens
+_LONE_TO_A_GROUP = 6  # so many single pairs have about as many tokens as a sheet of siblings
 
 
 def train_match(
@@ -56,10 +56,8 @@ def train_match(
         encoder = load_encoder(source, dropout=config.dropout, with_weights=not is_begun)
         scorer = Scorer(config, encoder, seen)
         layout = Layout(training, config, seen.titles, scorer.speller)
-        if validation:
-            Layout(
-                validation, config, seen.titles, scorer.speller
-            )  # a pair that is too long fails now
+        if validation:  # a pair that is too long should fail now
+            Layout(validation, config, seen.titles, scorer.speller)
 
         def validate() -> dict[str, float]:
             found = pearson(scorer.score(validation), [pair.score for pair in validation])
@@ -87,12 +85,8 @@ def train_folds(
     report: Report = print_now,
 ) -> list[Summary]:
     """A run for each fold, as `folder`/fold-0 and so on, until the time is up."""
-    config, deadline, summaries = (
-        config or MatchConfig(),
-        time.monotonic() + 60 * minutes,
-        list[Summary](),
-    )
-    pairs = pairs_of(pairs, rated=True)
+    config, deadline = config or MatchConfig(), time.monotonic() + 60 * minutes
+    pairs, summaries = pairs_of(pairs, rated=True), list[Summary]()
     if (Path(folder) / STUDY).exists():
         raise ValueError(f"{folder} is a run of one fold: give a new folder")
     for fold in range(config.folds):
