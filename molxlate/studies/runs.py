@@ -9,6 +9,7 @@ from typing import Any
 
 from molxlate.batch.outputs import whole_file
 from molxlate.models import STUDY
+from molxlate.stamped import stamped_json
 from molxlate.studies.settings import Recipe
 
 FORMAT, _FORMAT_KEY = 1, "molxlate study format"
@@ -25,15 +26,10 @@ def description(run: Path, study: str = "") -> Iterator[dict[str, Any]]:
     path, command = run / STUDY, f"`molxlate {study or 'embed|match|ask'} train`"
     if not path.is_file():
         raise ValueError(f"{run} holds no {STUDY}: give a run of {command}")
-    try:
-        stored = json.loads(path.read_bytes())
-        if stored[_FORMAT_KEY] > FORMAT:
-            raise ValueError("it was written by a newer molxlate")
+    with stamped_json(path, _FORMAT_KEY, FORMAT) as stored:
         if study and stored["study"] != study:
             raise ValueError(f"it is of a run of {stored['study']}, not of {command}")
         yield stored
-    except (ValueError, KeyError, TypeError) as error:
-        raise ValueError(f"{path} cannot be opened: {error}") from error
 
 
 def study_of(run: Path) -> str:

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from molxlate.batch.outputs import whole_file
 from molxlate.models import BLUEPRINT
+from molxlate.stamped import stamped_json
 from molxlate.translator.canvas import Size, checked_size
 from molxlate.translator.config import PAGE, Architecture, Config
 from molxlate.translator.tokens import Vocabulary
@@ -45,18 +46,13 @@ class Blueprint:
         path = run / BLUEPRINT
         if not path.is_file():
             raise ValueError(f"{run} holds no {BLUEPRINT}: give a run of `molxlate train`")
-        try:
-            stored = json.loads(path.read_bytes())
-            if stored[_FORMAT_KEY] > FORMAT:
-                raise ValueError("it was written by a newer molxlate")
+        with stamped_json(path, _FORMAT_KEY, FORMAT) as stored:
             return cls(
                 Config().but(**stored["config"]),
                 checked_size(stored["image_size"]),
                 Vocabulary(tuple(stored["vocabulary"])),
                 dict(stored["backbone"]),
             )
-        except (ValueError, KeyError, TypeError) as error:
-            raise ValueError(f"{path} cannot be opened: {error}") from error
 
 
 def fitted(config: Config, source: "Source") -> Config:
