@@ -3,6 +3,10 @@
 from typing import TYPE_CHECKING
 
 from molxlate.lazy import lazy_exports
+from molxlate.telemetry import disable_telemetry
+
+# Here, because every worker and notebook imports the package before any library that it uses.
+disable_telemetry()
 
 __version__ = "0.1.0"
 __all__ = [

@@ -11,6 +11,8 @@ NAMES = ("gauge", "spotter", "linker", "speller")
 FORMAT, FORMAT_KEY = 1, "molxlate reader format"
 _TYPES = {"tensor(float)": np.float32, "tensor(int32)": np.int32, "tensor(uint8)": np.uint8}
 
+onnxruntime.disable_telemetry_events()  # its older builds for Windows heed no variable
+
 
 class Network:
     """One ONNX file, loaded when it is first called. It takes and gives single examples."""
