@@ -30,7 +30,7 @@ Outcome = tuple[float, bool]  # a confidence, and whether the answer was right
 
 def molecule_outcomes(folder: Path) -> Iterator[Outcome]:
     labels = {row.image_id: row.inchi for row in read_rows(folder / "labels.csv")}
-    for reading in molxlate.read_many(find_images([folder / "images"])):
+    for reading in molxlate.read_many(find_images([folder / "images"]), min_confidence=0):
         yield reading.confidence, reading.inchi == labels[reading.image_id]
 
 
@@ -90,9 +90,8 @@ def main() -> None:
     print_table("drawings", outcomes, (0, 0.5, 0.8, 0.9, 0.98, 1))
     atoms, bonds = list[Outcome](), list[Outcome]()
     for drawing in drawings(options.molecules, options.drawings):
-        for found, more in zip(
-            (atoms, bonds), mark_outcomes(drawing, molxlate.read(255 - drawing.ink)), strict=True
-        ):
+        reading = molxlate.read(255 - drawing.ink, min_confidence=0)
+        for found, more in zip((atoms, bonds), mark_outcomes(drawing, reading), strict=True):
             found.extend(more)
     print_table("atoms", atoms, (0, 0.9, 0.99, 1))
     print_table("bonds", bonds, (0, 0.9, 0.99, 1))

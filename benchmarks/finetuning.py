@@ -99,7 +99,7 @@ def write_pairs(data: Path, pairs: Sequence[Labelled]) -> None:
 
 
 def exact_match(pairs: Sequence[Labelled], model: Path | None) -> float:
-    readings = molxlate.read_many((grey for grey, _ in pairs), model=model)
+    readings = molxlate.read_many((grey for grey, _ in pairs), model=model, min_confidence=0)
     right = [reading.inchi == inchi for reading, (_, inchi) in zip(readings, pairs, strict=True)]
     return float(np.mean(right))
 

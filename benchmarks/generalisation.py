@@ -36,7 +36,7 @@ def unseen(data: Path, records: Path, run: Path) -> dict[Path, str]:
 def report(name: str, model: ModelChoice, images: list[Path], labels: list[str]) -> None:
     list(molxlate.read_many(images[:64], model=model))  # compiles
     start = time.perf_counter()
-    readings = list(molxlate.read_many(images, model=model))
+    readings = list(molxlate.read_many(images, model=model, min_confidence=0))
     rate = len(images) / (time.perf_counter() - start)
     scores = score(zip((reading.inchi for reading in readings), labels, strict=True))
     right = np.array([r.inchi == label for r, label in zip(readings, labels, strict=True)])

@@ -38,7 +38,8 @@ Answers = dict[str, str]  # image_id to InChI
 
 def read_with_molxlate(images: Path, scratch: Path) -> tuple[Answers, Cost]:
     with measured() as cost:
-        run_molxlate(["predict", images, "-o", scratch / "answers.csv"])
+        # The peers withhold no guess, so neither does molxlate.
+        run_molxlate(["predict", images, "-o", scratch / "answers.csv", "--min-confidence", 0])
     return {row.image_id: row.inchi for row in read_rows(scratch / "answers.csv")}, cost
 
 

@@ -42,7 +42,10 @@ def print_savings(folders: list[Path], count: int, seed: int) -> None:
     ways = {"plain": saved, **SAVINGS, f"bonds of {_SHORTEST_BOND} px": with_short_bonds}
     for name, save in ways.items():
         right = [
-            [molxlate.read(save(picture)).inchi == label for picture, label in sample]
+            [
+                molxlate.read(save(picture), min_confidence=0).inchi == label
+                for picture, label in sample
+            ]
             for sample in samples
         ]
         print_row(name, *map(share, right), share(one for some in right for one in some))
@@ -58,7 +61,8 @@ def print_pages(count: int, seed: int) -> None:
     for verdict, kinds, is_wanted in wanted:
         for name, make in kinds.items():
             rng = Random(seed)
-            readings = molxlate.read_many((make(rng) for _ in range(count)), workers=1)
+            pages = (make(rng) for _ in range(count))
+            readings = molxlate.read_many(pages, workers=1, min_confidence=0)
             print_row(f"{name}: {verdict}", share(map(is_wanted, readings)))
 
 

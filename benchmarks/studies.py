@@ -88,11 +88,12 @@ def reranking(data: Path, run: Path) -> Findings:
             row.image_id: row.inchi for row in read_rows(data / f"drawings/{name}/labels.csv")
         }
         paths = [p for p in find_images([data / "drawings" / name]) if Path(p).stem in labels]
-        readings = list(read_many(paths))
+        readings = list(read_many(paths, min_confidence=0))
         torn = [reading for reading in readings if len(reading.candidates) > 1]
+        reranked = read_many([reading.path for reading in torn], model=reranker, min_confidence=0)
         before, after = (
             [reading.inchi == labels[reading.image_id] for reading in own]
-            for own in (torn, read_many([reading.path for reading in torn], model=reranker))
+            for own in (torn, reranked)
         )
         within = sum(labels[r.image_id] in [c.inchi for c in r.candidates] for r in torn)
         mended, broken = sum(map(gt, after, before)), sum(map(gt, before, after))

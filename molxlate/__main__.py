@@ -3,8 +3,11 @@
 import gc
 import sys
 
+from molxlate.streams import prepare_streams
+
 
 def main() -> None:
+    prepare_streams()
     if sys.argv[1:2] in (["predict"], ["submit"]):
         from molxlate.batch.supervision import Worker, keep
 

@@ -4,11 +4,10 @@ import logging
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
-from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from molxlate import hardware, models
+from molxlate import models
 from molxlate.batch.relay import Relay, relayed
 from molxlate.cores import usable_cores
 from molxlate.extras import needing
@@ -19,17 +18,6 @@ if TYPE_CHECKING:
 
 _WORKERS_A_CORE = 2  # each spends part of its time waiting for the device
 _LARGEST_BATCH = 64
-
-
-def is_usable(folder: Path | None) -> bool:
-    """Keras is slow to import, so it is asked only where there seems to be a device."""
-    has_weights = ((folder or models.SHIPPED) / "weights.npz").is_file()
-    has_keras = all(map(find_spec, ("keras", hardware.best_backend())))
-    if not (has_weights and has_keras and (hardware.has_tpu() or hardware.may_have_gpu())):
-        return False
-    from molxlate.training import devices
-
-    return devices.accelerator() != "cpu"
 
 
 @contextmanager

@@ -11,8 +11,8 @@ from typing import NamedTuple, TextIO, TypeAlias
 from molxlate.batch.tables import escape_formula
 from molxlate.result import Reading
 
-# One image file's rows as text; and how many there are, have failed, and are doubtful.
-Rows: TypeAlias = tuple[str, int, int, int]
+# One image file's rows as text; and how many there are, have failed, are doubtful, are withheld.
+Rows: TypeAlias = tuple[str, int, int, int, int]
 
 _EMPTY_MOLFILE = "\n  molxlate\n\n  0  0  0  0  0  0  0  0  0  0999 V2000\nM  END\n"
 
@@ -27,7 +27,8 @@ class Format(NamedTuple):
         self.write(readings, text := StringIO(newline=""))
         failed = sum(bool(reading.error) for reading in readings)
         doubtful = sum(bool(reading.warning and not reading.error) for reading in readings)
-        return text.getvalue(), len(readings), failed, doubtful
+        withheld = sum(reading.withheld for reading in readings)
+        return text.getvalue(), len(readings), failed, doubtful, withheld
 
 
 def write_csv(readings: Iterable[Reading], file: TextIO, delimiter: str = ",") -> None:

@@ -4,11 +4,10 @@ import hashlib
 import json
 import os
 import sys
-from collections.abc import Generator, Iterable, Sequence
+from collections.abc import Callable, Generator, Iterable, Sequence
 from contextlib import closing
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TextIO
 
 from molxlate import models
 from molxlate.batch.finding import find_images
@@ -20,6 +19,8 @@ from molxlate.batch.progress import with_progress
 from molxlate.batch.reading import Groups, Means, group_pairs, summaries
 from molxlate.images.picture import StrPath
 from molxlate.models import TIMEOUT, ModelChoice
+from molxlate.result import MIN_CONFIDENCE, check_min_confidence
+from molxlate.streams import printable, reserve_descriptors
 
 
 @dataclass
@@ -30,12 +31,15 @@ class PredictionSummary:
     failed: int = 0  # rows with an error, and so with no InChI
     doubtful: int = 0  # rows with an InChI and a warning
     resumed: int = field(default=0, compare=False)  # files that an earlier call had read
+    withheld: int = 0  # those of the failed rows that hold a guess below the minimum confidence
 
     def __str__(self) -> str:
         return (
             f"{self.rows - self.failed:,} of {self.rows:,} read, "
             f"{self.doubtful:,} with a warning; {self.failed:,} failed"
-        ) + (f". An earlier run had done {self.resumed:,} of the files" if self.resumed else "")
+            + f", {self.withheld:,} of them for low confidence" * bool(self.withheld)
+            + f". An earlier run had done {self.resumed:,} of the files" * bool(self.resumed)
+        )
 
 
 def predict(
@@ -44,18 +48,24 @@ def predict(
     *,
     model: ModelChoice = None,
     groups: Groups = None,
+    min_confidence: float = MIN_CONFIDENCE,
     workers: int | None = None,
     progress: bool = False,
     timeout: float = TIMEOUT,
     cluster: str | None = None,
-    accelerator: bool | None = None,
+    accelerator: bool | None = False,
 ) -> PredictionSummary:
     """Read image files, and the images anywhere under folders, and write a row for each frame.
 
     The extension of `output` picks the format: .csv, .tsv, .sdf or .jsonl. Rows are kept in a
     journal beside it until it is whole, so the same call goes on after an interruption. Without an
-    output, the rows are printed. The last three options are as in `read_many`.
+    output, the rows are printed. A guess below `min_confidence` gets an error in place of its
+    InChI. The last three options are as in `read_many`.
     """
+    reserve_descriptors()
+    check_min_confidence(min_confidence)
+    if output is None and sys.stdout is None:
+        raise ValueError("standard output is closed, so the rows cannot be printed: give an output")
     paths = [paths] if isinstance(paths, str | os.PathLike) else list(paths)
     form = TSV if output is None else format_of(Path(output))
     files = find_images(paths)
@@ -68,22 +78,25 @@ def predict(
             (files[position] for position in wanted),
             form.rows,
             means,
-            count=len(wanted),
             model=model,
             groups=pairs,
             every_frame=True,
+            min_confidence=min_confidence,
         )
         return with_progress(results, len(files), len(wanted)) if progress else results
 
     if output is None:
         with closing(read(range(len(files)))) as results:
-            return _write((rows for _, rows in results), form, sys.stdout)
+            return _write((rows for _, rows in results), form, _print)
 
     output = Path(output)
     job = {
         **models.identity(model),
         "table of groups": hashlib.sha256(json.dumps(pairs).encode()).hexdigest()[:16],
     }
+    # Part of the model, as its beams are. Journals that lack a name match any value of it, so under
+    # a name of its own the line would not keep out rows from before there was one.
+    job["model"] += f" with a minimum confidence of {float(min_confidence)}"
     with claimed(
         output, inputs=[*files, groups] if isinstance(groups, str | os.PathLike) else files
     ):
@@ -95,18 +108,25 @@ def predict(
                 for position, (stamp, rows) in zip(wanted, results, strict=True):
                     journal.add(position, stamp, rows)
         with whole_file(output, inputs=[]) as file:
-            summary = _write(journal.rows(), form, file)
+            summary = _write(journal.rows(), form, file.write)
         journal.remove()
     summary.resumed = len(files) - len(wanted)
     return summary
 
 
-def _write(files: Iterable[Rows], form: Format, destination: TextIO) -> PredictionSummary:
+def _print(text: str) -> None:
+    sys.stdout.write(printable(text))
+
+
+def _write(
+    files: Iterable[Rows], form: Format, write: Callable[[str], object]
+) -> PredictionSummary:
     summary = PredictionSummary()
-    for text, rows, failed, doubtful in files:
+    for text, rows, failed, doubtful, withheld in files:
         # The header no sooner, so that a model that fails to load prints nothing.
-        destination.write(text if summary.rows else form.header + text)
+        write(text if summary.rows else form.header + text)
         summary.rows += rows
         summary.failed += failed
         summary.doubtful += doubtful
+        summary.withheld += withheld
     return summary

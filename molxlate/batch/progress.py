@@ -1,5 +1,6 @@
 """The progress bar."""
 
+import sys
 from collections.abc import Generator
 from contextlib import closing
 from typing import TypeVar
@@ -13,7 +14,8 @@ def with_progress(
     """Pass on each remaining file's result, counting on standard error or in the notebook."""
     from tqdm.auto import tqdm  # takes as long to import as several images take to read
 
-    with closing(results), tqdm(total=files, initial=files - left, unit="image") as bar:
+    bar = tqdm(total=files, initial=files - left, unit="image", disable=sys.stderr is None)
+    with closing(results), bar:
         for result in results:
             bar.update()
             yield result

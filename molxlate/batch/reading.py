@@ -4,8 +4,8 @@ import os
 from collections.abc import Callable, Generator, Iterable, Iterator, Mapping
 from contextlib import ExitStack, closing
 from dataclasses import replace
+from functools import partial
 from itertools import islice, tee
-from operator import length_hint
 from pathlib import Path
 from typing import Any, NamedTuple, TypeAlias, TypeVar
 
@@ -16,12 +16,11 @@ from molxlate.batch.tables import read_groups
 from molxlate.batch.tasks import CONTROL, Job, Task, rescue
 from molxlate.images.picture import ImageError, Picture, StrPath
 from molxlate.models import TIMEOUT, BatchModel, GroupPairs, ModelChoice
-from molxlate.result import Reading
+from molxlate.result import MIN_CONFIDENCE, Reading, check_min_confidence, withhold_below
 
 Groups: TypeAlias = Mapping[str, str] | StrPath | None
 Summary = TypeVar("Summary")
 
-_WORTH_AN_ACCELERATOR = 50_000  # pictures: importing and compiling take about a minute
 # The pictures in a chunk, and the chunks that a worker may be ahead of the caller:
 _CHUNKS_OF_READINGS = 8, CHUNKS_AHEAD
 _CHUNKS_OF_ROWS = 16, 32  # paths and rows are small, so a slow image need hold up nobody
@@ -34,23 +33,32 @@ class Means(NamedTuple):
     workers: int | None = None
     timeout: float = TIMEOUT
     cluster: str | None = None
-    accelerator: bool | None = None  # None: if there is one, and the job repays its start
+    accelerator: bool | None = False
 
 
-def read(picture: Picture, *, model: ModelChoice = None, groups: Groups = None) -> Reading:
+def read(
+    picture: Picture,
+    *,
+    model: ModelChoice = None,
+    groups: Groups = None,
+    min_confidence: float = MIN_CONFIDENCE,
+) -> Reading:
     """Read the molecule in a picture: a path, a file's bytes, a Pillow image or an array.
 
     `model` is a run's folder or a `Translator`; the default is the shipped reader. `groups` adds
     abbreviations: a mapping from name to SMILES, or a table with those columns. A picture that
     cannot be decoded raises `ImageError`. One that the model declines gives a result with `error`.
+    So does a guess below `min_confidence`, which has no `inchi` but keeps all the rest.
     """
     from molxlate.images.loading import load_ink
 
+    check_min_confidence(min_confidence)
     ink, chosen, pairs = load_ink(picture), models.resolved(model), group_pairs(groups)
     if isinstance(chosen, BatchModel):
-        begun = replace(chosen.drafter(pairs)().read(ink), path=_path_of(picture))
-        return next(chosen.finished([begun], competition=False))
-    return replace(models.load_model(chosen, pairs).read(ink), path=_path_of(picture))
+        reading = next(chosen.finished([chosen.drafter(pairs)().read(ink)], competition=False))
+    else:
+        reading = models.load_model(chosen, pairs).read(ink)
+    return withhold_below(min_confidence, replace(reading, path=_path_of(picture)))
 
 
 def read_many(
@@ -61,35 +69,41 @@ def read_many(
     workers: int | None = None,
     every_frame: bool = False,
     competition: bool = False,
+    min_confidence: float = MIN_CONFIDENCE,
     timeout: float = TIMEOUT,
     cluster: str | None = None,
-    accelerator: bool | None = None,
+    accelerator: bool | None = False,
 ) -> Generator[Reading, None, None]:
     """Yield one reading for each picture, in order, using every usable core.
 
     A bad picture gives a reading whose `error` names the cause, even if it crashes its worker or
     takes over `timeout` seconds. So does a file with several frames, unless `every_frame` asks for
     a reading of each. `competition` assumes one neutral molecule a picture, and takes the best
-    valid candidate however doubtful it is. `cluster` is the address of a Dask scheduler.
-    `accelerator` demands or forbids a GPU or TPU for the reader; by default, long jobs use one.
+    valid candidate however doubtful it is, whatever `min_confidence` says. `cluster` is the address
+    of a Dask scheduler. `accelerator` runs the reader on a GPU or TPU.
+
+    If `pictures` itself raises, that error comes after the readings of the pictures before it.
     """
     if isinstance(pictures, str | bytes | os.PathLike):
         raise TypeError(
             "read_many takes several pictures: use `read` for one, `predict` for a folder"
         )
+    failures: list[Exception] = []
     results: Generator[tuple[int, list[Reading]], None, None] = summaries(
-        pictures,
+        _until_failure(iter(pictures), failures),
         list,
         Means(workers, timeout, cluster, accelerator),
-        count=length_hint(pictures),
         model=model,
         groups=group_pairs(groups),
         every_frame=every_frame,
         competition=competition,
+        min_confidence=min_confidence,
     )
     with closing(results):
         for _, readings in results:
             yield from readings
+    if failures:
+        raise failures[0]
 
 
 def summaries(
@@ -97,54 +111,69 @@ def summaries(
     summarise: Callable[[list[Reading]], Summary],
     means: Means,
     *,
-    count: int,
     model: ModelChoice,
     groups: GroupPairs = (),
     every_frame: bool = False,
     competition: bool = False,
+    min_confidence: float = MIN_CONFIDENCE,
 ) -> Generator[tuple[int, Summary], None, None]:
     """For each picture, its stamp and what `summarise` makes of its frames' readings.
 
     That is done in the workers where it can be, so that this process has little to unpickle.
-    `count` is the number of pictures, or 0 if it is not known.
     """
     if not means.timeout > 0:
         raise ValueError(f"timeout must be more than 0 seconds, not {means.timeout}")
+    check_min_confidence(min_confidence)
+    chunks = _CHUNKS_OF_READINGS if summarise is list else _CHUNKS_OF_ROWS
+    summarise = partial(_summary, summarise, 0 if competition else min_confidence)
     chosen = models.resolved(model)
     with ExitStack() as stack:
         if isinstance(chosen, BatchModel):
             job = Job(chosen.drafter(groups), list, every_frame, competition)
-            begun = stack.enter_context(closing(_results(job, pictures, means)))
+            begun = _results(job, pictures, means, _CHUNKS_OF_READINGS)
+            stack.enter_context(closing(begun))
             for stamp, readings in _finished(chosen, begun, competition=competition):
                 yield stamp, summarise(readings)
             return
         loader, workers = models.pinned_loader(chosen, groups), means.workers
-        if _wants_accelerator(means, count, chosen):
+        if means.accelerator:
+            if means.cluster:
+                raise ValueError(
+                    "a cluster's workers read on their CPUs: leave out the accelerator"
+                )
             from molxlate.batch.accelerating import on_accelerator
 
             loader, workers = stack.enter_context(on_accelerator(chosen, groups, workers))
         job = Job(loader, summarise, every_frame, competition)
-        yield from _results(job, pictures, means._replace(workers=workers))
+        yield from _results(job, pictures, means._replace(workers=workers), chunks)
 
 
-def _wants_accelerator(means: Means, count: int, folder: Path | None) -> bool:
-    if means.accelerator and means.cluster:
-        raise ValueError("a cluster's workers read on their CPUs: leave out the accelerator")
-    if means.accelerator is not None or means.cluster or count < _WORTH_AN_ACCELERATOR:
-        return bool(means.accelerator)
-    from molxlate.batch.accelerating import is_usable
-
-    return is_usable(folder)
+def _summary(
+    summarise: Callable[[list[Reading]], Summary], min_confidence: float, readings: list[Reading]
+) -> Summary:
+    """Only of finished readings: a reranker may yet raise or lower a draft's confidence."""
+    return summarise([withhold_below(min_confidence, reading) for reading in readings])
 
 
-def _results(job: Job, pictures: Iterable[Picture], means: Means) -> Generator[Any, None, None]:
+def _until_failure(pictures: Iterator[Picture], failures: list[Exception]) -> Iterator[Picture]:
+    """Pictures are fetched ahead, so an error that was raised at once would lose their readings."""
+    try:
+        for picture in pictures:  # noqa: UP028 - `yield from` would close the caller's generator
+            yield picture
+    except Exception as error:  # noqa: BLE001 - `read_many` raises it
+        failures.append(error)
+
+
+def _results(
+    job: Job, pictures: Iterable[Picture], means: Means, chunks: tuple[int, int]
+) -> Generator[Any, None, None]:
     guard = Guard(rescue, CONTROL, means.timeout)
     tasks = (_task(picture, is_remote=bool(means.cluster)) for picture in pictures)
     if means.cluster:
         from molxlate.batch.cluster import map_on_cluster
 
         return map_on_cluster(job, tasks, means.cluster, guard)
-    size, ahead = _CHUNKS_OF_READINGS if job.summarise is list else _CHUNKS_OF_ROWS
+    size, ahead = chunks
     return ordered_map(
         job, tasks, chunk_size=size, workers=means.workers, guard=guard, chunks_ahead=ahead
     )
@@ -179,6 +208,8 @@ def _task(picture: Picture, *, is_remote: bool) -> Task:
         return Task(load_pixels(picture).copy())
     except ImageError as error:
         return Task(error, path)
+    except TypeError as error:  # no picture at all, such as the None that `cv2.imread` may give
+        return Task(ImageError(str(error)), path)
 
 
 def _contents(path: str) -> bytes:
@@ -195,4 +226,4 @@ def _contents(path: str) -> bytes:
 
 
 def _path_of(picture: Picture) -> str:
-    return os.fspath(picture) if isinstance(picture, str | os.PathLike) else ""
+    return os.fsdecode(picture) if isinstance(picture, str | os.PathLike) else ""

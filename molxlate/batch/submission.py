@@ -24,6 +24,7 @@ from molxlate.competition import SAMPLE, image_path
 from molxlate.images.picture import StrPath
 from molxlate.models import TIMEOUT, ModelChoice
 from molxlate.result import Reading
+from molxlate.streams import reserve_descriptors
 
 # An ordinary drug-sized amide. The score is an edit distance, so it costs less than water would.
 FALLBACK_INCHI = (
@@ -76,7 +77,7 @@ def submit(
     resume_from: StrPath | Iterable[StrPath] | None = None,
     timeout: float = TIMEOUT,
     cluster: str | None = None,
-    accelerator: bool | None = None,
+    accelerator: bool | None = False,
 ) -> SubmissionSummary:
     """Write an InChI for each id of `data/sample_submission.csv`, from the images in `data/test`.
 
@@ -90,6 +91,7 @@ def submit(
     writes no submission, unless `allow_missing` is set.
     """
     started = time.monotonic()
+    reserve_descriptors()
     data, output = Path(data), Path(output)
     if output.suffix.lower() != ".csv":
         raise ValueError(f"{output}: a submission's name must end in .csv")
@@ -109,9 +111,7 @@ def submit(
     def read(wanted: Sequence[int]) -> Generator[tuple[int, _Answer], None, None]:
         if not records:
             means, images = Means(workers, timeout, cluster, accelerator), map(image_at, wanted)
-            yield from summaries(
-                images, _answer, means, count=len(wanted), model=model, competition=True
-            )
+            yield from summaries(images, _answer, means, model=model, competition=True)
             return
         from molxlate.translator.shortcut import read_prepared  # it needs Keras
 

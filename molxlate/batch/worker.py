@@ -13,6 +13,8 @@ from importlib import import_module
 from queue import SimpleQueue
 from typing import IO, Any
 
+from molxlate.streams import prepare_streams
+
 GREETING = b"molxlate worker\n"  # what comes before it was printed while Python started
 NOTE, RESULTS, ERROR = range(3)
 
@@ -42,6 +44,7 @@ def listen(pipe: IO[bytes], inbox: SimpleQueue[bytes]) -> None:
 
 def serve(preload: list[str]) -> None:
     """Apply a function to each chunk that comes on standard input."""
+    prepare_streams()  # the parent may have no standard error to pass on
     requests, replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     os.dup2(2, 1)  # libraries print

@@ -16,7 +16,7 @@ from molxlate.display import as_drawn
 from molxlate.images.ink import Pixels
 from molxlate.images.loading import count_frames, load_frames
 from molxlate.images.picture import ImageError
-from molxlate.result import Reading
+from molxlate.result import MIN_CONFIDENCE, Reading
 
 MOST_FRAMES = 50
 
@@ -30,13 +30,18 @@ class Desk:
     """One model, which reads one file at a time. Files stay in memory, and are not kept."""
 
     def __init__(
-        self, model: models.ModelChoice = None, groups: Groups = None, studies: Runs = ()
+        self,
+        model: models.ModelChoice = None,
+        groups: Groups = None,
+        studies: Runs = (),
+        min_confidence: float = MIN_CONFIDENCE,
     ) -> None:
         self.studies = Studies(studies)
         self._model = models.resolved(model)
         self._groups = dict(group_pairs(groups))
+        self._min_confidence = min_confidence
         self._turn = Lock()  # RDKit's log switch and Python's warning filters are global
-        self.read(b"")  # a broken run or group should fail now, not at the first drawing
+        self.read(b"")  # a broken run or option should fail now, not at the first drawing
 
     def read(self, file: bytes, name: str = "") -> list[Reading]:
         """What `predict` gives for a file: a reading for each frame."""
@@ -46,7 +51,12 @@ class Desk:
                     error = f"file has more than {MOST_FRAMES} frames: read it with `predict`"
                     return [Reading(error=error, path=name, unreadable=True)]
             readings = read_many(
-                [file], model=self._model, groups=self._groups, workers=1, every_frame=True
+                [file],
+                model=self._model,
+                groups=self._groups,
+                min_confidence=self._min_confidence,
+                workers=1,
+                every_frame=True,
             )
             return [replace(reading, path=name) for reading in readings]
 
@@ -65,14 +75,15 @@ class Desk:
 def _card(reading: Reading, ink: Pixels | ImageError | None, *, numbered: bool) -> str:
     molecule, figures = as_drawn(reading), ""
     if not isinstance(ink, ImageError | None):
+        caption = "Best guess" if reading.withheld else "Read as"
         figures = drawing_figure(ink, reading) + (
-            molecule_figure(molecule, "Read as") if molecule else absent_figure("No molecule", "")
+            molecule_figure(molecule, caption) if molecule else absent_figure("No molecule", "")
         )
     frame = f"<span>frame {reading.frame}</span>" if numbered else ""
     confidence = f'<b class="confidence">confidence {reading.confidence:.3f}</b>'
     parts = [
         f"<header><h3>{escape(reading.path)}</h3>{frame}",
-        f"{confidence * bool(reading.inchi)}</header>",
+        f"{confidence * bool(reading.inchi or reading.withheld)}</header>",
         f'<p class="error">{escape(reading.error)}</p>' * bool(reading.error),
         f'<p class="warning">{escape(reading.warning)}</p>' * bool(reading.warning),
         f'<div class="figures">{figures}</div>',
@@ -88,11 +99,12 @@ def _card(reading: Reading, ink: Pixels | ImageError | None, *, numbered: bool) 
     if reading.candidates:
         parts.append("<h4>Candidates</h4>")
     for place, (inchi, smiles, chance) in enumerate(reading.candidates, start=1):
+        is_new = place > 1 or reading.withheld  # so whoever has checked the guess can copy it
         other = laid_out(smiles, molecule) if place > 1 else None
         parts.append(
             f'<div class="candidate"><b>{place}. confidence {chance:.3f}</b>'
             f"{molecule_figure(other, '') if other else ''}<div>"
-            f"{_copyable('InChI', inchi) * (place > 1)}{_copyable('SMILES', smiles)}</div></div>"
+            f"{_copyable('InChI', inchi) * is_new}{_copyable('SMILES', smiles)}</div></div>"
         )
     return f'<article class="card">{"".join(parts)}</article>'
 

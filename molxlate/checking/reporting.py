@@ -17,7 +17,7 @@ from molxlate.batch.reading import Groups, group_pairs
 from molxlate.checking.figures import LEGEND, page_file
 from molxlate.checking.pictures import Subject, find_drawings, picture_rows
 from molxlate.checking.rows import Row, read_predictions
-from molxlate.checking.triage import FAILED, RIGHT, Triage, label_of, read_labels, triage
+from molxlate.checking.triage import FAILED, RIGHT, WITHHELD, Triage, label_of, read_labels, triage
 from molxlate.images.picture import StrPath
 
 MOST_PICTURES = 2_000
@@ -131,7 +131,9 @@ def _notes(summary: ReportSummary, order: Triage, skip: int, labelled: bool) -> 
     """A headline, and then every limit of the page."""
     counts, total = Counter(order.groups), summary.rows
     wrong = {name: count for name, count in counts.most_common() if name.startswith("wrong")}
-    notes = [f"{total:,} rows: {total - counts[FAILED]:,} read, {counts[FAILED]:,} failed."]
+    read = total - counts[FAILED] - counts[WITHHELD]
+    withheld = f"{counts[WITHHELD]:,} withheld for low confidence, " * bool(counts[WITHHELD])
+    notes = [f"{total:,} rows: {read:,} read, {withheld}{counts[FAILED]:,} failed."]
     if labelled:
         notes[0] += f" Against the labels, {counts[RIGHT]:,} right, {sum(wrong.values()):,} wrong."
         notes.append(

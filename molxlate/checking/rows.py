@@ -8,6 +8,7 @@ from pathlib import Path, PureWindowsPath
 from typing import Any, NamedTuple
 
 from molxlate.batch.tables import find_header, unescape_formula
+from molxlate.result import WITHHELD
 
 _NUMBER = re.compile(r"[\d.,]+(E[+-]\d+)?")
 _SDF_FIELD = re.compile(r"^>.*?<(.+?)>.*\n(.*)", re.MULTILINE)
@@ -25,6 +26,11 @@ class Row(NamedTuple):
     path: str
     frame: int
     molfile: str
+
+    @property
+    def withheld(self) -> bool:
+        """Whether it holds a guess that was too unsure to be given an InChI."""
+        return not self.inchi and self.error.startswith(WITHHELD)
 
 
 def read_predictions(path: Path) -> Iterator[Row]:

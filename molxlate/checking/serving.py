@@ -13,6 +13,7 @@ from molxlate.checking.figures import LEGEND, page_file
 from molxlate.checking.studies import Runs
 from molxlate.hosting import places
 from molxlate.models import ModelChoice
+from molxlate.result import MIN_CONFIDENCE
 
 _PORT = 7860
 _FRAME_HEIGHT = 900
@@ -65,6 +66,7 @@ def serve(
     *,
     model: ModelChoice = None,
     groups: Groups = None,
+    min_confidence: float = MIN_CONFIDENCE,
     studies: Runs = (),
     host: str = "127.0.0.1",
     port: int | None = None,
@@ -74,7 +76,7 @@ def serve(
     In a notebook, show it in the cell, by default on any free port, and return the server. Kaggle
     lets no port through to the browser, so there the cell shows an upload button instead.
     """
-    desk = Desk(model, groups, studies)
+    desk = Desk(model, groups, studies, min_confidence)
     ipython = sys.modules.get("IPython")
     if not (ipython and hasattr(ipython.get_ipython(), "kernel")):
         with closing(Server(desk, host, _PORT if port is None else port)) as server:

@@ -11,14 +11,15 @@ from molxlate.checking.rows import Row
 from molxlate.chem.scoring import first_wrong_layer
 
 FAILED, READ, RIGHT, UNLABELLED = "failed", "read", "right", "no label"
+WITHHELD = "withheld"
 
 
 @dataclass(frozen=True)
 class Triage:
     """Rows are known by their places in the file, from 0."""
 
-    groups: list[str]  # of each row: one of the four above, or "wrong" and the first wrong layer
-    by_confidence: list[int]  # the least confident first
+    groups: list[str]  # of each row: one of those above, or "wrong" and the first wrong layer
+    by_confidence: list[int]  # withheld guesses, failures, answers: each least confident first
     by_need: list[int]  # the groups take turns, so that none crowds out the others
     missing: int  # labels with no row
 
@@ -36,7 +37,7 @@ def label_of(row: Row, labels: Mapping[str, str]) -> str:
 
 
 def triage(rows: Iterable[Row], labels: Mapping[str, str]) -> Triage:
-    groups, confidences, strangers = [], [], []
+    groups, ranks, strangers = [], [], []
     answered: dict[str, int] = {}  # a hash of the InChI given for each labelled id
     for row in rows:
         label = label_of(row, labels)
@@ -49,7 +50,7 @@ def triage(rows: Iterable[Row], labels: Mapping[str, str]) -> Triage:
                 "its label is for: give the rows different ids, or leave that label out"
             )
         groups.append(_group(row, label, labelled=bool(labels)))
-        confidences.append((row.confidence or 0.0) if row.inchi else -1.0)
+        ranks.append(_rank(row))
     missing = [image_id for image_id in labels if image_id not in answered]
     refuse_lost_zeros(missing, strangers)
     if strangers and not answered:
@@ -58,18 +59,27 @@ def triage(rows: Iterable[Row], labels: Mapping[str, str]) -> Triage:
             f"they begin with {strangers[0]!r} and {missing[0]!r}"
         )
 
-    by_confidence = sorted(range(len(groups)), key=confidences.__getitem__)
+    by_confidence = sorted(range(len(groups)), key=ranks.__getitem__)
     seen = Counter({RIGHT: len(groups)})  # rows that match their labels come last
     turns = [0] * len(groups)
     for place in by_confidence:
-        turns[place] = seen[groups[place]]
-        seen[groups[place]] += 1
+        # Withheld guesses head the queue of the read rows, so that no surer row goes before one.
+        queue = READ if groups[place] == WITHHELD else groups[place]
+        turns[place] = seen[queue]
+        seen[queue] += 1
     return Triage(groups, by_confidence, sorted(by_confidence, key=turns.__getitem__), len(missing))
+
+
+def _rank(row: Row) -> float:
+    """A withheld guess comes even before a failure: only a look can make an answer of it."""
+    if row.withheld:
+        return (row.confidence or 0.0) - 3
+    return (row.confidence or 0.0) if row.inchi else -1.0
 
 
 def _group(row: Row, label: str, *, labelled: bool) -> str:
     if not row.inchi:
-        return FAILED
+        return WITHHELD if row.withheld else FAILED
     if not label:
         return UNLABELLED if labelled else READ
     return RIGHT if row.inchi == label else f"wrong {first_wrong_layer(row.inchi, label)}"

@@ -9,9 +9,10 @@ import typer
 import molxlate
 from molxlate.cli.choosing import BeamsOption, ModelOption, RefineOption, RerankOption, chosen_model
 from molxlate.cli.errors import reported_errors
-from molxlate.cli.reading import GroupsOption, WorkersOption
+from molxlate.cli.reading import GroupsOption, MinConfidenceOption, WorkersOption
 from molxlate.cores import ONE_THREAD_ENVIRONMENT
 from molxlate.extras import needing
+from molxlate.result import MIN_CONFIDENCE
 
 
 @reported_errors()
@@ -61,6 +62,7 @@ def serve(
     beams: BeamsOption = None,
     refine: RefineOption = False,
     groups: GroupsOption = None,
+    min_confidence: MinConfidenceOption = MIN_CONFIDENCE,
     study: Annotated[
         list[Path] | None,
         typer.Option(metavar="RUN", help="A run of embed or ask, to try in its tab. Repeatable."),
@@ -74,4 +76,11 @@ def serve(
     os.environ.update(ONE_THREAD_ENVIRONMENT)
     chosen = chosen_model(model, rerank, beams, refine)
     with needing("app"):
-        molxlate.serve(model=chosen, groups=groups, studies=study or (), host=host, port=port)
+        molxlate.serve(
+            model=chosen,
+            groups=groups,
+            min_confidence=min_confidence,
+            studies=study or (),
+            host=host,
+            port=port,
+        )

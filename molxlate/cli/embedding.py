@@ -7,10 +7,12 @@ from typing import Annotated
 import typer
 
 from molxlate.cli.errors import SOME_FAILED, conclude, reported_errors
+from molxlate.cli.reading import MinConfidenceOption
 from molxlate.cli.studying import ConfigOption, LimitOption, TrainedArgument, changes_of, study_app
 from molxlate.cli.training import MinutesOption, MoleculesArgument, RunArgument
 from molxlate.cli.translating import SetOption
 from molxlate.extras import needing
+from molxlate.result import MIN_CONFIDENCE
 
 app = study_app("embed", "Study: context vectors for texts and molecules.")
 
@@ -83,12 +85,14 @@ def nearest(
     drawing: Annotated[Path, typer.Argument(help="A picture of one molecule.")],
     library: MoleculesArgument,
     count: Annotated[int, typer.Option(min=1, help="How many to print.")] = 10,
+    min_confidence: MinConfidenceOption = MIN_CONFIDENCE,
 ) -> None:
     """Print the molecules of a library that lie nearest to a drawing, with their cosines."""
     from molxlate.studies.embed.embedder import Embedder
     from molxlate.studies.embed.searching import nearest_to_drawing
 
-    found = nearest_to_drawing(Embedder.load(run), drawing, library, count)
+    embedder = Embedder.load(run)
+    found = nearest_to_drawing(embedder, drawing, library, count, min_confidence=min_confidence)
     typer.echo(
         f"read {found.query} and searched {found.searched:,} molecules"
         + f"; {found.passed_over:,} lines are no molecule" * bool(found.passed_over),

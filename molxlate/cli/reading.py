@@ -1,6 +1,5 @@
 """The commands that read drawings and score the results."""
 
-import io
 import json
 import math
 import os
@@ -16,10 +15,16 @@ from molxlate.cli.choosing import BeamsOption, ModelOption, RefineOption, Rerank
 from molxlate.cli.errors import SOME_FAILED, conclude, reported_errors
 from molxlate.cores import ONE_THREAD_ENVIRONMENT
 from molxlate.models import TIMEOUT
+from molxlate.result import MIN_CONFIDENCE
+from molxlate.streams import is_terminal
 
 GroupsOption = Annotated[
     Path | None,
     typer.Option(metavar="TABLE", help="More abbreviations, in the columns name and SMILES."),
+]
+MinConfidenceOption = Annotated[
+    float,
+    typer.Option(min=0, max=1, help="Withhold an answer below this confidence; 0 gives them all."),
 ]
 WorkersOption = Annotated[
     int | None,
@@ -34,11 +39,7 @@ ClusterOption = Annotated[
     typer.Option(metavar="ADDRESS", help="Read on the Dask cluster that has this scheduler."),
 ]
 AcceleratorOption = Annotated[
-    bool | None,
-    typer.Option(
-        "--accelerator/--no-accelerator",
-        help="Run the reader on a GPU or TPU. Default: in long jobs, if there is one.",
-    ),
+    bool, typer.Option("--accelerator/--no-accelerator", help="Run the reader on a GPU or TPU.")
 ]
 ProgressOption = Annotated[
     bool | None,
@@ -47,7 +48,7 @@ ProgressOption = Annotated[
 
 
 def wants_progress(option: bool | None) -> bool:
-    return sys.stderr.isatty() if option is None else option
+    return is_terminal(sys.stderr) if option is None else option
 
 
 @reported_errors()
@@ -66,10 +67,11 @@ def predict(
     beams: BeamsOption = None,
     refine: RefineOption = False,
     groups: GroupsOption = None,
+    min_confidence: MinConfidenceOption = MIN_CONFIDENCE,
     workers: WorkersOption = None,
     timeout: TimeoutOption = TIMEOUT,
     cluster: ClusterOption = None,
-    accelerator: AcceleratorOption = None,
+    accelerator: AcceleratorOption = False,
     progress: ProgressOption = None,
 ) -> None:
     """Read drawings of molecules. The exit status is 1 if any row has an error.
@@ -77,16 +79,15 @@ def predict(
     With --output, the same command goes on where it was stopped.
     """
     os.environ.update(ONE_THREAD_ENVIRONMENT)
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="backslashreplace")  # for names that the locale cannot spell
     if progress is None:
-        rows_scroll_past = output is None and sys.stdout.isatty()
-        progress = sys.stderr.isatty() and not rows_scroll_past
+        rows_scroll_past = output is None and is_terminal(sys.stdout)
+        progress = is_terminal(sys.stderr) and not rows_scroll_past
     summary = molxlate.predict(
         paths,
         output,
         model=chosen_model(model, rerank, beams, refine),
         groups=groups,
+        min_confidence=min_confidence,
         workers=workers,
         timeout=timeout,
         cluster=cluster,
@@ -131,7 +132,7 @@ def submit(
     workers: WorkersOption = None,
     timeout: TimeoutOption = TIMEOUT,
     cluster: ClusterOption = None,
-    accelerator: AcceleratorOption = None,
+    accelerator: AcceleratorOption = False,
     progress: ProgressOption = None,
 ) -> None:
     """Write a submission for the competition: an InChI for every test image.

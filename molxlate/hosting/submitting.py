@@ -13,8 +13,13 @@ from molxlate.translator.translator import Translator
 SUBMISSION = "submission.csv"
 
 
-def submit_in_time(work: Workspace, model: ModelChoice) -> SubmissionSummary:
-    """Go on from the rows of earlier runs until every image is read or the time is up."""
+def submit_in_time(
+    work: Workspace, model: ModelChoice, *, accelerator: bool = False
+) -> SubmissionSummary:
+    """Go on from the rows of earlier runs until every image is read or the time is up.
+
+    The reader keeps to the CPU, on which it was tried, unless `accelerator` is set.
+    """
     return submit(
         work.data,
         work.output / SUBMISSION,
@@ -23,6 +28,7 @@ def submit_in_time(work: Workspace, model: ModelChoice) -> SubmissionSummary:
         minutes=work.minutes_left,
         resume_from=[one for one in work.earlier(SUBMISSION + PATTERN) if one != work.output],
         progress=work.is_large,
+        accelerator=accelerator,
     )
 
 

@@ -30,7 +30,7 @@ _CHUNK = 16
 
 @dataclass(frozen=True)
 class Trial:
-    """A model's readings of some images, beside their labels."""
+    """A model's readings of some images, beside their labels. As in `submit`, none is withheld."""
 
     readings: Sequence[Reading]
     labels: Sequence[str]

@@ -1,5 +1,6 @@
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 from multiprocessing import AuthenticationError
 from multiprocessing.connection import Client
 
@@ -9,8 +10,9 @@ from rdkit import Chem
 from rdkit.Chem import Draw
 
 import molxlate
+from fake_model import png
 from molxlate import hardware
-from molxlate.batch import accelerating, reading
+from molxlate.batch import accelerating
 from molxlate.batch.relay import relayed
 from molxlate.reader import accelerated
 from molxlate.training import devices
@@ -107,19 +109,11 @@ def test_asking_for_an_accelerator_that_is_not_there_is_an_error():
         list(molxlate.read_many([b""], accelerator=True))
 
 
-@pytest.mark.parametrize(
-    ("count", "driver", "device", "used"),
-    [(10**6, True, "gpu", True), (10, True, "gpu", False), (10**6, True, "cpu", False),
-     (10**6, False, "gpu", False)],
-)  # fmt: skip
-def test_by_default_only_a_long_job_uses_one(monkeypatch, count, driver, device, used):
-    monkeypatch.setattr(hardware, "may_have_gpu", lambda: driver)
-    monkeypatch.setattr(devices, "accelerator", lambda: device)
-    assert reading._wants_accelerator(reading.Means(), count, None) is used
-    assert not reading._wants_accelerator(reading.Means(accelerator=False), count, None)
-
-
-def test_a_run_without_its_keras_weights_is_read_on_the_cpu(monkeypatch, tmp_path):
-    monkeypatch.setattr(hardware, "may_have_gpu", lambda: True)
-    monkeypatch.setattr(devices, "accelerator", lambda: "gpu")
-    assert not accelerating.is_usable(tmp_path)
+@pytest.mark.usefixtures("fake_model")
+@pytest.mark.parametrize("options", [{}, {"accelerator": None}, {"accelerator": False}])
+def test_no_job_is_long_enough_to_use_one_unasked(monkeypatch, options):
+    monkeypatch.setattr(hardware, "has_tpu", lambda: True)
+    monkeypatch.setattr(devices, "accelerator", lambda: "tpu")
+    monkeypatch.setattr(accelerating, "on_accelerator", lambda *_: pytest.fail("it was used"))
+    with closing(molxlate.read_many([png(2)] * 10**6, workers=1, **options)) as readings:
+        assert next(readings).smiles == "CC"

@@ -103,3 +103,8 @@ def test_a_missing_extra_is_named(tmp_path):
     command = ["predict", save(tmp_path / "a.png", 1), "--cluster", "never used"]
     done = subprocess.run([sys.executable, "-c", code, *command], capture_output=True, text=True)
     assert (done.returncode, '".[cluster]"' in done.stderr) == (2, True)
+
+
+def test_the_minimum_confidence_travels_too(address):
+    [reading] = molxlate.read_many([png(3)], cluster=address, min_confidence=0.99)
+    assert (reading.inchi, reading.smiles, reading.withheld) == ("", "CCC", True)

@@ -38,6 +38,21 @@ def test_read_many_keeps_order_and_goes_on_after_failures(workers):
     assert [reading.unreadable for reading in readings[3:7]] == [False, True, True, True]
 
 
+@pytest.mark.parametrize("stranger", [None, float("nan"), [[0, 255]]])
+def test_an_item_that_is_no_picture_costs_only_its_own_reading(stranger):
+    first, bad, last = molxlate.read_many([png(1), stranger, png(2)])
+    assert (first.smiles, bad.unreadable, last.smiles) == ("C", True, "CC")
+    assert type(stranger).__name__ in bad.error
+
+
+def test_a_stream_that_raises_first_gives_the_readings_before_that(tmp_path):
+    paths = [save(tmp_path / "a.png", 1), save(tmp_path / "b.png", 2), tmp_path / "absent.png"]
+    readings = molxlate.read_many(path.read_bytes() for path in paths)
+    assert [next(readings).smiles, next(readings).smiles] == ["C", "CC"]
+    with pytest.raises(FileNotFoundError):
+        next(readings)
+
+
 def test_pictures_may_be_closed_once_they_are_handed_over(tmp_path):
     def opened():
         for carbons in (1, 2, 3):

@@ -44,7 +44,8 @@ function card(at) {
   const where = [row.path, row.frame > 1 && `frame ${row.frame}`, `row ${count(row.row)}`];
   const pictures = make("div", "");
   pictures.innerHTML = row.pictures; // made and escaped by molxlate
-  const confidence = row.inchi && row.confidence !== null && `confidence ${row.confidence.toFixed(3)}`;
+  const hasGuess = row.inchi || row.group === "withheld";
+  const confidence = hasGuess && row.confidence !== null && `confidence ${row.confidence.toFixed(3)}`;
   return make(
     "article", "card",
     make(

@@ -78,7 +78,8 @@ def ask_drawing(asker: Asker, picture: Picture, question: str) -> DrawingAnswer:
     known = {gist(own): own for own in _questions(asker)}
     if gist(question) not in known:
         raise ValueError(f"this run can answer only these: {' '.join(known.values())}")
-    if not (reading := read(picture)).smiles:  # the network would answer about any picture
+    reading = read(picture, min_confidence=0)  # any guess will do: the answer does not rest on it
+    if not reading.smiles:  # the network would answer about any picture
         raise ValueError(f"the picture shows no molecule: {reading.error}")
     regions = regions_of(load_ink(picture), asker.run)
     return DrawingAnswer(asker.answer(regions.features, known[gist(question)]), regions)

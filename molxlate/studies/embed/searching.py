@@ -8,6 +8,7 @@ import numpy as np
 
 from molxlate.batch.reading import read
 from molxlate.images.picture import Picture
+from molxlate.result import MIN_CONFIDENCE
 from molxlate.studies.embed.embedder import Embedder
 from molxlate.studies.molecules import Molecules, each_of
 
@@ -30,11 +31,17 @@ class Neighbours(NamedTuple):
 
 
 def nearest_to_drawing(
-    embedder: Embedder, picture: Picture, library: Molecules, count: int = 10
+    embedder: Embedder,
+    picture: Picture,
+    library: Molecules,
+    count: int = 10,
+    *,
+    min_confidence: float = MIN_CONFIDENCE,
 ) -> Neighbours:
     """The shipped reader reads the picture, and its molecule is embedded."""
-    if not (reading := read(picture)).inchi:
-        raise ValueError(f"no molecule was read: {reading.error}")
+    if not (reading := read(picture, min_confidence=min_confidence)).inchi:
+        guess = f". The best guess is {reading.smiles}" * reading.withheld
+        raise ValueError(f"no molecule was read: {reading.error}{guess}")
     return nearest(embedder, reading.smiles, library, count)
 
 

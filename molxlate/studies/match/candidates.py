@@ -85,7 +85,7 @@ def write_candidates(molecules: Molecules, output: StrPath, limit: int = 5000) -
 def _rated(numbered: tuple[int, str]) -> list[Pair]:
     if not (labelled := drawn(*numbered)):
         return []
-    candidates = read(labelled[0]).candidates
+    candidates = read(labelled[0], min_confidence=0).candidates
     if len(candidates) < 2 or labelled[1] not in (candidate.inchi for candidate in candidates):
         return []
     rows = zip(candidate_pairs(candidates), candidates, strict=True)
