@@ -23,6 +23,17 @@ def pip_install(*arguments):
     invalidate_caches()
 
 
+def check_python(bundle):
+    tags = {wheel.name.split("-")[-2] for wheel in bundle.glob("*-cp3*-cp3*-*.whl")}
+    bundled, running = sorted(f"3.{tag[3:]}" for tag in tags), "{}.{}".format(*sys.version_info)
+    if bundled and running not in bundled:
+        raise RuntimeError(
+            f"This is Python {running}, but the bundle has wheels for {' and '.join(bundled)}: "
+            "turn the internet on and set SOURCE above to the bundle's molxlate wheel, or build "
+            f"the bundle again with a kaggle/preinstalled-{running}.txt"
+        )
+
+
 def set_up(source):
     tensorflow, jax = find_spec("tensorflow"), find_spec("jax")
     more = ["huggingface_hub", "safetensors", *(["tf2onnx"] if tensorflow else [])]
@@ -32,6 +43,7 @@ def set_up(source):
         inputs = Path(os.environ.get("MOLXLATE_KAGGLE_ROOT") or "/kaggle", "input")
         found = [*inputs.glob("*/molxlate-*.whl"), *inputs.glob("datasets/*/*/molxlate-*.whl")]
         if found and not source:
+            check_python(found[0].parent)
             more += ["--no-index", "--find-links", found[0].parent]
         above = [Path.cwd(), *Path.cwd().parents]
         found += [folder for folder in above if (folder / "kaggle/setup_cell.py").exists()]

@@ -8,6 +8,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from molxlate.downloads import downloading
 from molxlate.hosting.kernels import read_metadata, write_json, write_kernels
 from molxlate.hosting.places import EFFICIENTNET_CARD, EFFICIENTNET_REPOSITORY
 from molxlate.images.picture import StrPath
@@ -19,7 +20,7 @@ _PACKAGE_FILES = ("pyproject.toml", "README.md", "LICENSE", "molxlate_utils.py")
 _EXPORTING = ("tf2onnx>=1.17", "onnx>=1.17")  # the part of the `train` extra that is no backend
 # pip does not take a newer glibc to include the older ones. Kaggle's is 2.35 or later.
 _PLATFORMS = ("manylinux2014_x86_64", *(f"manylinux_2_{glibc}_x86_64" for glibc in range(17, 36)))
-_KAGGLE = ("--python-version=3.12", "--implementation=cp", *(f"--platform={p}" for p in _PLATFORMS))
+_KAGGLE = ("--implementation=cp", *(f"--platform={p}" for p in _PLATFORMS))
 
 
 def build_for_kaggle(
@@ -59,7 +60,7 @@ def _write_dataset(checkout: Path, user: str, folder: Path) -> None:
     metadata = read_metadata(checkout / "kaggle" / DATASET / _DATASET_METADATA, user)
     write_json(folder / _DATASET_METADATA, metadata)
     _add_weights(folder)
-    _add_missing_wheels(_add_package(checkout, folder), checkout / "kaggle" / "preinstalled.txt")
+    _add_missing_wheels(_add_package(checkout, folder), checkout / "kaggle")
 
 
 def _add_weights(folder: Path) -> None:
@@ -67,8 +68,9 @@ def _add_weights(folder: Path) -> None:
 
     names = {name: name for name in ("config.json", "model.safetensors")}
     names["README.md"] = EFFICIENTNET_CARD  # with the authors and the licence
-    for theirs, ours in names.items():
-        shutil.copyfile(hf_hub_download(EFFICIENTNET_REPOSITORY, theirs), folder / ours)
+    with downloading(f"hf://{EFFICIENTNET_REPOSITORY}", "leave it out with --no-dataset"):
+        for theirs, ours in names.items():
+            shutil.copyfile(hf_hub_download(EFFICIENTNET_REPOSITORY, theirs), folder / ours)
 
 
 def _add_package(checkout: Path, folder: Path) -> Path:
@@ -81,13 +83,19 @@ def _add_package(checkout: Path, folder: Path) -> Path:
     return next(folder.glob("molxlate-*.whl"))
 
 
-def _add_missing_wheels(package: Path, preinstalled: Path) -> None:
-    """Beside the package's wheel, put those that it needs and that suit what Kaggle has."""
-    _pip(
-        *("download", "--only-binary=:all:", *_KAGGLE, "--constraint", preinstalled.as_uri()),
-        *("--dest", package.parent, f"{package}[notebooks]", *_EXPORTING),
-    )
-    present = re.findall(r"^\w+", preinstalled.read_text(encoding="utf-8"), re.MULTILINE)
+def _add_missing_wheels(package: Path, lists: Path) -> None:
+    """Beside the package's wheel, put those that it needs and that suit each of Kaggle's images."""
+    common, present = lists / "preinstalled.txt", set[str]()
+    # A file for each Python, because pip judges markers by the one that it runs on.
+    for own in sorted(lists.glob("preinstalled-*.txt")):
+        python = own.stem.removeprefix("preinstalled-")
+        _pip(
+            *("download", "--only-binary=:all:", f"--python-version={python}", *_KAGGLE),
+            *("--constraint", common.as_uri(), "--constraint", own.as_uri()),
+            *("--dest", package.parent, f"{package}[notebooks]", *_EXPORTING),
+        )
+        for path in (common, own):
+            present.update(re.findall(r"^\w+", path.read_text(encoding="utf-8"), re.MULTILINE))
     for wheel in list(package.parent.glob("*.whl")):
         if wheel.name.split("-")[0].lower() in present:
             wheel.unlink()

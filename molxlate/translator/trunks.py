@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from molxlate.downloads import downloading
 from molxlate.layers.basics import Linear, norm
 from molxlate.layers.blocks import FeedForward
 from molxlate.reader.eyes import FAINTEST_PEAK
@@ -62,7 +63,8 @@ def pretrained_backbone(weights: str) -> keras.Model:
     """By hub name, or from a folder with config.json and model.safetensors."""
     import keras_hub
 
-    return keras_hub.models.EfficientNetBackbone.from_preset(weights)
+    with downloading(weights, "set weights to a folder that holds a copy"):
+        return keras_hub.models.EfficientNetBackbone.from_preset(weights)
 
 
 def backbone_layout(backbone: keras.Model) -> dict[str, Any]:

@@ -49,10 +49,11 @@ def checkout(tmp_path_factory):
 def built(checkout, tmp_path_factory):
     """By the real pip, from a small index of our own."""
     index = tmp_path_factory.mktemp("index")
-    for tag in ("cp312-cp312-manylinux_2_28_x86_64", "cp311-cp311-manylinux_2_28_x86_64"):
-        wheel(index, "rdkit", tag=tag)
+    for python in ("cp311", "cp312", "cp313"):
+        wheel(index, "rdkit", tag=f"{python}-{python}-manylinux_2_28_x86_64")
     wheel(index, "rdkit", "2", tag="cp312-cp312-win_amd64")
-    wheel(index, "numpy", "2.0.2")
+    wheel(index, "numpy", "2.0.2", tag="cp312-cp312-manylinux2014_x86_64")
+    wheel(index, "numpy", "2.1.3")
     wheel(index, "numpy", "2.4.0")
     wheel(index, "loky")
     wheel(index, "tf2onnx", "1.17")
@@ -89,6 +90,7 @@ def test_the_dataset_has_what_kaggle_lacks_in_versions_that_suit_it(sent):
     assert {file["token"] for file in sent["dataset"]["files"]} == {
         *("config.json", "model.safetensors", "efficientnet-b0.md"),
         *("molxlate-1-py3-none-any.whl", "rdkit-1-cp312-cp312-manylinux_2_28_x86_64.whl"),
+        "rdkit-1-cp313-cp313-manylinux_2_28_x86_64.whl",
         *("loky-1-py3-none-any.whl", "onnx-1.18-py3-none-any.whl", "tf2onnx-1.17-py3-none-any.whl"),
     }
     assert sent["dataset"]["isPrivate"]

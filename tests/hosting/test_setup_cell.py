@@ -3,6 +3,7 @@
 import importlib.metadata
 import importlib.util
 import subprocess
+import sys
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -84,6 +85,26 @@ def test_a_source_is_needed_only_without_molxlate(run_cell):
     with pytest.raises(RuntimeError, match="Set SOURCE"):
         run_cell(KAGGLE)
     assert run_cell([*KAGGLE, "molxlate"])[0][1][0] == "molxlate[notebooks,jax]"
+
+
+@pytest.fixture
+def bundle(kaggle_root):
+    folder = kaggle_root / "input" / "molxlate-bundle"
+    folder.mkdir()
+    for name in ("rdkit-1-cp312-cp312", "rdkit-1-cp313-cp313", "psutil-1-cp36-abi3"):
+        (folder / f"{name}-manylinux_2_28_x86_64.whl").touch()
+    (wheel := folder / "molxlate-1-py3-none-any.whl").touch()
+    return wheel
+
+
+def test_only_a_python_that_the_bundle_lacks_is_refused(run_cell, bundle, monkeypatch):
+    for minor in (12, 13):
+        monkeypatch.setattr(sys, "version_info", (3, minor, 0))
+        assert "--no-index" in run_cell(KAGGLE)[0][1]
+    monkeypatch.setattr(sys, "version_info", (3, 14, 0))
+    with pytest.raises(RuntimeError, match=r"Python 3\.14, .* wheels for 3\.12 and 3\.13"):
+        run_cell(KAGGLE)
+    assert "--no-index" not in run_cell(KAGGLE, str(bundle))[0][1]  # as the message advises
 
 
 def test_pips_complaint_is_shown(run_cell):

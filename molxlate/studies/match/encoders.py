@@ -3,6 +3,7 @@
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from molxlate.downloads import DownloadError, downloading
 from molxlate.studies.match.sheets import Speller
 from molxlate.training.backend import Tensor, keras, ops
 
@@ -34,14 +35,15 @@ def load_encoder(name: str, *, dropout: float = 0, with_weights: bool = True) ->
     is_hub_name = name.count("/") == 1 and not name.startswith((".", "/", "~"))
     preset = str(folder) if folder.is_dir() else f"hf://{name}" if is_hub_name else name
     try:
-        encoder = Encoder(
-            keras_hub.models.Backbone.from_preset(preset, with_weights, dropout=dropout),
-            keras_hub.tokenizers.Tokenizer.from_preset(preset),
-        )
+        with downloading(preset, "set encoder to a folder that holds a copy"):
+            encoder = Encoder(
+                keras_hub.models.Backbone.from_preset(preset, with_weights, dropout=dropout),
+                keras_hub.tokenizers.Tokenizer.from_preset(preset),
+            )
         is_bert_like = "padding_mask" in encoder.backbone.input and hasattr(
             encoder.tokenizer, "mask_token_id"
         )
-    except ImportError:
+    except (ImportError, DownloadError):
         raise
     except Exception as error:  # each hub, and each reader of weights, has its own
         cause = " ".join(str(error).split())[:300]
