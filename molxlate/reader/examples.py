@@ -14,7 +14,7 @@ from molxlate.reader import vocabulary as words
 from molxlate.reader.views import at_working_scale, strip
 from molxlate.synth.drawing import Drawing
 from molxlate.synth.stock import Stock
-from molxlate.synth.styles import Style, wear
+from molxlate.synth.styles import Style, augment
 from molxlate.training.feed import Batch
 
 HEIGHT, WIDTH = 192, 288  # most molecules fit whole
@@ -50,7 +50,7 @@ class Examples:
     def __call__(self, number: int) -> Batch:
         rng = Random(f"wear {self.stock.seed} {number}")
         chosen: list[tuple[Style, Drawing]] = (self.stock.shelf(number) * _USES)[: self.batch_size]
-        return batch_of([wear(drawing, style, rng) for style, drawing in chosen], rng)
+        return batch_of([augment(drawing, style, rng) for style, drawing in chosen], rng)
 
 
 def batch_of(drawings: Sequence[Drawing], rng: Random) -> Batch:

@@ -13,7 +13,7 @@ from molxlate.reader.cells import Rows, inked_cells
 from molxlate.reader.examples import WIDTH, graph_example
 from molxlate.reader.eyes import FullEye, peaks
 from molxlate.synth.stock import Stock
-from molxlate.synth.styles import Style, wear
+from molxlate.synth.styles import Style, augment
 from molxlate.training.feed import Batch
 
 VERDICTS = ("symbols", "charges", "hydrogens", "lost_methyls", "links", "turns")
@@ -40,7 +40,7 @@ class Lessons:
         shelf = self.stock.shelf(number)
         # Each is worn afresh. Those whose strokes may vanish have the most to teach.
         again = rng.choices(shelf, [8 if s is Style.COMPETITION else 1 for s, _ in shelf], k=_AGAIN)
-        drawings = [wear(drawing, style, rng) for style, drawing in shelf + again]
+        drawings = [augment(drawing, style, rng) for style, drawing in shelf + again]
         cuts = np.stack([graph_example(drawing, rng)["ink"] for drawing in drawings])
         for cut in cuts:
             if all(len(table) <= _length(name) for name, table in _tables(cuts)[0].items()):

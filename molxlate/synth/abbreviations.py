@@ -30,7 +30,7 @@ _ENDS = _spellings(
     NCS/SCN N(CH3)2/(H3C)2N N(CH3)2/(CH3)2N N(C2H5)2/(C2H5)2N N(CH2CH3)2/(CH3CH2)2N MgBr/BrMg
     C(CH3)3/(H3C)3C C(CH3)3/(CH3)3C CH(CH3)2/(H3C)2HC CH(CH3)2/(CH3)2CH Si(CH3)3/(H3C)3Si
     B(OH)2/(HO)2B P(O)(OEt)2/(EtO)2(O)P PO(OH)2/(HO)2OP Si(OEt)3/(EtO)3Si CH=CH2/H2C=HC C≡CH/HC≡C
-    C≡N/N≡C"""
+    C≡N/N≡C OPO3²⁻/²⁻O3PO PO3²⁻/²⁻O3P OSO3⁻/⁻O3SO PPh3/Ph3P Th Gly Ala Val Pro Phe Leu Lys Ser"""
 )
 _LINKS = _spellings(
     """O O O O NH/HN NH/HN NH CH2/H2C CH2 CH2 CH2 CO/OC CO CO2/O2C COO/OOC SO2/O2S SO2 S C(O)/(O)C
@@ -44,11 +44,15 @@ _FREE_STANDING = """2HCl 3HCl 2HBr 2H2O TFA 2TFA CF3CO2H CF3COOH CH3SO3H H2SO4 A
     TsO⁻ HNO3 H3PO4 HCO2H HCOOH NH4⁺ Na⁺ Na⁺ K⁺ K⁺ Cs⁺ Ag⁺ ·2HCl ·TFA ·2H2O 0.5H2O xHCl""".split()
 
 
+def common_group(rng: Random) -> tuple[str, str]:
+    return rng.choice(_COMMON)
+
+
 def group(rng: Random) -> tuple[str, str]:
     """A label at the end of a bond: its spelling to the bond's right, and to its left."""
     roll = rng.random()
     if roll < 0.3:
-        return rng.choice(_COMMON)
+        return common_group(rng)
     if roll < 0.42:
         return (name := variable(rng)), name
     if roll < 0.52:  # nonsense keeps the speller reading the ink, not guessing from habit

@@ -1,4 +1,4 @@
-"""What else is on the page: captions, atom numbers, rules and highlights. None of it is an atom."""
+"""What else is on the page: captions, atom numbers, rules and pictures. None of it is an atom."""
 
 # ruff: noqa: SIM905  (a list literal would take a line for each word)
 
@@ -188,12 +188,26 @@ def add_punctuation(ink: NDArray[np.uint8], lettering: Lettering, rng: Random) -
     _write_if_clear(ink, lettering, rng.choice(",,;.."), at, gap=0)
 
 
-def add_highlights(
-    ink: NDArray[np.uint8], points: NDArray[np.complex128], bond_length: float, rng: Random
+def number_atoms(
+    ink: NDArray[np.uint8], points: NDArray[np.complex128], lettering: Lettering, rng: Random
 ) -> None:
-    """Pale discs under some atoms."""
-    wash, shade = np.zeros_like(ink), rng.randint(15, 110)
-    radius, first = round(bond_length * rng.uniform(0.2, 0.7)), rng.randrange(len(points))
-    for at in points[first : first + rng.randint(1, 8)].tolist():
-        cv2.circle(wash, (round(at.real), round(at.imag)), radius, shade, -1, cv2.LINE_AA)
-    np.maximum(ink, wash, out=ink)
+    """A number beside every atom that has room for one."""
+    size = max(7, round(lettering.cap_height * rng.uniform(0.5, 0.85)))
+    small, reach = replace(lettering, cap_height=size), rng.uniform(1, 1.5)
+    for number, at in enumerate(points.tolist(), start=rng.randrange(2)):
+        for attempt in range(12):
+            offset = cmath.rect(size * (reach + 0.1 * attempt), rng.uniform(0, 6.3))
+            if _write_if_clear(ink, small, str(number), at + offset, gap=0.15 * size):
+                break
+
+
+def rule_paper(ink: NDArray[np.uint8], bond_length: float, rng: Random) -> None:
+    """The pale lines or squares of a notebook."""
+    ruling, step = np.zeros_like(ink), bond_length * rng.uniform(0.4, 1.5)
+    shade, slope = rng.randint(20, 110), rng.gauss(0, 0.03)
+    for side in (ruling, ruling.T)[: rng.choice((1, 1, 2))]:
+        columns = np.arange(side.shape[1])
+        rows = np.arange(rng.uniform(-step, 0), len(side), step)[:, None] + slope * columns
+        side[rows.astype(int) % len(side), columns] = shade
+        slope = -slope
+    np.maximum(ink, cv2.GaussianBlur(ruling, (3, 3), 0.5), out=ink)

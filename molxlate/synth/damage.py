@@ -1,5 +1,7 @@
 """What happens to a drawing between the renderer and the reader."""
 
+import math
+from dataclasses import replace
 from random import Random
 
 import cv2
@@ -8,6 +10,8 @@ from numpy.typing import NDArray
 
 from molxlate.images.geometry import rescaled
 from molxlate.synth.drawing import Drawing
+
+_STEEPEST_TEXT = 0.2  # radians: the speller follows a level line
 
 
 def like_competition(drawing: Drawing, rng: Random) -> Drawing:
@@ -60,9 +64,43 @@ def like_screen(drawing: Drawing, rng: Random) -> Drawing:
         shade = _noise(rng).integers(0, rng.randint(3, 25), ink.shape, dtype=np.uint8)
         ink = np.maximum(ink, shade)
     if rng.random() < 0.25:
-        _, jpeg = cv2.imencode(".jpg", ink, (cv2.IMWRITE_JPEG_QUALITY, rng.randint(35, 90)))
-        ink = np.asarray(cv2.imdecode(jpeg, cv2.IMREAD_GRAYSCALE), np.uint8)
+        ink = _compressed(ink, rng)
     return drawing.resized(ink)
+
+
+def like_thumbnail(drawing: Drawing, rng: Random) -> Drawing:
+    """A picture that was drawn small, perhaps enlarged again or compressed."""
+    scale = rng.uniform(1, 2) if rng.random() < 0.2 else 1
+    ink = rescaled(drawing.ink, scale)
+    return drawing.resized(_compressed(ink, rng) if rng.random() < 0.1 else ink)
+
+
+def like_photo(drawing: Drawing, rng: Random) -> Drawing:
+    """Out of focus and grainy, with what is left of a shadow."""
+    ink = _squeezed(drawing, rng.uniform(26, 60), rng)
+    drawing, noise = drawing.resized(ink), _noise(rng)
+    blurred = cv2.GaussianBlur(ink, (0, 0), rng.uniform(0.3, drawing.bond_length / 35))
+    light = cv2.resize(noise.random((3, 3), np.float32), ink.shape[::-1])
+    levels = blurred * (255 / max(blurred.max(), 1)) * (1 - light * rng.uniform(0, 0.5))
+    levels += light * rng.uniform(0, 14) * noise.random(ink.shape, np.float32)
+    ink = levels.clip(0, 255).astype(np.uint8)
+    return drawing.resized(_compressed(ink, rng) if rng.random() < 0.4 else ink)
+
+
+def askew(drawing: Drawing, rng: Random) -> Drawing:
+    """Tilted, squashed or seen in perspective."""
+    tilt = rng.choice((0, rng.gauss(0, 0.08), rng.gauss(0, 0.08), rng.uniform(-0.8, 0.8)))
+    aspect = math.exp(rng.gauss(0, 0.06 if tilt else 0.22))
+    across, down = (rng.gauss(0, 0.08) / side for side in drawing.ink.shape[::-1])
+    cos, sin = math.cos(tilt), math.sin(tilt)
+    rows = (cos * aspect, -sin / aspect, 0), (sin * aspect, cos / aspect, 0), (across, down, 1)
+    warped = drawing.warped(np.array(rows))
+    return warped if abs(tilt) < _STEEPEST_TEXT else replace(warped, glyphs=[])
+
+
+def _compressed(ink: NDArray[np.uint8], rng: Random) -> NDArray[np.uint8]:
+    _, jpeg = cv2.imencode(".jpg", ink, (cv2.IMWRITE_JPEG_QUALITY, rng.randint(35, 90)))
+    return np.asarray(cv2.imdecode(jpeg, cv2.IMREAD_GRAYSCALE), np.uint8)
 
 
 def _squeezed(drawing: Drawing, bond_length: float, rng: Random) -> NDArray[np.uint8]:

@@ -23,6 +23,8 @@ class Node:
     anchor: int = 0  # the character of `text` that sits on `at`
     stacked: str = ""  # a second line, such as the H under an N
     stacked_above: bool = False
+    satellites: tuple[tuple[str, complex], ...] = ()  # a charge or an H set apart, and its offset
+    is_adjoined: bool = False  # written against its neighbour, with no stroke between them
 
     @property
     def truth(self) -> str:

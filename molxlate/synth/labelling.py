@@ -1,5 +1,8 @@
 """Which atoms the pen labels and how, and whether the labels leave each other room."""
 
+import cmath
+import math
+from itertools import pairwise
 from random import Random
 
 import numpy as np
@@ -71,7 +74,23 @@ def set_label(node: Node, lettering: Lettering) -> list[tuple[list[Letter], comp
         if node.stacked_above:
             drop = -drop - 0.25 * lettering.cap_height * (len(node.stacked) > 1)
         lines.append((lettering.set(node.stacked), node.at + 1j * drop))
+    for text, offset in node.satellites:
+        # A raised sign is lowered again, so that it is centred on its place.
+        lift = 1j * (lettering.superscript_rise + 0.35) * lettering.cap_height * (text != "H")
+        lines.append((lettering.set(text), node.at + offset + lift))
     return lines
+
+
+def free_direction(figure: Figure, index: int, around: list[int], rng: Random) -> complex:
+    """The middle of the widest gap among an atom's bonds and satellites, or the next zigzag."""
+    node = figure.nodes[index]
+    steps = [figure.nodes[other].at - node.at for other in around]
+    angles = sorted(map(cmath.phase, steps + [offset for _, offset in node.satellites]))
+    if len(angles) < 2:
+        return cmath.rect(1, sum(angles) + rng.choice((-1, 1)) * math.tau / 3)
+    gaps = [(after - before, before) for before, after in pairwise([*angles, angles[0] + math.tau])]
+    gap, start = max(gaps, key=lambda gap: gap[0] + rng.gauss(0, 0.01))
+    return cmath.rect(1, start + gap / 2)
 
 
 def crowding(figure: Figure, lettering: Lettering, bond_length: float) -> int:

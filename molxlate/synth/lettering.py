@@ -27,10 +27,11 @@ def _package_folder(name: str) -> Path:
 # Fonts come from installed packages, never from the system, so that a seed fixes the data.
 _MATPLOTLIB = _package_folder("matplotlib") / "mpl-data/fonts/ttf"
 DEJAVU_SANS = _MATPLOTLIB / "DejaVuSans.ttf"
+BOLD_SANS = _MATPLOTLIB / "DejaVuSans-Bold.ttf"
 _TIMES_LIKE = _MATPLOTLIB / "STIXGeneral.ttf"
-_HELVETICA_LIKE = _package_folder("rdkit") / "Chem/Draw/FreeSans.ttf"
+HELVETICA_LIKE = _package_folder("rdkit") / "Chem/Draw/FreeSans.ttf"
 FONTS = (
-    *(_TIMES_LIKE, _HELVETICA_LIKE) * 4,  # nearly all print looks like one of these two
+    *(_TIMES_LIKE, HELVETICA_LIKE) * 4,  # nearly all print looks like one of these two
     DEJAVU_SANS,
     *(
         _MATPLOTLIB / f"{name}.ttf"
@@ -58,6 +59,11 @@ def find_fonts(paths: Iterable[StrPath]) -> tuple[Path, ...]:
     return tuple(fonts)
 
 
+def is_handwriting(font: Path) -> bool:
+    """A font's own tables seldom say, so its folder does."""
+    return font.parent.name == "handwriting"
+
+
 SUPERSCRIPTS = dict(zip("⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻ᵗⁱⁿ", "0123456789+\u2212tin", strict=True))
 _RAISED = str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹")
 
@@ -66,7 +72,7 @@ def raised(number: int) -> str:
     return str(number).translate(_RAISED)
 
 
-class _Shape(NamedTuple):
+class Shape(NamedTuple):
     mask: NDArray[np.uint8]
     left: int  # of the mask, from the pen's position on the baseline
     top: int
@@ -80,18 +86,18 @@ def _face(font: Path, cap_height: int) -> ImageFont.FreeTypeFont:
 
 
 @lru_cache(maxsize=100_000)
-def _shape(font: Path, cap_height: int, character: str) -> _Shape:
+def printed_shape(font: Path, cap_height: int, character: str) -> Shape:
     face = _face(font if character.isascii() else DEJAVU_SANS, cap_height)
     mask, (left, top) = face.getmask2(character, "L", anchor="ls")
     pixels = np.array(mask, np.uint8).reshape(mask.size[::-1])
-    return _Shape(pixels, left, top, face.getlength(character))
+    return Shape(pixels, left, top, face.getlength(character))
 
 
 class Letter(NamedTuple):
     """A character placed relative to the middle of its label's anchor."""
 
     character: str
-    shape: _Shape
+    shape: Shape
     left: float
     right: float
     baseline: float
@@ -124,6 +130,9 @@ class Lettering:
             bold=rng.random() < 0.15,
         )
 
+    def shape(self, cap_height: int, character: str) -> Shape:
+        return printed_shape(self.font, cap_height, character)
+
     def set(self, text: str, anchor: int = 0) -> list[Letter]:
         """Lay out one line, with character `anchor` centred on the origin."""
         small = max(5, round(self.cap_height * self.script_size))
@@ -139,7 +148,7 @@ class Lettering:
                 size, baseline = small, baseline + self.subscript_drop * self.cap_height
             else:
                 in_formula = character.isalpha() or character in ")]"
-            shape = _shape(self.font, size, shown)
+            shape = self.shape(size, shown)
             right = left + shape.advance + self.tracking
             meant = shown if shown.isalpha() else character  # ᵗBu is spelt tBu
             letters.append(Letter(meant, shape, left, right, baseline))

@@ -7,7 +7,7 @@ import math
 from collections.abc import Callable
 from copy import copy
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 from random import Random
 
 import numpy as np
@@ -18,7 +18,7 @@ from rdkit.Chem import rdDistGeom
 from molxlate.chem.sketch import ANYWHERE, ATTACHMENT, BRACKET, TEXT, Bond, BondKind
 from molxlate.synth import abbreviations
 from molxlate.synth.figure import Figure, Node, unit
-from molxlate.synth.labelling import crowding, label_atoms, pull
+from molxlate.synth.labelling import crowding, free_direction, label_atoms, pull
 from molxlate.synth.lettering import Lettering
 
 _CAGES = ("C1CC2CCC1CC2", "C1CN2CCC1CC2", "C1CC2CCC1C2", "C1C2CC3CC1CC(C2)C3", "C1CC2CCC(C1)N2")
@@ -56,6 +56,8 @@ class Liberties:
             self._try(self._abbreviate_end)
         self._try(self._abbreviate_link, 0.8 if in_rows else 0.12)
         self._try(self._relabel_inner_atom, 0.15)
+        self._try(self._stack_group, 0.2)
+        self._try(self._detach_charges, 0.4)
         for _ in range(rng.choice((0, 0, 1, 2, 3))):
             self._try(self._stretch)
         for _ in range(rng.choice((0, 0, 0, 0, 1, 2, 4))):
@@ -65,6 +67,18 @@ class Liberties:
         self._try(self._bracket, 0.05)
         for _ in range(rng.choice((1, 2, 3)) if rng.random() < 0.1 else 0):
             self._try(self._add_counter_ion)
+
+    def take_few(self) -> None:
+        """As `take`, but only what is common in a quick sketch."""
+        rng = self.rng
+        label_atoms(self.figure, rng)
+        self._make_room_for_labels()
+        common = partial(self._abbreviate_end, abbreviations.common_group)
+        for _ in range(rng.choice((0, 0, 1, 2, 4))):
+            self._try(common)
+        self._try(self._detach_charges, 0.6)
+        for _ in range(rng.choice((0, 1, 2, 4))):
+            self._try(self._stretch)
 
     def _try(self, edit: Callable[[], None], chance: float = 1.0) -> None:
         """Make an edit, and undo it if it crowds the drawing."""
@@ -87,11 +101,13 @@ class Liberties:
         ]
         return self.rng.choice(ends) if ends else None
 
-    def _abbreviate_end(self) -> None:
+    def _abbreviate_end(
+        self, group: Callable[[Random], tuple[str, str]] = abbreviations.group
+    ) -> None:
         if picked := self._pick_end():
             end, root = picked
             nodes = self.figure.nodes
-            right, left = abbreviations.group(self.rng)
+            right, left = group(self.rng)
             heading = unit(nodes[end].at - nodes[root].at)
             text, anchor = right, 0
             if heading.real < -0.3 or (heading.real < 0.3 and self.rng.random() < 0.25):
@@ -153,6 +169,29 @@ class Liberties:
             right, left = rng.choice(pairs)
             text, anchor = (left, len(left) - 1) if bonds_lie.real > 0.2 else (right, 0)
             figure.nodes[index] = Node(TEXT, node.at, text=text, anchor=anchor)
+
+    def _stack_group(self) -> None:
+        """Write a group over or under its N, in the place of the H, with no bond between them."""
+        figure, rng = self.figure, self.rng
+        if amines := [i for i, n in enumerate(figure.nodes) if (n.text, n.stacked) == ("N", "H")]:
+            amine = figure.nodes[index := rng.choice(amines)]
+            step = self.lettering.cap_height * rng.uniform(1.2, 1.5)
+            text = rng.choice(("Me", "Me", "Boc", "Bn", "Ts", "Ac", "Cbz", "Et", "Ph", "R", "Ar"))
+            at = amine.at + 1j * (-step if amine.stacked_above else step)
+            amine.stacked, amine.hydrogens = "", 0
+            figure.bonds.append(
+                Bond(index, figure.add(Node(TEXT, at, text=text, is_adjoined=True)))
+            )
+
+    def _detach_charges(self) -> None:
+        """Put each charge wherever its atom has room, rather than at the label's top right."""
+        figure, rng = self.figure, self.rng
+        for index, around in enumerate(figure.neighbours()):
+            node = figure.nodes[index]
+            if around and node.symbol != TEXT and node.text[len(node.symbol) :] in ("⁺", "⁻"):
+                reach = self.lettering.cap_height * rng.uniform(0.85, 1.3)
+                offset = free_direction(figure, index, around, rng) * reach
+                node.text, node.satellites = node.text[:-1], ((node.text[-1], offset),)
 
     def _straighten(self) -> None:
         """Run chains along rows and columns, as condensed formulas do."""

@@ -34,6 +34,12 @@ _RARE = [
     re.compile(pattern)
     for pattern in ("Si", "B(?!r)", "P", "I(?!n)", "#", "@.*@.*@", "[/\\\\]", "\\+", "^.{,20}$")
 ]
+# Nor does it have many sugars, terpenes and fats, or the small molecules of a textbook.
+NATURAL = [
+    re.compile(pattern)
+    for pattern in ("^[^NnFl]*@[^NnFl]*$", "^[^NnFl]{,40}$", "^[^Nnc]*$", "C{8}", "^.{,22}$")
+]
+SMALL = [re.compile(pattern) for pattern in ("^.{,20}$", "^.{,32}$", "^[^NnSs]{,36}$")]
 _RARE_GROUPS = (
     *("I", "Br", "[2H]", "[2H]", "[3H]", "C([2H])([2H])[2H]", "C([2H])[2H]", "[13CH3]", "[11CH3]"),
     *("[14CH3]", "[18F]", "[125I]", "[123I]", "[15NH2]", "[18OH]", "[13C](=O)O", "S", "[Se]C"),
@@ -53,13 +59,20 @@ _CARBON_WITH_HYDROGEN = Chem.MolFromSmarts("[#6;!H0]")
 _BRANCHED_CARBON = Chem.MolFromSmarts("[CX4;H0,H1]")
 
 
-def sample(molecules: Sequence[str], rng: Random) -> Chem.Mol:
-    """A molecule to train on, with more rare groups, stereo and salts than the list has."""
-    text = rng.choice(molecules)
-    if rng.random() < 0.25:
-        wanted = rng.choice(_RARE)
-        text = next(filter(wanted.search, (rng.choice(molecules) for _ in range(200))), text)
+def sample(
+    molecules: Sequence[str], rng: Random, favoured: Sequence[re.Pattern[str]] = ()
+) -> Chem.Mol:
+    """A molecule to train on, with more rare groups, stereo and salts than the list has.
+
+    Most often, it matches one of the `favoured` patterns.
+    """
+    text, roll = rng.choice(molecules), rng.random()
+    if patterns := _RARE if roll < 0.25 else favoured if roll < 0.9 else ():
+        wanted = rng.choice(patterns)
+        text = next(filter(wanted.search, (rng.choice(molecules) for _ in range(400))), text)
     molecule = Chem.RWMol(parse(text))
+    if favoured and rng.random() < 0.12:
+        _make_hydrocarbon(molecule, rng)
     if rng.random() < 0.15:
         for _ in range(rng.choice((1, 1, 2, 3))):
             _substitute(molecule, rng.choice(_RARE_GROUPS), rng)
@@ -77,6 +90,24 @@ def _substitute(molecule: Chem.RWMol, group: str, rng: Random) -> None:
         first = molecule.GetNumAtoms()
         molecule.InsertMol(parse(group))
         molecule.AddBond(rng.choice(sites), first, Chem.BondType.SINGLE)
+        molecule.UpdatePropertyCache(strict=False)
+
+
+def _make_hydrocarbon(molecule: Chem.RWMol, rng: Random) -> None:
+    """With no letter to show its scale, a bare skeleton is a kind of its own."""
+    if all(atom.GetDegree() <= 4 for atom in molecule.GetAtoms()):
+        for atom in molecule.GetAtoms():
+            molecule.ReplaceAtom(atom.GetIdx(), Chem.Atom(6))
+        for bond in molecule.GetBonds():
+            bond.SetIsAromatic(False)
+            bond.SetStereo(Chem.BondStereo.STEREONONE)
+            bond.SetBondType(Chem.BondType.SINGLE)
+        for bond in rng.sample(list(molecule.GetBonds()), min(molecule.GetNumBonds(), 2)):
+            if (
+                rng.random() < 0.5
+                and max(bond.GetBeginAtom().GetDegree(), bond.GetEndAtom().GetDegree()) < 3
+            ):
+                bond.SetBondType(Chem.BondType.DOUBLE)
         molecule.UpdatePropertyCache(strict=False)
 
 

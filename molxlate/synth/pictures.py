@@ -14,9 +14,11 @@ from molxlate.chem.sketch import Bond, BondKind
 from molxlate.images.geometry import window
 from molxlate.synth.drawing import Drawing
 from molxlate.synth.molecules import UndrawableError, parse, standard_inchi
-from molxlate.synth.styles import SHARES, Style, draw, wear
+from molxlate.synth.styles import Style, draw, wear
 
-MIXED = "mixed"  # every style, in the shares that the reader is trained on
+MIXED = "mixed"
+# Fixed for good: a folder's missing pictures are drawn again from its seed.
+_MIX = {Style.COMPETITION: 0.33, Style.PEN: 0.55, Style.RDKIT: 0.08, Style.INDIGO: 0.04}
 _TRACE = 3  # pixels
 _TRIES = 20
 
@@ -29,7 +31,7 @@ def picture(
     inchi = standard_inchi(molecule)
     if text.startswith("InChI=1S/") and inchi != text:
         raise UndrawableError("RDKit reads this InChI as another molecule; is it cut short?")
-    chosen = rng.choices(list(SHARES), list(SHARES.values()))[0] if style == MIXED else Style(style)
+    chosen = rng.choices(list(_MIX), list(_MIX.values()))[0] if style == MIXED else Style(style)
     drawing = finished_drawing(molecule, chosen, rng, fonts)
     _, png = cv2.imencode(".png", ~drawing.ink, (cv2.IMWRITE_PNG_COMPRESSION, 6))
     atoms = zip(

@@ -14,10 +14,11 @@ import numpy as np
 from molxlate import __version__
 from molxlate.synth.drawing import Drawing
 from molxlate.synth.lists import read_molecules
-from molxlate.synth.molecules import UndrawableError, sample
+from molxlate.synth.molecules import NATURAL, SMALL, UndrawableError, sample
 from molxlate.synth.styles import SHARES, Style, draw
 
 CACHED_DRAWINGS = 200_000  # about 2 GB; past these, a cache is used again from its start
+_FAVOURED = {Style.DATABASE: NATURAL, Style.HAND: SMALL}
 _PATIENCE = 1000  # failures in a row before a list is given up on
 
 
@@ -62,7 +63,7 @@ class Stock:
         if self.cache is None:
             return self._draw(number)
         number %= CACHED_DRAWINGS // self.shelf_size
-        recipe = json.dumps([__version__, self.shelf_size, self.identity()])
+        recipe = json.dumps([__version__, SHARES, self.shelf_size, self.identity()])
         path = self.cache / hashlib.sha256(recipe.encode()).hexdigest()[:16] / f"{number}.npz"
         if not path.exists():
             _save(path, self._draw(number))
@@ -76,7 +77,8 @@ class Stock:
     def _draw_one(self, molecules: list[str], style: Style, rng: Random) -> Drawing:
         for _ in range(_PATIENCE):
             try:
-                return draw(sample(molecules, rng), style, rng, fonts=self.fonts, faithful=False)
+                molecule = sample(molecules, rng, _FAVOURED.get(style, ()))
+                return draw(molecule, style, rng, fonts=self.fonts, faithful=False)
             except UndrawableError:
                 continue
         raise ValueError(f"{self.molecules} holds hardly any molecules that can be drawn")

@@ -1,7 +1,7 @@
 """Lines, wedges and waves: how the pen draws one bond between two points."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from random import Random
 from typing import Self
 
@@ -31,6 +31,7 @@ class Nib:
     dashes_along: bool  # a dashed line, rather than rungs of even width
     hollow_wedges: bool
     wave_length: float
+    rung_width: int = 0  # of a hashed wedge, if not `width`
 
     @classmethod
     def random(cls, rng: Random, bond_length: float) -> Self:
@@ -104,10 +105,11 @@ class Nib:
                     self.line(ink, start + dash * step, start + (dash + 0.45) * step)
             case BondKind.HASH | BondKind.DASHED:
                 rungs = max(3, round(abs(stop - start) / self.hash_step))
+                thick = replace(self, width=self.rung_width or self.width)
                 for rung in range(1, rungs + 1):
                     middle = start + (stop - start) * (rung - 0.3) / rungs
                     half = flank * (rung / rungs if kind is BondKind.HASH else 0.8)
-                    self.line(ink, middle + half, middle - half)
+                    thick.line(ink, middle + half, middle - half)
             case BondKind.WAVY:
                 self.wave(ink, start, stop, flare=0.6 * self.dashes_along)
             case _:

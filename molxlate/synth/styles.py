@@ -3,16 +3,19 @@
 import math
 from collections.abc import Sequence
 from enum import StrEnum
+from itertools import filterfalse
 from pathlib import Path
 from random import Random
 
 from rdkit import Chem
 
 from molxlate.chem.sketch import BondKind
-from molxlate.synth import damage, faithfulness
+from molxlate.synth import colour, damage, faithfulness
+from molxlate.synth.database import draw_like_a_database
 from molxlate.synth.drawing import Drawing
+from molxlate.synth.hand import draw_by_hand
 from molxlate.synth.layout import indigo_layout, rdkit_layout, turned
-from molxlate.synth.lettering import FONTS
+from molxlate.synth.lettering import FONTS, is_handwriting
 from molxlate.synth.molecules import UndrawableError, standard_inchi
 from molxlate.synth.pen import draw_with_pen
 from molxlate.synth.toolkits import draw_with_indigo, draw_with_rdkit
@@ -23,9 +26,19 @@ class Style(StrEnum):
     INDIGO = "indigo"
     RDKIT = "rdkit"
     PEN = "pen"
+    DATABASE = "database"
+    HAND = "hand"
 
 
-SHARES = {Style.COMPETITION: 0.33, Style.PEN: 0.55, Style.RDKIT: 0.08, Style.INDIGO: 0.04}
+SHARES = {  # of the reader's training
+    Style.COMPETITION: 0.2,
+    Style.PEN: 0.32,
+    Style.RDKIT: 0.07,
+    Style.INDIGO: 0.02,
+    Style.DATABASE: 0.17,
+    Style.HAND: 0.22,
+}
+_OWN_RENDERERS = Style.PEN, Style.DATABASE, Style.HAND
 
 
 def draw(
@@ -44,8 +57,8 @@ def draw(
     style = Style(style)
     if not faithful:
         return _render(_any_layout(molecule, style, rng), style, rng, fonts, faithful=False)
-    if style is Style.PEN and faithfulness.has_radical(molecule):
-        raise UndrawableError("the pen does not draw radicals")
+    if style in _OWN_RENDERERS and faithfulness.has_radical(molecule):
+        raise UndrawableError(f"the {style} style does not draw radicals")
     inchi = standard_inchi(molecule)
     for molfile in faithfulness.layouts(molecule, rng, competition=style is Style.COMPETITION):
         if style is not Style.COMPETITION:
@@ -60,7 +73,7 @@ def _any_layout(molecule: Chem.Mol, style: Style, rng: Random) -> str:
     if style is Style.COMPETITION:
         molfile = indigo_layout(molecule, through_inchi=True)
         return turned(molfile, _angle(rng)) if rng.random() < 0.1 else molfile
-    if rng.random() < (0.8 if style is Style.RDKIT else 0.3):
+    if rng.random() < (0.8 if style in (Style.RDKIT, Style.DATABASE) else 0.3):
         molfile = rdkit_layout(molecule, rng)
     else:
         molfile = indigo_layout(molecule, through_inchi=rng.random() < 0.1)
@@ -73,7 +86,11 @@ def _render(
     if style is Style.COMPETITION:
         drawing = draw_with_indigo(molfile, rng, plain=True, roomy=faithful)
         return _with_undefined_double_bonds(drawing)
-    font = rng.choice((*FONTS, *fonts))
+    if style is Style.HAND:
+        return draw_by_hand(molfile, rng, list(filter(is_handwriting, fonts)), faithful=faithful)
+    font = rng.choice((*FONTS, *filterfalse(is_handwriting, fonts)))
+    if style is Style.DATABASE:
+        return draw_like_a_database(molfile, rng, font, faithful=faithful)
     if style is Style.INDIGO:
         return draw_with_indigo(molfile, rng, plain=False, roomy=faithful)
     if style is Style.RDKIT:
@@ -86,9 +103,24 @@ def wear(drawing: Drawing, style: Style, rng: Random) -> Drawing:
     style, roll = Style(style), rng.random()
     if style is Style.COMPETITION or (style is Style.PEN and roll < 0.02):
         return damage.like_competition(drawing, rng)
+    if style is Style.DATABASE:
+        return damage.like_thumbnail(drawing, rng)
+    if style is Style.HAND and roll > 0.45:
+        return damage.like_photo(drawing, rng)
     if roll < (0.7 if style is Style.PEN else 0.25):
         return damage.like_scan(drawing, rng)
     return damage.like_screen(drawing, rng)
+
+
+def augment(drawing: Drawing, style: Style, rng: Random) -> Drawing:
+    """`wear`, and at times a tilt or a camera's blur, which only training asks a reader to bear."""
+    if style is not Style.COMPETITION and rng.random() < (0.3 if style is Style.HAND else 0.08):
+        drawing = damage.askew(drawing, rng)
+        if style is not Style.DATABASE and rng.random() < 0.3:
+            return damage.like_photo(drawing, rng)
+    if style is not Style.DATABASE and colour.has_washes(drawing):  # a scan would turn them black
+        return damage.like_screen(drawing, rng)
+    return wear(drawing, style, rng)
 
 
 def _with_undefined_double_bonds(drawing: Drawing) -> Drawing:

@@ -18,7 +18,7 @@ from rdkit import Chem
 from rdkit.Chem.Draw import rdMolDraw2D
 
 from molxlate.chem.sketch import TEXT
-from molxlate.synth import abbreviations
+from molxlate.synth import abbreviations, colour
 from molxlate.synth.drawing import Drawing
 from molxlate.synth.figure import Figure, Node
 from molxlate.synth.layout import load, to_figure
@@ -117,6 +117,11 @@ def draw_with_rdkit(molfile: str, rng: Random, font: Path, *, faithful: bool) ->
     options.atomLabelDeuteriumTritium = rng.random() < 0.5
     if rng.random() < 0.5:
         options.fontFile = str(font)
+    if not faithful:
+        options.addAtomIndices = rng.random() < 0.15
+        options.addStereoAnnotation = rng.random() < 0.15
+        options.annotationFontScale = rng.uniform(0.45, 0.75)
+        options.comicMode = rng.random() < 0.08
     try:
         canvas.DrawMolecule(molecule)
     except RuntimeError as error:  # as when a label leaves no room for a wavy bond
@@ -125,7 +130,8 @@ def draw_with_rdkit(molfile: str, rng: Random, font: Path, *, faithful: bool) ->
     pixels = np.array([complex(*canvas.GetDrawCoords(i)) for i in range(len(figure.nodes))])
     lengths = [abs(pixels[bond.begin] - pixels[bond.end]) for bond in figure.bonds]
     bond_length = float(np.mean(lengths)) if lengths else 1.5 * options.scalingFactor
-    return figure.drawn(_ink(canvas.GetDrawingText()), pixels, bond_length, [])
+    drawing = figure.drawn(_ink(canvas.GetDrawingText()), pixels, bond_length, [])
+    return drawing if faithful else colour.coloured(drawing, figure.rings, rng, often=True)
 
 
 def _abbreviate_ends(figure: Figure, molecule: Chem.Mol, rng: Random) -> None:

@@ -39,8 +39,11 @@ def test_positions_lie_on_the_ink(style, seed):
     assert len(clean.points) >= 15
     for point in clean.points:  # a vertex, or the C of a label
         assert ink_near(clean, point, round(clean.bond_length / 5)).max() > 100
+    bow = round(clean.bond_length / 12) if style is Style.HAND else 1
     for bond in unlabelled(clean):
-        assert ink_near(clean, middle(clean, bond), 1).max() > 100
+        assert ink_near(clean, middle(clean, bond), bow).max() > (
+            50 if style is Style.DATABASE else 100
+        )
 
 
 @every_style
