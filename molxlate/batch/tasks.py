@@ -8,12 +8,12 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from molxlate.batch.stamps import NO_STAMP, stamp_of
 from molxlate.batch.worker import note
-from molxlate.images.picture import ImageError, Picture
+from molxlate.images.picture import ImageError, Picture, Raster
 from molxlate.models import Model
 from molxlate.result import Reading
 
 if TYPE_CHECKING:
-    from molxlate.images.ink import Pixels
+    from molxlate.images.frame import Frame
 
 
 class Place(NamedTuple):
@@ -22,7 +22,7 @@ class Place(NamedTuple):
 
 
 class Task(NamedTuple):
-    picture: "Picture | ImageError"
+    picture: "Picture | Raster | ImageError"
     path: str = ""
     losses: tuple[tuple[Place, str], ...] = ()  # where it has ended a worker, and how
 
@@ -56,17 +56,17 @@ class Job:
         stamp = NO_STAMP
         if isinstance(task.picture, str | bytes) and not losses:
             stamp = stamp_of(task.picture)
-        readings, inks = [], self._inks(task.picture)
+        readings, frames = [], self._frames(task.picture)
         for frame in itertools.count(1):
             note(place := Place(frame, is_decoding=True))
             if cause := losses.get(place):
                 error = cause if frame == 1 else f"{cause}. No later frame was read"
                 readings.append(Reading(error=error, unreadable=True, path=task.path, frame=frame))
                 break
-            if (ink := next(inks, None)) is None:
+            if (decoded := next(frames, None)) is None:
                 break
             note(place := Place(frame, is_decoding=False))
-            reading = self._read(model, ImageError(losses[place]) if place in losses else ink)
+            reading = self._read(model, ImageError(losses[place]) if place in losses else decoded)
             readings.append(replace(reading, path=task.path, frame=frame))
         is_sound = not any(reading.unreadable for reading in readings)
         return stamp if is_sound else NO_STAMP, self.summarise(readings)
@@ -75,21 +75,21 @@ class Job:
     def _model(self) -> Model:
         return self.load_model()
 
-    def _inks(self, picture: "Picture | ImageError") -> Iterator["Pixels | ImageError"]:
-        from molxlate.images.loading import load_frames
+    def _frames(self, picture: "Picture | Raster | ImageError") -> Iterator["Frame | ImageError"]:
+        from molxlate.images.loading import each_frame
 
         if isinstance(picture, ImageError):
             yield picture
             return
         try:
-            yield from load_frames(picture, several=self.every_frame)
+            yield from each_frame(picture, several=self.every_frame)
         except (MemoryError, ValueError) as error:  # such as a name that the locale cannot spell
             yield ImageError(f"cannot load the picture: {error!r}")
 
-    def _read(self, model: Model, ink: "Pixels | ImageError") -> Reading:
-        if isinstance(ink, ImageError):
-            return Reading(error=str(ink), unreadable=True)
+    def _read(self, model: Model, frame: "Frame | ImageError") -> Reading:
+        if isinstance(frame, ImageError):
+            return Reading(error=str(frame), unreadable=True)
         try:
-            return model.read(ink, competition=self.competition)
+            return frame.to_stored(model.read(frame.ink, competition=self.competition))
         except Exception as error:  # noqa: BLE001 - one odd drawing must not end a job of millions
             return Reading(error=f"the model failed: {error!r}", unreadable=True)

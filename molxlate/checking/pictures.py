@@ -18,7 +18,7 @@ from typing import NamedTuple
 from rdkit import Chem
 
 from molxlate import models
-from molxlate.batch.finding import find_images
+from molxlate.batch.finding import find_images, most_readable
 from molxlate.batch.worker import note
 from molxlate.checking.figures import absent_figure, drawing_figure, molecule_figure
 from molxlate.checking.layout import inchi_of, laid_out, smiles_of
@@ -56,11 +56,12 @@ def find_drawings(rows: Sequence[Row], beside: Path, images: Path | None) -> lis
 
 
 def _closest(name: PureWindowsPath, files: Sequence[str]) -> str:
-    """The file whose path ends most like `name`; none if two are equally close."""
+    """The file whose path ends most like `name`; none if two are equally close and readable."""
     matches = (map(eq, name.parts[::-1], PureWindowsPath(file).parts[::-1]) for file in files)
     likeness = [sum(takewhile(bool, parts)) for parts in matches]
     best = max(likeness, default=0)
-    return files[likeness.index(best)] if likeness.count(best) == 1 else ""
+    closest = most_readable([f for f, like in zip(files, likeness, strict=True) if like == best])
+    return closest[0] if len(closest) == 1 else ""
 
 
 def picture_rows(
@@ -117,7 +118,8 @@ def _pictures(
 ) -> str:
     note(None)
     row, drawn, notes = subject.row, as_drawn(again), []
-    agrees = (row.inchi or row.smiles) == (again.inchi or again.smiles)
+    # A row may lack an InChI that the model gave, if that was too unsure.
+    agrees = row.inchi == again.inchi if row.inchi else row.smiles == again.smiles
     if isinstance(ink, ImageError):
         figures = [absent_figure(f"Not shown: {ink}", "Drawing")]
     else:

@@ -6,7 +6,7 @@ from collections import defaultdict
 from pathlib import Path
 from typing import NamedTuple
 
-from molxlate.batch.finding import find_images
+from molxlate.batch.finding import find_images, most_readable
 from molxlate.batch.tables import Row, read_rows, unescape_formula
 from molxlate.competition import image_path
 
@@ -42,7 +42,7 @@ def sample_pairs(data: Path, limit: int, seed: int) -> list[Pair]:
             for name, inchi in labels
         ]
     images = _images_by_id(data)
-    return [Pair(name, inchi, tuple(images.get(name, ()))) for name, inchi in labels]
+    return [Pair(name, inchi, tuple(most_readable(images.get(name, ())))) for name, inchi in labels]
 
 
 def _has_competition_tree(data: Path) -> bool:

@@ -1,132 +1,122 @@
 """Files, bytes, Pillow images and arrays to ink maps, or to an error that names the cause."""
 
-import warnings
-from collections.abc import Iterator
-from contextlib import contextmanager
-from io import BytesIO
-from os import PathLike
-from typing import IO, Any
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from PIL import Image, ImageOps, UnidentifiedImageError
+from PIL import Image
 
+from molxlate.images.frame import Frame
 from molxlate.images.ink import Pixels, to_ink
-from molxlate.images.picture import FORMATS, MAX_PIXELS, ImageError, Picture
-
-_TOO_LARGE = f"image is too large: the limit is {MAX_PIXELS:,} pixels"
+from molxlate.images.metadata import upright
+from molxlate.images.opening import check_size, decoding, opened
+from molxlate.images.picture import ImageError, Picture, Raster
 
 
 def load_ink(picture: Picture) -> Pixels:
-    """The ink map of a picture that has one frame: 0 for paper, 255 for full ink."""
-    return to_ink(load_pixels(picture))
+    """The ink map of a picture that has one frame, in square pixels: 0 is paper, 255 full ink."""
+    return load_frame(picture).ink
 
 
-def load_pixels(picture: Picture) -> Pixels:
-    """The grey, RGB or RGBA pixels of a picture that has one frame."""
-    if isinstance(picture, np.ndarray):
-        return _array_pixels(picture)
-    if isinstance(picture, Image.Image):
-        return _image_pixels(picture)
-    with _open(picture) as image:
-        if (frames := _frames_in(image)) > 1:
-            raise ImageError(
-                f"file has {frames} frames: read them with `predict`, "
-                "or with `read_many(..., every_frame=True)`"
-            )
-        return _image_pixels(image)
+def load_frame(picture: "Picture | Raster") -> Frame:
+    """The only frame of a picture."""
+    return _frame(_raster(picture))
 
 
-def load_frames(picture: Picture, *, several: bool = True) -> Iterator[Pixels | ImageError]:
-    """The ink map of each frame in turn, or the error in its place, so one spoils no other.
+def each_frame(
+    picture: "Picture | Raster", *, several: bool = True
+) -> Iterator[Frame | ImageError]:
+    """Each frame in turn, or the error in its place, so one spoils no other.
 
     Without `several`, a file that has more than one frame gives a single error.
     """
     try:
-        if not several or isinstance(picture, np.ndarray | Image.Image):
-            yield load_ink(picture)
+        if not several or isinstance(picture, np.ndarray | Image.Image | Raster):
+            yield load_frame(picture)
             return
-        with _open(picture) as image:
-            for index in range(_frames_in(image)):
+        with opened(picture) as (image, places):
+            for place in places:
                 try:
-                    with _decoding():
-                        image.seek(index)
-                    yield to_ink(_image_pixels(image))
+                    _seek(image, place)
+                except ImageError as error:
+                    if image.format != "TIFF":  # an animation's frames build on one another
+                        raise ImageError(f"{error}. No later frame was read") from error
+                    yield error
+                    continue
+                try:
+                    yield _frame(_image_raster(image))
                 except ImageError as error:
                     yield error
     except ImageError as error:
         yield error
 
 
+def load_frames(picture: Picture) -> Iterator[Pixels | ImageError]:
+    """The ink map of each frame, or the error in its place."""
+    return (each if isinstance(each, ImageError) else each.ink for each in each_frame(picture))
+
+
+def load_pixels(picture: Picture) -> Pixels:
+    """The grey, RGB or RGBA pixels of a picture that has one frame."""
+    return _raster(picture).pixels
+
+
+def snapshot(picture: Picture) -> Raster:
+    """A copy of a picture, which its owner may then close or reuse."""
+    raster = _raster(picture)
+    return replace(raster, pixels=raster.pixels.copy())
+
+
 def count_frames(picture: Picture) -> int:
     """How many frames a file has, from its headers alone."""
-    with _open(picture) as image:
-        return _frames_in(image)
+    with opened(picture) as (_, places):
+        return len(places)
 
 
-@contextmanager
-def _open(picture: Picture) -> Iterator[Image.Image]:
-    """Open an image without decoding its pixels."""
-    with _open_file(picture) as file:
-        with _decoding(), warnings.catch_warnings():
-            start = file.read(5)
-            if not start:
-                raise ImageError("file is empty")
-            if start == b"%PDF-":
-                raise ImageError("file is a PDF: save the structure as an image first")
-            # Pillow warns only far above MAX_PIXELS, where the image is refused anyway.
-            warnings.simplefilter("ignore", Image.DecompressionBombWarning)
-            image = Image.open(file, formats=tuple(FORMATS))
-        yield image
+def _frame(raster: Raster) -> Frame:
+    return Frame(to_ink(raster.pixels), raster.pixel_aspect)
 
 
-def _open_file(picture: Picture) -> IO[bytes]:
-    if isinstance(picture, bytes | bytearray | memoryview):
-        return BytesIO(picture)
-    if not isinstance(picture, str | PathLike):
-        kind = type(picture).__name__
-        raise TypeError(f"a picture is a path, bytes, a Pillow image or an array, not {kind}")
-    try:
-        return open(picture, "rb")
-    except OSError as error:
-        raise ImageError(f"cannot open file: {error.strerror}") from error
+def _raster(picture: "Picture | Raster") -> Raster:
+    if isinstance(picture, Raster):
+        return picture
+    if isinstance(picture, np.ndarray):
+        return Raster(_array_pixels(picture))
+    if isinstance(picture, Image.Image):
+        return _image_raster(picture)
+    with opened(picture) as (image, places):
+        _seek(image, _only(places))
+        return _image_raster(image)
 
 
-@contextmanager
-def _decoding() -> Iterator[None]:
-    """Turn whatever Pillow raises into an `ImageError`."""
-    try:
-        yield
-    except ImageError:
-        raise
-    except UnidentifiedImageError as error:
-        known = ", ".join(FORMATS)
-        raise ImageError(f"not an image ({known}), or its header is damaged") from error
-    except Image.DecompressionBombError as error:
-        raise ImageError(_TOO_LARGE) from error
-    except Exception as error:  # on damaged files, decoders raise anything from OSError to KeyError
-        raise ImageError(f"image is truncated or damaged: {error}") from error
+def _only(places: Sequence[int | ImageError]) -> int | ImageError:
+    if len(places) > 1 and not isinstance(places[-1], ImageError):
+        raise ImageError(
+            f"file has {len(places)} frames: read them with `predict`, "
+            "or with `read_many(..., every_frame=True)`"
+        )
+    return places[-1]
 
 
-def _frames_in(image: Image.Image) -> int:
-    if image.format == "MPO":  # a camera's JPEG, whose other frames are previews and depth maps
-        return 1
-    with _decoding():
-        return getattr(image, "n_frames", 1)
+def _seek(image: Image.Image, place: int | ImageError) -> None:
+    if isinstance(place, ImageError):
+        raise place
+    with decoding():
+        image.seek(place)
 
 
-def _image_pixels(image: Image.Image) -> Pixels:
-    """Decode the current frame, upright, as grey, RGB or RGBA."""
-    _check_size(*image.size)
-    with _decoding():
-        image.load()
-        if image.getexif():  # without EXIF, `exif_transpose` would only make a copy
-            image = ImageOps.exif_transpose(image)
+def _image_raster(image: Image.Image) -> Raster:
+    """Decode the current frame."""
+    check_size(*image.size)
+    with decoding():
+        image, aspect = upright(image)
         if image.mode.startswith(("I", "F")):  # Pillow would clip these to 8 bits, not scale them
-            return _to_bytes(np.asarray(image))
+            return Raster(_to_bytes(np.asarray(image)), aspect)
         opaque_mode = "L" if image.mode in ("1", "L") else "RGB"
         mode = "RGBA" if image.has_transparency_data else opaque_mode
-        return np.asarray(image if image.mode == mode else image.convert(mode))
+        return Raster(np.asarray(image if image.mode == mode else image.convert(mode)), aspect)
 
 
 def _array_pixels(array: NDArray[Any]) -> Pixels:
@@ -138,7 +128,7 @@ def _array_pixels(array: NDArray[Any]) -> Pixels:
             "an image array holds numbers, as (height, width) or (height, width, 1 to 4 channels), "
             f"not {array.dtype} as {array.shape}"
         )
-    _check_size(array.shape[1], array.shape[0])
+    check_size(array.shape[1], array.shape[0])
     if array.shape[2:] == (2,):  # grey and alpha
         array = array[..., [0, 0, 0, 1]]
     return np.ascontiguousarray(_to_bytes(array))
@@ -156,10 +146,3 @@ def _to_bytes(array: NDArray[Any]) -> Pixels:
     values /= values.max() or 1
     values *= 255
     return np.asarray(np.rint(values), np.uint8)
-
-
-def _check_size(width: int, height: int) -> None:
-    if width * height > MAX_PIXELS:
-        raise ImageError(f"{_TOO_LARGE}, and it has {width:,} x {height:,}")
-    if width * height == 0:
-        raise ImageError("image is empty")

@@ -1,5 +1,6 @@
 """What counts as a picture. Free of NumPy and Pillow, which only workers need to import."""
 
+from dataclasses import dataclass
 from os import PathLike
 from typing import TYPE_CHECKING, Any, TypeAlias
 
@@ -10,18 +11,21 @@ if TYPE_CHECKING:
 StrPath: TypeAlias = str | PathLike[str]
 Picture: TypeAlias = "StrPath | bytes | Image | NDArray[Any]"
 
-# Pillow's names. The list is closed because some of its other decoders run outside programs.
-FORMATS = {
-    "PNG": (".png",),
-    "JPEG": (".jpg", ".jpeg", ".jfif"),
-    "GIF": (".gif",),
-    "BMP": (".bmp",),
-    "PPM": (".pbm", ".pgm", ".ppm", ".pnm"),
-    "TIFF": (".tif", ".tiff"),
-    "WEBP": (".webp",),
-}
-
 MAX_PIXELS = 40_000_000  # an A4 page at 600 dpi has 35 million
+MAX_SIDE = 65_535  # JPEG's own limit. Buffers for rows and margins make a thinner strip cost more
+MAX_TIFF_PAGES = 2_000  # libtiff passes all the pages to decode one, so the time is quadratic
+
+
+@dataclass(frozen=True, eq=False)
+class Raster:
+    """A decoded picture: upright grey, RGB or RGBA bytes."""
+
+    pixels: "NDArray[Any]"
+    pixel_aspect: float = 1.0  # a pixel's width over its height
+
+    @property
+    def nbytes(self) -> int:
+        return self.pixels.nbytes
 
 
 class ImageError(ValueError):

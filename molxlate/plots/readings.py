@@ -11,7 +11,7 @@ from matplotlib.cm import ScalarMappable
 from matplotlib.colors import LinearSegmentedColormap, Normalize
 from matplotlib.figure import Figure
 
-from molxlate.images.loading import load_ink
+from molxlate.images.loading import load_frame, load_ink
 from molxlate.images.picture import ImageError, Picture
 from molxlate.plots.style import BLUE, ORANGE, RED, sheet, show_ink, styled
 from molxlate.result import Reading
@@ -24,7 +24,8 @@ _SURENESS = LinearSegmentedColormap.from_list("confidence", [RED, ORANGE, BLUE])
 @styled()
 def plot_reading(picture: Picture, reading: Reading) -> Figure:
     """A drawing, and beside it the atoms and bonds that were found, coloured by confidence."""
-    ink = load_ink(picture)
+    frame = load_frame(picture)
+    ink, reading = frame.ink, frame.to_square(reading)
     figure, ((plain, marked),) = sheet(1, 2, min(4.5, 0.7 + 4 * ink.shape[0] / ink.shape[1]))
     show_ink(plain, ink)
     show_ink(marked, ink, pale=True)
