@@ -80,4 +80,10 @@ def _places(image: Image.Image, file: IO[bytes]) -> Sequence[int | ImageError]:
         return tiff_pages(file)
     if image.format == "MPO":  # a camera's JPEG, whose other frames are previews and depth maps
         return [0]
-    return range(getattr(image, "n_frames", 1))
+    places = range(getattr(image, "n_frames", 1))
+    # Pillow takes the end of the file for a GIF's trailer. A still one has no frames to lose.
+    if image.format == "GIF" and (len(places) > 1 or "loop" in image.info):
+        file.seek(max(0, file.seek(0, os.SEEK_END) - 64))  # some writers pad it
+        if b"\0;" not in file.read():
+            return [*places, ImageError("image is truncated: the GIF's later frames are lost")]
+    return places

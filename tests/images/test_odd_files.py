@@ -79,6 +79,16 @@ def test_a_tiff_that_is_cut_anywhere_keeps_its_whole_pages_and_reports_the_rest(
             load_ink(data[:length])
 
 
+@pytest.mark.parametrize("kind", ["GIF", "PNG", "WEBP"])
+def test_an_animation_that_is_cut_anywhere_loses_no_frame_without_an_error(kind):
+    others = [stroke().rotate(180), stroke().rotate(10, fillcolor=255)]
+    data = encode(stroke(), kind, save_all=True, append_images=others, loop=0)
+    assert widths(data) == widths(data + bytes(8)) == [40] * 3
+    for length in range(len(data)):
+        read = widths(data[:length])
+        assert read == [40] * 3 or isinstance(read[-1], ImageError)
+
+
 def test_a_chain_of_pages_that_leads_back_into_itself_ends():
     data = tiff((10, {}), (12, {}))
     assert widths(data[:-4] + data[4:8]) == [10, 12]

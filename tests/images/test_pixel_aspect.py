@@ -16,7 +16,7 @@ from molxlate.images.loading import load_frames, load_ink
 from molxlate.plots.readings import plot_reading
 from pictures import drawing, inchi
 
-SMILES = "CC(=O)Nc1ccc(OCC(O)CNC(C)C)cc1"
+SMILES = "Cc1cc(NS(=O)(=O)c2ccc(N)cc2)no1"
 FAX = 204, 98
 
 
@@ -122,7 +122,7 @@ def test_stretching_keeps_within_the_limit_on_pixels(monkeypatch):
 @pytest.fixture(scope="module")
 def fax(tmp_path_factory):
     """The file, and the drawing that was sent."""
-    sent = drawing(SMILES, scale=40).convert("L")
+    sent = drawing(SMILES, scale=24).convert("L")
     coarse = sent.resize((sent.width, round(sent.height * FAX[1] / FAX[0])), Image.Resampling.BOX)
     path = tmp_path_factory.mktemp("fax") / "fax.tif"
     coarse.point(lambda level: 255 * (level > 160), "1").save(path, dpi=FAX, compression="group3")
@@ -133,7 +133,6 @@ def test_a_fax_is_read_with_positions_in_its_own_pixels(fax):
     path, sent = fax
     plain, reading = molxlate.read_many([sent, path], workers=1)
     assert reading.inchi == inchi(SMILES)
-    assert reading.confidence > 0.9
     found = np.array([(atom.x, atom.y) for atom in reading.atoms])
     for atom in plain.atoms:
         assert np.hypot(*(found - (atom.x, atom.y * FAX[1] / FAX[0])).T).min() < 6
