@@ -12,7 +12,8 @@ from typing import Any
 
 from molxlate.ablation.ledger import FEATURES, RESULTS, RUNS, Ledger
 from molxlate.ablation.study import Study
-from molxlate.batch.outputs import copy_files
+from molxlate.batch.locking import claimed_folder
+from molxlate.batch.outputs import copy_files, remove_drafts
 from molxlate.batch.pool import each_in_workers
 from molxlate.images.picture import StrPath
 from molxlate.translator.config import Config
@@ -63,32 +64,32 @@ def ablate(
             f"{data} has no validation images to score on: preprocess with --validation"
         )
     earlier = Path(resume_from).absolute() if resume_from else None
-    ledger = Ledger(folder, earlier, study, source)
+    with claimed_folder(folder):
+        ledger = Ledger(folder, earlier, study, source)
+        remove_drafts(folder)
+        if earlier:
+            _carry_over(earlier / RUNS, folder / RUNS)
+        configs = {arm.run: arm.config for arm in arms if not ledger.has(arm)}
+        job = partial(_train, data=data, folder=folder, earlier=earlier, deadline=deadline)
+        trained: Iterable[str] = filter(None, map(job, configs.items()))
+        if workers > 1:  # all before any is timed
+            trained = [
+                *filter(None, each_in_workers(partial(_on_one_core, job), configs.items(), workers))
+            ]
+        for run in trained:
+            from molxlate.ablation.measuring import measure  # it loads Keras
 
-    if earlier:
-        _carry_over(earlier / RUNS, folder / RUNS)
-    configs = {arm.run: arm.config for arm in arms if not ledger.has(arm)}
-    job = partial(_train, data=data, folder=folder, earlier=earlier, deadline=deadline)
-    trained: Iterable[str] = filter(None, map(job, configs.items()))
-    if workers > 1:  # all before any is timed
-        trained = [
-            *filter(None, each_in_workers(partial(_on_one_core, job), configs.items(), workers))
-        ]
-    for run in trained:
-        from molxlate.ablation.measuring import measure  # it loads Keras
-
-        for arm in arms:
-            if arm.run == run and not ledger.has(arm) and time.time() < deadline:
-                row = measure(
-                    folder / RUNS / run, arm.search, source, study.test_size, folder / FEATURES
-                )
-                ledger.add(arm, row)
-                report(
-                    f"{run}, {arm.search}: distance {row['distance']:.2f}, {row['exact']:.1%} exact"
-                )
-    summary = Summary(folder, ledger.write_tables(arms), len(arms))
-    if summary.finished and (folder / FEATURES).exists():
-        shutil.rmtree(folder / FEATURES)
+            for arm in arms:
+                if arm.run == run and not ledger.has(arm) and time.time() < deadline:
+                    row = measure(
+                        folder / RUNS / run, arm.search, source, study.test_size, folder / FEATURES
+                    )
+                    ledger.add(arm, row)
+                    scores = f"distance {row['distance']:.2f}, {row['exact']:.1%} exact"
+                    report(f"{run}, {arm.search}: {scores}")
+        summary = Summary(folder, ledger.write_tables(arms), len(arms))
+        if summary.finished and (folder / FEATURES).exists():
+            shutil.rmtree(folder / FEATURES)
     return summary
 
 

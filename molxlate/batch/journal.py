@@ -21,6 +21,7 @@ from typing import Any, BinaryIO, Self
 
 from molxlate import __version__
 from molxlate.batch.outputs import naming_errors, whole_file
+from molxlate.batch.permissions import restrict_like
 from molxlate.batch.pool import ordered_map
 from molxlate.batch.stamps import NO_STAMP, UNCHECKED, stamp_of
 from molxlate.images.picture import StrPath
@@ -46,12 +47,15 @@ class Journal:
         self._superseded: list[Path] = []
         key = hashlib.sha256(json.dumps(self._job, sort_keys=True).encode()).hexdigest()[:8]
         self.path = output.with_name(f"{output.name}.{key}.journal")
+        self._finished = output.with_name(f"{output.name}.journal")
 
     def __enter__(self) -> Self:
         self._is_new = not self.path.exists()
         if self._is_new:
-            with whole_file(self.path, inputs=[]) as file:
+            with whole_file(self.path, like=self._output) as file:
                 file.write(json.dumps({FORMAT_KEY: FORMAT, "job": self._job}))
+        for path in (self.path, self._finished, *self._others()):  # they hold the output's rows
+            restrict_like(self._output, path)
         if _header_of(self.path) != (FORMAT, self._job):
             raise ValueError(f"{self.path} belongs to another job: move it away")
         with self.path.open("rb") as lines:
@@ -125,7 +129,8 @@ class Journal:
 
     def retire(self) -> None:
         """Once closed, give the file the name of a finished job, which only `take_from` opens."""
-        self.path.replace(self._output.with_name(f"{self._output.name}.journal"))
+        restrict_like(self._finished, self.path)
+        self.path.replace(self._finished)
         for path in self._superseded:
             path.unlink()
 

@@ -3,6 +3,7 @@
 from pathlib import Path
 from typing import Any
 
+from molxlate.batch.locking import claimed_folder
 from molxlate.batch.outputs import copy_files
 from molxlate.finetuning.run import finetune_reader
 from molxlate.hosting.preparing import training_data
@@ -121,11 +122,12 @@ def _earlier_input(work: Workspace, name: str) -> Path | None:
 
 def _tune_reader(work: Workspace, name: str, changes: dict[str, Any]) -> Path:
     run = work.output / name
-    if earlier := _earlier_input(work, name):
-        copy_files(earlier, run)
     sizes = {} if work.is_large else {"limit": 64, "steps": 40}
     options: dict[str, Any] = {"progress": work.is_large, **sizes, **changes}
-    print(finetune_reader(work.data, run, minutes=work.minutes_left, **options))
+    with claimed_folder(run, "training"):
+        if earlier := _earlier_input(work, name):
+            copy_files(earlier, run)
+        print(finetune_reader(work.data, run, minutes=work.minutes_left, **options))
     if not is_exported(run):
         print(_EXPORTING)
     return run

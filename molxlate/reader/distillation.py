@@ -1,12 +1,13 @@
 """Teaching the glance to give the full networks' answers."""
 
 import math
-import shutil
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
+from molxlate.batch.locking import claimed_folder
+from molxlate.batch.outputs import copy_file
 from molxlate.cores import usable_cores
 from molxlate.images.picture import StrPath
 from molxlate.models import GLANCE_NAMES, SHIPPED, digest_files
@@ -49,30 +50,31 @@ def distil_reader(
     """
     molecules, run, teacher = Path(molecules), Path(run), Path(teacher)
     plan = schedule(steps, rate, minutes, finish_in_time=finish_in_time)
-    check_run_folder(run, inputs=[molecules, *map(Path, fonts)])
-    next(read_entries(molecules))  # a list that cannot be read should fail before the slow start
-    taught = [teacher / WEIGHTS, *(Network(teacher, name).path for name in NAMES)]
-    lessons = Lessons(Stock(molecules, SHELF, seed, find_fonts(fonts)), teacher)
+    with claimed_folder(run, "training"):
+        check_run_folder(run, inputs=[molecules, *map(Path, fonts)])
+        next(read_entries(molecules))  # an unreadable list should fail before the slow start
+        taught = [teacher / WEIGHTS, *(Network(teacher, name).path for name in NAMES)]
+        lessons = Lessons(Stock(molecules, SHELF, seed, find_fonts(fonts)), teacher)
 
-    keras.utils.set_random_seed(seed)
-    pupil = Pupil()
-    if (teacher / GLANCE_WEIGHTS).exists():
-        load_weights(pupil, teacher)
-    else:
-        pupil.inherit(load_weights(Networks(), teacher))
+        keras.utils.set_random_seed(seed)
+        pupil = Pupil()
+        if (teacher / GLANCE_WEIGHTS).exists():
+            load_weights(pupil, teacher)
+        else:
+            pupil.inherit(load_weights(Networks(), teacher))
 
-    def publish() -> None:
-        for name in GLANCE_NAMES:
-            (run / f"{name}.onnx").unlink(missing_ok=True)
-        for file in taught:
-            shutil.copyfile(file, run / file.name)
-        save_weights(pupil, run)
+        def publish() -> None:
+            for name in GLANCE_NAMES:
+                (run / f"{name}.onnx").unlink(missing_ok=True)
+            for file in taught:
+                copy_file(file, run / file.name)
+            save_weights(pupil, run)
 
-    identity = {"model": "glance", "teacher": digest_files(taught), **lessons.stock.identity()}
-    batches = partial(prefetched, lessons, workers=max(1, usable_cores() - 1), replay=replay)
-    plan = replace(plan, muon=True, weight_decay=0)
-    step = train(pupil, batches, run, plan, identity, partial(print, flush=True), publish)
-    publish()  # an earlier call may have been cut off just after its last checkpoint
+        identity = {"model": "glance", "teacher": digest_files(taught), **lessons.stock.identity()}
+        batches = partial(prefetched, lessons, workers=max(1, usable_cores() - 1), replay=replay)
+        plan = replace(plan, muon=True, weight_decay=0)
+        step = train(pupil, batches, run, plan, identity, partial(print, flush=True), publish)
+        publish()  # an earlier call may have been cut off just after its last checkpoint
     return step
 
 

@@ -13,6 +13,8 @@ from numpy.typing import NDArray
 from onnx import numpy_helper
 from onnxruntime import quantization
 
+from molxlate.batch.locking import claimed_folder
+from molxlate.batch.outputs import remove_drafts, whole_binary_file
 from molxlate.images.picture import StrPath
 from molxlate.reader import vocabulary as words
 from molxlate.reader.cells import Cells, inked_cells
@@ -41,7 +43,7 @@ def export_reader(folder: StrPath) -> None:
     if keras.backend.backend() != "tensorflow":
         raise ValueError("exporting to ONNX needs TensorFlow: install molxlate's train extra")
     folder = Path(folder)
-    with TemporaryDirectory() as temporary:
+    with claimed_folder(folder), TemporaryDirectory() as temporary:
         scratch = Path(temporary)
         (scratch / "molecules.smi").write_text("\n".join(_CALIBRATION.split()), encoding="utf-8")
         examples = Examples.of(scratch / "molecules.smi", 96)(0)
@@ -53,9 +55,9 @@ def export_reader(folder: StrPath) -> None:
         for name, model in models.items():
             _store_at_half_precision(model)
             onnx.helper.set_model_props(model, {FORMAT_KEY: str(FORMAT)})
-            draft = folder / f".{name}.part"
-            draft.write_bytes(model.SerializeToString())
-            draft.replace(folder / f"{name}.onnx")
+            with whole_binary_file(folder / f"{name}.onnx") as file:
+                file.write(model.SerializeToString())
+        remove_drafts(folder)
 
 
 def _full(folder: Path, examples: Batch, scratch: Path) -> dict[str, onnx.ModelProto]:

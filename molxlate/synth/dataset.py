@@ -16,7 +16,8 @@ from typing import Any, NamedTuple
 
 from tqdm.auto import tqdm
 
-from molxlate.batch.outputs import whole_file
+from molxlate.batch.locking import claimed_folder
+from molxlate.batch.outputs import remove_drafts, whole_file
 from molxlate.batch.pool import ordered_map
 from molxlate.batch.tables import escape_formula
 from molxlate.images.picture import StrPath
@@ -98,47 +99,28 @@ def synth(
     count = min(count, limit or count)
     settings = {"molecules": fingerprint, "style": style, "test": test, "seed": seed}
     settings["fonts"] = [digest(font) for font in font_files]
-    folder.claim(data, settings, count, [molecules, *map(Path, fonts)], overwrite=overwrite)
 
     def entries() -> Iterator[Entry]:
         return islice(read_entries(molecules, column), count)
 
-    split_of, first_id = _Splitter(test), Random(f"{seed} {style} {fingerprint}").getrandbits(48)
-    lost, done = _take_stock(data, entries(), split_of)
-    rest = (_Job(place, e.text, None) for place, e in islice(enumerate(entries()), done, None))
-    work = partial(_draw, style=style, seed=seed, fonts=font_files)
-    results = ordered_map(work, chain(lost, rest), chunk_size=16, workers=workers)
-    drawn = 0
-    with (
-        closing(results),
-        (data / folder.RECORDS).open("a", encoding="utf-8", newline="", buffering=1) as records,
-        tqdm(total=count, initial=done - len(lost), unit="molecule", disable=not progress) as bar,
-    ):
-        for job, png, truth in results:
-            record = job.earlier or {"molecule": job.text, **truth}
-            if job.earlier and truth != {key: record.get(key) for key in truth}:
-                raise ValueError(
-                    f"{folder.image_of(data, record)} is missing, and now comes out differently: "
-                    "use --overwrite to draw the folder afresh"
-                )
-            if not job.earlier:
-                if png:
-                    image_id = f"{(first_id + job.place * _ID_STEP) % 16**12:012x}"
-                    record = {"image_id": image_id, "split": split_of(truth["InChI"]), **record}
-                # The record goes first, so that every image is known to be synth's.
-                records.write(json.dumps(record, separators=(",", ":")) + "\n")
-            if png:
-                folder.write_image(data, record, png)
-                drawn += 1
-            bar.update()
-
-    sizes, faults = _write_tables(data, entries(), with_test=bool(test))
-    if sizes["skipped"] == count:
-        folder.clear(data)
-        raise ValueError(
-            f"nothing in {molecules} can be drawn ({faults[0]}): "
-            "start each line with a SMILES or InChI, or head their column with one of those words"
-        )
+    first_id = Random(f"{seed} {style} {fingerprint}").getrandbits(48)
+    draw = partial(_draw, style=style, seed=seed, fonts=font_files)
+    with claimed_folder(data):
+        folder.claim(data, settings, count, [molecules, *map(Path, fonts)], overwrite=overwrite)
+        split_of = _Splitter(test)
+        lost, done = _take_stock(data, entries(), split_of)
+        rest = (_Job(place, e.text, None) for place, e in islice(enumerate(entries()), done, None))
+        results = ordered_map(draw, chain(lost, rest), chunk_size=16, workers=workers)
+        bar = tqdm(total=count, initial=done - len(lost), unit="molecule", disable=not progress)
+        with closing(results), bar:
+            drawn = _store(data, results, first_id, split_of, bar.update)
+        sizes, faults = _write_tables(data, entries(), with_test=bool(test))
+        if sizes["skipped"] == count:
+            folder.clear(data)
+            raise ValueError(
+                f"nothing in {molecules} can be drawn ({faults[0]}): start each line "
+                "with a SMILES or InChI, or head their column with one of those words"
+            )
     return Summary(data, sizes["train"], sizes["test"], sizes["skipped"], drawn, tuple(faults))
 
 
@@ -174,7 +156,8 @@ def _take_stock(
             raise ValueError(f"{data / folder.RECORDS} does not follow the list: use --overwrite")
         if "error" not in record:
             split_of(record["InChI"])
-            if not folder.image_of(data, record).exists():
+            if not (image := folder.image_of(data, record)).exists():
+                remove_drafts(image.parent)
                 lost.append(_Job(done, entry.text, record))
         done += 1
     return lost, done
@@ -187,6 +170,36 @@ def _draw(job: _Job, style: str, seed: int, fonts: Sequence[Path]) -> tuple[_Job
         return job, b"", {"error": str(error)}
     except (ValueError, RuntimeError) as error:  # RDKit's own, which run to several lines
         return job, b"", {"error": f"it cannot be drawn: {' '.join(str(error).split())}"}
+
+
+def _store(
+    data: Path,
+    results: Iterable[tuple[_Job, bytes, Record]],
+    first_id: int,
+    split_of: Callable[[str], str],
+    advance: Callable[[], object],
+) -> int:
+    """Write each record and image, and count the images."""
+    drawn = 0
+    with (data / folder.RECORDS).open("a", encoding="utf-8", newline="", buffering=1) as records:
+        for job, png, truth in results:
+            record = job.earlier or {"molecule": job.text, **truth}
+            if job.earlier and truth != {key: record.get(key) for key in truth}:
+                raise ValueError(
+                    f"{folder.image_of(data, record)} is missing, and now comes out differently: "
+                    "use --overwrite to draw the folder afresh"
+                )
+            if not job.earlier:
+                if png:
+                    image_id = f"{(first_id + job.place * _ID_STEP) % 16**12:012x}"
+                    record = {"image_id": image_id, "split": split_of(truth["InChI"]), **record}
+                # The record goes first, so that every image is known to be synth's.
+                records.write(json.dumps(record, separators=(",", ":")) + "\n")
+            if png:
+                folder.write_image(data, record, png)
+                drawn += 1
+            advance()
+    return drawn
 
 
 def _write_tables(

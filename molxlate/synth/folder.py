@@ -8,7 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from molxlate.batch.outputs import whole_file
+from molxlate.batch.outputs import remove_drafts, whole_binary_file, whole_file
 from molxlate.competition import image_path
 
 FORMAT = 1
@@ -17,7 +17,7 @@ RECORDS = "drawings.jsonl"  # a line for each listed molecule, in order: a run g
 SKIPPED = "skipped.csv"
 SAMPLE = "sample_submission.csv"
 LABELS = {"train": "train_labels.csv", "test": "test_labels.csv"}
-_DRAFT = ".image.part"
+_OLD_DRAFT = ".image.part"  # what a kill left behind in earlier versions
 
 Record = dict[str, Any]
 
@@ -37,6 +37,7 @@ def claim(
             raise ValueError(
                 f"{data} already holds {held} molecules: raise --limit, or --overwrite"
             )
+        _remove_drafts(data)
         return
 
     own = _file_names(earlier) if earlier else []
@@ -58,6 +59,7 @@ def claim(
     with whole_file(data / MANIFEST, inputs=()) as file:
         json.dump({"molxlate synth format": FORMAT, "settings": settings}, file, indent=2)
     (data / RECORDS).touch()
+    _remove_drafts(data)
 
 
 def clear(data: Path) -> None:
@@ -70,9 +72,10 @@ def clear(data: Path) -> None:
             path.unlink(missing_ok=True)
             folders.update(path.parents[:4])  # split/a/b/c
     for folder in sorted(folders, reverse=True):
+        remove_drafts(folder)
         with suppress(OSError):  # it holds something else
             folder.rmdir()
-    for name in (_DRAFT, *_file_names(_read_manifest(data))):
+    for name in _file_names(_read_manifest(data)):
         (data / name).unlink(missing_ok=True)
 
 
@@ -96,10 +99,14 @@ def image_of(data: Path, record: Record) -> Path:
 
 
 def write_image(data: Path, record: Record, png: bytes) -> None:
-    path = image_of(data, record)
-    path.parent.mkdir(parents=True, exist_ok=True)
-    (data / _DRAFT).write_bytes(png)
-    (data / _DRAFT).replace(path)
+    # Waiting for the disk would take longer than drawing does.
+    with whole_binary_file(image_of(data, record), sync=False) as file:
+        file.write(png)
+
+
+def _remove_drafts(data: Path) -> None:
+    remove_drafts(data)
+    (data / _OLD_DRAFT).unlink(missing_ok=True)
 
 
 def _file_names(settings: Mapping[str, Any]) -> list[str]:

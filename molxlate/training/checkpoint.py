@@ -1,7 +1,6 @@
 """Arrays and a JSON header in one file that is replaced whole and holds nothing executable."""
 
 import json
-import os
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -12,13 +11,10 @@ import numpy as np
 from numpy.lib.npyio import NpzFile
 from numpy.typing import NDArray
 
+from molxlate.batch.outputs import whole_binary_file
+
 FORMAT = 1
 Arrays = Sequence[NDArray[Any]]
-
-
-def draft_of(path: Path) -> Path:
-    """Where a checkpoint lies until it is complete."""
-    return path.with_suffix(".partial")
 
 
 def save(path: Path, header: Mapping[str, Any], **groups: Arrays) -> None:
@@ -26,12 +22,8 @@ def save(path: Path, header: Mapping[str, Any], **groups: Arrays) -> None:
         f"{name}/{place}": array for name in groups for place, array in enumerate(groups[name])
     }
     sizes = {name: len(group) for name, group in groups.items()}
-    unfinished = draft_of(path)
-    with unfinished.open("wb") as file:
+    with whole_binary_file(path) as file:
         np.savez(file, header=json.dumps({**header, "format": FORMAT, "groups": sizes}), **arrays)
-        file.flush()
-        os.fsync(file.fileno())
-    unfinished.replace(path)
 
 
 def load(path: Path) -> tuple[dict[str, Any], dict[str, Arrays]]:

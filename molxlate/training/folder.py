@@ -1,16 +1,15 @@
 """A run's folder: who may write in it, its checkpoint, and going on from another one."""
 
 import json
-import os
-import shutil
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
-from filelock import FileLock, Timeout
 
+from molxlate.batch.locking import claimed_folder
+from molxlate.batch.outputs import copy_file, remove_drafts
 from molxlate.training import checkpoint
 from molxlate.training.best import BEST
 from molxlate.training.logs import LOG, TENSORBOARD, VALIDATION
@@ -19,6 +18,8 @@ from molxlate.training.update import Update
 CHECKPOINT = "checkpoint.npz"
 SNAPSHOTS = "snapshots"
 MARK = ".molxlate-run"  # logs and copied files may come before the first checkpoint
+# What a kill during a save left behind in earlier versions.
+_OLD_DRAFTS = [f"{name}.partial" for name in ("checkpoint", "best", "weights", "glance")]
 
 
 class Progress(NamedTuple):
@@ -28,22 +29,23 @@ class Progress(NamedTuple):
 
 
 @contextmanager
-def locked(run: Path) -> Iterator[None]:
-    """Keep other processes from training in the folder. The lock ends with its process."""
-    run.mkdir(parents=True, exist_ok=True)
-    (run / MARK).touch()
-    lock = FileLock(run / ".lock", timeout=0)
-    try:
-        with suppress(NotImplementedError):  # some mounted drives have no locks
-            lock.acquire()
-    except Timeout:
-        raise ValueError(
-            f"another process is training in {run}: wait for it, or give another folder"
-        ) from None
-    try:
+def claimed_run(run: Path, inputs: Sequence[Path]) -> Iterator[None]:
+    """Keep other processes from a folder that is a run, or is free to become one."""
+    with claimed_folder(run, "training"):
+        check_is_free(run, inputs)
         yield
-    finally:
-        lock.release()
+
+
+@contextmanager
+def locked(run: Path) -> Iterator[None]:
+    """Keep other processes from the folder, mark it as a run, and clear what a kill left in it."""
+    with claimed_folder(run, "training"):
+        (run / MARK).touch()
+        for folder in (run, run / SNAPSHOTS, run / TENSORBOARD):
+            remove_drafts(folder)
+        for path in (*map(run.joinpath, _OLD_DRAFTS), *(run / SNAPSHOTS).glob("*.partial")):
+            path.unlink(missing_ok=True)
+        yield
 
 
 def check_is_free(run: Path, inputs: Sequence[Path]) -> None:
@@ -53,7 +55,7 @@ def check_is_free(run: Path, inputs: Sequence[Path]) -> None:
             raise ValueError(f"{log} is an input, and a run writes there: give another folder")
     if not run.exists() or (run / CHECKPOINT).exists() or (run / MARK).exists():
         return
-    expected = {path.resolve() for path in (*inputs, checkpoint.draft_of(run / CHECKPOINT))}
+    expected = {path.resolve() for path in (*inputs, *map(run.joinpath, _OLD_DRAFTS))}
     for path in sorted(run.iterdir()):
         if path.resolve() not in expected and not path.name.startswith("."):
             raise ValueError(f"{run} is not a run, and holds {path.name}: give a new folder")
@@ -129,10 +131,4 @@ def _adopt(source: Path, run: Path, average_last: int) -> None:
     files = [source / LOG, source / VALIDATION, *(source / TENSORBOARD).glob("events.out.*")]
     files += [*snapshots(source)[::-1][:average_last], source / BEST, source / CHECKPOINT]
     for path in filter(Path.is_file, files):
-        copy = run / path.relative_to(source)
-        copy.parent.mkdir(exist_ok=True)
-        draft = checkpoint.draft_of(run / CHECKPOINT)
-        shutil.copyfile(path, draft)  # without its permissions, which may be read-only
-        with draft.open("ab") as file:
-            os.fsync(file.fileno())
-        draft.replace(copy)
+        copy_file(path, run / path.relative_to(source))

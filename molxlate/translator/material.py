@@ -12,8 +12,8 @@ from functools import cached_property, partial
 from pathlib import Path
 
 import numpy as np
-from filelock import FileLock
 
+from molxlate.batch.locking import claimed
 from molxlate.training import checkpoint
 from molxlate.training.compiled import Compiled
 from molxlate.translator import graphs
@@ -75,8 +75,7 @@ class Material:
         for weight in self._network.trunk.weights:
             key.update(weight.numpy().tobytes())
         path = self._cache / f"features-{key.hexdigest()[:16]}.npz"
-        self._cache.mkdir(parents=True, exist_ok=True)
-        with FileLock(path.with_suffix(".lock")):  # runs that share a cache may start together
+        with claimed(path, wait=True):  # runs that share a cache may start together
             if not path.exists():
                 self._report(f"looking at each {split} image once")
                 checkpoint.save(

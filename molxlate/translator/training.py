@@ -19,7 +19,7 @@ from molxlate.training import checkpoint, devices
 from molxlate.training.backend import count_trainable, keras
 from molxlate.training.best import BEST, load_best
 from molxlate.training.compiled import Compiled
-from molxlate.training.folder import check_is_free
+from molxlate.training.folder import claimed_run
 from molxlate.training.loop import CHECKPOINT, Plan, train
 from molxlate.translator import graphs, runs
 from molxlate.translator.batching import Batches
@@ -70,8 +70,8 @@ def train_translator(
     began, run, earlier = time.monotonic(), Path(run), Path(resume_from) if resume_from else None
     config = config or make_config()
     plan = _plan(config, minutes, finish_in_time)
-    check_is_free(run, inputs=[Path(data), *([Path(cache)] if cache else [])])
-    with devices.all_devices(config.precision):
+    inputs = [Path(data), *([Path(cache)] if cache else [])]
+    with claimed_run(run, inputs), devices.all_devices(config.precision):
         source = open_source(data)
         network, blueprint = _network(fitted(config, source), source, [run, earlier])
         weights = count_trainable([network])
@@ -93,9 +93,9 @@ def train_translator(
             finished = (
                 job.train_refiner(network, run, plan, earlier) >= plan.steps or finish_in_time
             )
-    if finished and (run / FEATURES).exists():
-        shutil.rmtree(run / FEATURES)
-    return Summary(run, step, finished, checkpoint.load_header(run / BEST))
+        if finished and (run / FEATURES).exists():
+            shutil.rmtree(run / FEATURES)
+        return Summary(run, step, finished, checkpoint.load_header(run / BEST))
 
 
 @dataclass(frozen=True)

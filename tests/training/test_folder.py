@@ -117,11 +117,12 @@ def test_a_live_run_keeps_others_out_and_one_killed_while_saving_goes_on(whole, 
             assert "another process is training" in train(tmp_path, PLAN, keep_best=True)
         finally:
             process.kill()
-    assert checkpoint.draft_of(tmp_path / CHECKPOINT).exists()
+    assert list(tmp_path.glob(f".{CHECKPOINT}.*.part"))
     assert checkpoint.load_header(tmp_path / CHECKPOINT)["step"] == 20
 
     assert train(tmp_path, PLAN, keep_best=True) == 40
     np.testing.assert_allclose(stored(tmp_path / BEST), stored(whole / BEST), atol=1e-3)
+    assert not list(tmp_path.glob(".*.part"))
     left = {path for path in contents(tmp_path) if not str(path).startswith(("tensorboard", "."))}
     averaged = [path.relative_to(whole) for path in snapshots(whole)]
     assert left == {*map(Path, (CHECKPOINT, BEST, "log.csv")), *averaged}

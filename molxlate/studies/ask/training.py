@@ -19,7 +19,7 @@ from molxlate.studies.fitting import Course, Report, Summary, digest_of, fit, pr
 from molxlate.training import devices
 from molxlate.training.backend import keras
 from molxlate.training.feed import Batch
-from molxlate.training.folder import check_is_free
+from molxlate.training.folder import claimed_run
 
 _SAMPLES = 30
 
@@ -35,20 +35,24 @@ def train_ask(
 ) -> Summary:
     """Train on a file in the bAbI format, or go on in `run`. Only the answers supervise it."""
     config, run = config or AskConfig(), Path(run)
-    check_is_free(run, [Path(path) for path in (stories, validation) if path])
-    told = read_stories(Path(stories))
-    parts = (told, read_stories(Path(validation))) if validation else split(told, config.held_out)
-    taught, held = ([question for story in part for question in story] for part in parts)
-    sentences = {text for question in taught + held for text in (*question.facts, question.text)}
-    knowledge = replace(
-        Knowledge.of([question[1:] for question in taught], sentences),
-        samples=(held or taught)[:: max(1, len(held or taught) // _SAMPLES)][:_SAMPLES],
-    )
+    with claimed_run(run, [Path(path) for path in (stories, validation) if path]):
+        told = read_stories(Path(stories))
+        parts = (
+            (told, read_stories(Path(validation))) if validation else split(told, config.held_out)
+        )
+        taught, held = ([question for story in part for question in story] for part in parts)
+        sentences = {
+            text for question in taught + held for text in (*question.facts, question.text)
+        }
+        knowledge = replace(
+            Knowledge.of([question[1:] for question in taught], sentences),
+            samples=(held or taught)[:: max(1, len(held or taught) // _SAMPLES)][:_SAMPLES],
+        )
 
-    def prepare(asker: Asker) -> list[Quiz]:
-        return [asker.quiz(questions) for questions in (taught, held) if questions]
+        def prepare(asker: Asker) -> list[Quiz]:
+            return [asker.quiz(questions) for questions in (taught, held) if questions]
 
-    return teach(config, knowledge, run, prepare, digest_of([taught, held]), minutes, report)
+        return teach(config, knowledge, run, prepare, digest_of([taught, held]), minutes, report)
 
 
 def teach(

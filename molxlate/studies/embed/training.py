@@ -21,7 +21,7 @@ from molxlate.training import devices
 from molxlate.training.backend import Tensor, ops
 from molxlate.training.compiled import Compiled
 from molxlate.training.feed import Batch
-from molxlate.training.folder import check_is_free
+from molxlate.training.folder import claimed_run
 
 _MOST_HELD_OUT = 2000
 
@@ -36,10 +36,9 @@ def train_embed(
 ) -> Summary:
     """Train on the lines of the config's data files and on `texts`, or go on in `run`."""
     run, files = Path(run), [Path(file).expanduser() for file in config.data_files]
-    check_is_free(run, files)
-    lines = _lines(config, files, texts, report)
-    taught, held = split(lines, min(config.held_out, _MOST_HELD_OUT / len(lines)))
-    with devices.all_devices(config.precision):
+    with claimed_run(run, files), devices.all_devices(config.precision):
+        lines = _lines(config, files, texts, report)
+        taught, held = split(lines, min(config.held_out, _MOST_HELD_OUT / len(lines)))
         embedder = Embedder.untrained(config, _speller(run, taught, config))
         speller, batch_size = embedder.speller, devices.divisible(config.batch_size)
         pieces, unseen = (speller.pieces(own, config.max_tokens)[0] for own in (taught, held))

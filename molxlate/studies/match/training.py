@@ -10,6 +10,7 @@ from pathlib import Path
 
 import numpy as np
 
+from molxlate.batch.locking import claimed_folder
 from molxlate.images.picture import StrPath
 from molxlate.models import STUDY
 from molxlate.studies import runs
@@ -24,7 +25,7 @@ from molxlate.studies.measures import pearson
 from molxlate.training import devices
 from molxlate.training.backend import keras
 from molxlate.training.feed import Batch
-from molxlate.training.folder import CHECKPOINT, check_is_free
+from molxlate.training.folder import CHECKPOINT, claimed_run
 
 _LONE_TO_A_GROUP = 6  # so many single pairs have about as many tokens as a sheet of siblings
 
@@ -40,7 +41,7 @@ def train_match(
 ) -> Summary:
     """Train on rated pairs, or go on in `run`. `titles` is a table of `code` and `title`."""
     config, run = config or MatchConfig(), Path(run)
-    check_is_free(run, [Path(path) for path in (pairs, titles) if isinstance(path, str | PathLike)])
+    inputs = [Path(path) for path in (pairs, titles) if isinstance(path, str | PathLike)]
     pairs = pairs_of(pairs, rated=True)
     fold = folds_of(pairs, config.folds)
     held = {anchor for anchor in fold if fold[anchor] == config.fold and config.folds > 1}
@@ -49,7 +50,7 @@ def train_match(
     contexts = {pair.context.casefold() for pair in pairs}
     seen = Seen(sorted(fold.keys() - held), sorted(contexts), _useful_titles(titles, contexts))
 
-    with devices.all_devices(config.precision):
+    with claimed_run(run, inputs), devices.all_devices(config.precision):
         keras.utils.set_random_seed(config.seed)
         is_begun = all((run / name).exists() for name in (CHECKPOINT, STUDY, ENCODER))
         source = str(run.absolute() / ENCODER) if is_begun else config.encoder
@@ -87,17 +88,18 @@ def train_folds(
     """A run for each fold, as `folder`/fold-0 and so on, until the time is up."""
     config, deadline = config or MatchConfig(), time.monotonic() + 60 * minutes
     pairs, summaries = pairs_of(pairs, rated=True), list[Summary]()
-    if (Path(folder) / STUDY).exists():
-        raise ValueError(f"{folder} is a run of one fold: give a new folder")
-    for fold in range(config.folds):
-        run, left = Path(folder, f"fold-{fold}"), max((deadline - time.monotonic()) / 60, 1e-9)
-        own = config.but(fold=fold)
-        # It takes its name only once it is finished, and so never drags the others' mean down.
-        draft = run if run.exists() else run.with_name(f"unfinished-{run.name}")
-        summary = train_match(pairs, draft, own, titles=titles, minutes=left, report=report)
-        if not summary.finished:
-            return [*summaries, summary]
-        summaries.append(replace(summary, run=draft.rename(run)))
+    with claimed_folder(Path(folder), "training"):
+        if (Path(folder) / STUDY).exists():
+            raise ValueError(f"{folder} is a run of one fold: give a new folder")
+        for fold in range(config.folds):
+            run, own = Path(folder, f"fold-{fold}"), config.but(fold=fold)
+            left = max((deadline - time.monotonic()) / 60, 1e-9)
+            # It takes its name only once finished, and so never drags the others' mean down.
+            draft = run if run.exists() else run.with_name(f"unfinished-{run.name}")
+            summary = train_match(pairs, draft, own, titles=titles, minutes=left, report=report)
+            if not summary.finished:
+                return [*summaries, summary]
+            summaries.append(replace(summary, run=draft.rename(run)))
     return summaries
 
 
