@@ -41,6 +41,12 @@ def preprocess(
     overwrite: Annotated[
         bool, typer.Option("--overwrite", help="Remove the records that are there, and start over.")
     ] = False,
+    allow_missing: Annotated[
+        bool,
+        typer.Option(
+            "--allow-missing", help="Go on even if over 1% of the images are missing or unreadable."
+        ),
+    ] = False,
     workers: WorkersOption = None,
     progress: ProgressOption = None,
 ) -> None:
@@ -59,6 +65,7 @@ def preprocess(
         workers=workers,
         progress=wants_progress(progress),
         limit=limit,
+        allow_missing=allow_missing,
     )
     conclude(summary, finished=summary.finished)
 

@@ -3,7 +3,7 @@
 import hashlib
 import json
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Generator, Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass
 from enum import StrEnum
@@ -14,6 +14,7 @@ from typing import Any, cast
 from rdkit import Chem, rdBase
 from tqdm.auto import tqdm
 
+from molxlate.batch.missing import MissingImages
 from molxlate.batch.outputs import whole_file
 from molxlate.batch.pool import ordered_map
 from molxlate.finetuning.alignment import align
@@ -64,8 +65,14 @@ def align_pairs(
     *,
     workers: int | None = None,
     progress: bool = False,
+    allow_missing: bool = False,
+    retry: bool = True,
 ) -> Tally:
-    """Add to `path` the pairs that it lacks, as the reader in the folder `model` sees them."""
+    """Add to `path` the pairs that it lacks, as the reader in the folder `model` sees them.
+
+    With `retry`, images that were missing or unreadable are tried again. If over 1% of them are,
+    this raises `ValueError`, unless `allow_missing`.
+    """
     header = {_FORMAT_KEY: FORMAT, "pairs": fingerprint(pairs)}
     if not path.exists():
         with whole_file(path, inputs=()) as file:
@@ -73,14 +80,26 @@ def align_pairs(
     _check_header(path, header)
     done = mend_lines(path) - 1
     work = partial(_record, data=data.absolute(), model=model.absolute())
+    missing = MissingImages(len(pairs), allow_missing)
+
+    def aligned(some: Sequence[Pair]) -> Generator[str, None, None]:
+        with closing(ordered_map(work, some, chunk_size=8, workers=workers)) as records:
+            for record in records:
+                if record["outcome"] == Outcome.UNREADABLE:
+                    missing.add(record["image_id"], record["error"])
+                yield json.dumps(record, separators=(",", ":")) + "\n"
+
+    outcomes = enumerate(record["outcome"] for _, record in read_records(path))
+    if retry and (lost := [place for place, outcome in outcomes if outcome is Outcome.UNREADABLE]):
+        _replace_lines(path, dict(zip(lost, aligned([pairs[at] for at in lost]), strict=True)))
     with (
-        closing(ordered_map(work, pairs[done:], chunk_size=8, workers=workers)) as records,
+        closing(aligned(pairs[done:])) as records,
         path.open("a", encoding="utf-8", newline="", buffering=1) as lines,
         tqdm(
             records, "aligning", len(pairs), initial=done, unit="pair", disable=not progress
         ) as bar,
     ):
-        lines.writelines(json.dumps(record, separators=(",", ":")) + "\n" for record in bar)
+        lines.writelines(bar)
 
     counts, faults = Counter[Outcome](), list[str]()
     for _, record in read_records(path):
@@ -115,6 +134,12 @@ def record_at(path: Path, offset: int) -> Record:
     with path.open("rb") as lines:
         lines.seek(offset)
         return dict(json.loads(lines.readline()))
+
+
+def _replace_lines(path: Path, lines: dict[int, str]) -> None:
+    """`lines` are by the place of their pair."""
+    with whole_file(path) as file, path.open(encoding="utf-8", newline="") as old:
+        file.writelines(lines.get(place, line) for place, line in enumerate(old, start=-1))
 
 
 def _check_header(path: Path, wanted: dict[str, Any]) -> None:

@@ -14,7 +14,9 @@ SAMPLE_SIZE = 20_000  # labelled images that a notebook prepares for itself
 _NO_TENSORFLOW = "TFRecords need TensorFlow, which is not installed"
 
 
-def write_records(work: Workspace, limit: int | None = None) -> Summary | str:
+def write_records(
+    work: Workspace, limit: int | None = None, *, allow_missing: bool = False
+) -> Summary | str:
     """Write the records to the output, going on from the furthest earlier ones, or say why not."""
     if not find_spec("tensorflow"):
         return f"{_NO_TENSORFLOW}. The train notebook draws its own pictures instead."
@@ -23,6 +25,7 @@ def write_records(work: Workspace, limit: int | None = None) -> Summary | str:
         work.output / RECORDS,
         validation=work.validation,
         limit=limit,
+        allow_missing=allow_missing,
         minutes=work.minutes_left,
         resume_from=_furthest(work),
         progress=work.is_large,
@@ -61,8 +64,11 @@ def training_data(work: Workspace, *, sample: bool = False) -> Path:
             return folder
     elif (begun := _furthest(work)) and not sample:
         raise ValueError(f"{begun} is unfinished: run the preprocess notebook again to go on")
+    is_accepted = folder is not None  # whole records were made in spite of any missing images
     folder = work.scratch / RECORDS
-    made = preprocess(work.data, folder, validation=work.validation, limit=SAMPLE_SIZE)
+    made = preprocess(
+        work.data, folder, validation=work.validation, limit=SAMPLE_SIZE, allow_missing=is_accepted
+    )
     print(f"Made records of {made.train:,} training images for this notebook, in {folder}.")
     return folder
 

@@ -194,10 +194,15 @@ def data(tmp_path_factory):
     return data
 
 
+def align_all(data, path, **options):
+    options = {"workers": 1, "allow_missing": True} | options
+    return align_pairs(data, sample_pairs(data, 99, 0), path, SHIPPED, **options)
+
+
 @pytest.fixture(scope="module")
 def aligned(data, tmp_path_factory):
     path = tmp_path_factory.mktemp("run") / records.ALIGNMENTS
-    return path, align_pairs(data, sample_pairs(data, 99, 0), path, SHIPPED, workers=1)
+    return path, align_all(data, path)
 
 
 def test_every_pair_is_accounted_for(aligned):
@@ -213,8 +218,21 @@ def test_aligning_goes_on_from_a_line_cut_short(data, aligned, tmp_path, monkeyp
     path.write_bytes(b"".join(lines[:-1])[:-20])
     attempts, attempt = [], records._attempt
     monkeypatch.setattr(records, "_attempt", lambda *given: attempts.append(1) or attempt(*given))
-    assert align_pairs(data, sample_pairs(data, 99, 0), path, SHIPPED, workers=1) == tally
+    assert align_all(data, path, retry=False) == tally
     assert (len(attempts), path.read_bytes()) == (2, whole.read_bytes())
+
+
+def test_missing_images_stop_the_alignment_and_are_tried_again(data, aligned, tmp_path):
+    data, path = shutil.copytree(data, tmp_path / "data"), Path(shutil.copy(aligned[0], tmp_path))
+    pairs = sample_pairs(data, 99, 0)
+    for alignments in (path, tmp_path / "new.jsonl"):
+        with pytest.raises(ValueError, match=r"more than 1% of the 16 images.*--allow-missing"):
+            align_pairs(data, pairs, alignments, SHIPPED, workers=1)
+    for name in ("absent", "broken"):
+        Image.fromarray(~drawn(NICOTINE).ink).save(data / f"{name}.png")
+    tally = align_all(data, path, allow_missing=False)
+    assert (tally.aligned, tally.counts[Outcome.UNREADABLE]) == (14, 0)
+    assert [r["image_id"] for _, r in read_records(path)] == [pair.image_id for pair in pairs]
 
 
 def test_other_pairs_or_a_newer_format_are_refused(data, aligned, monkeypatch):
@@ -249,7 +267,7 @@ def test_an_image_that_changed_after_alignment_is_named(aligned, tmp_path):
     ("command", "cause"),
     [
         ("finetune . run", "labels.csv or train_labels.csv"),
-        ("finetune DATA run --limit 3", "could be aligned, and 10 are needed"),
+        ("finetune DATA run --limit 3 --seed 2", "could be aligned, and 10 are needed"),
         ("finetune DATA run --start .", "holds no weights.npz"),
         ("finetune DATA DATA", "is not a run"),
         ("finetune DATA trained", "a run of another kind"),
@@ -267,7 +285,9 @@ def test_a_mistake_is_one_line_and_leaves_nothing(command, cause, data, tmp_path
 
 def test_it_trains_on_from_the_shipped_weights(data, aligned, tmp_path):
     shutil.copy(aligned[0], tmp_path)
-    summary = finetune_reader(data, tmp_path, steps=2, batch_size=2, export=False)
+    summary = finetune_reader(
+        data, tmp_path, steps=2, batch_size=2, export=False, allow_missing=True
+    )
     assert (summary.step, summary.pairs) == (2, aligned[1])
     ours, shipped = (checkpoint.load(f / "weights.npz")[1]["model"] for f in (tmp_path, SHIPPED))
     assert 0 < max(np.abs(a - b).max() for a, b in zip(ours, shipped, strict=True)) < 0.01

@@ -22,7 +22,7 @@ from molxlate.translator.sources import open_source
 from molxlate.translator.tokens import VOCABULARY
 from pictures import inchi
 
-OPTIONS = {"validation": 0.2, "size": (96, 160)}
+OPTIONS = {"validation": 0.2, "size": (96, 160), "allow_missing": True}
 IDS = list(LABELS)
 
 
@@ -145,7 +145,7 @@ def write_or_die(manifest, folder, write=Manifest.write):
 module._check_some_are_usable = lambda *_: None
 module._SMALLEST_SHARD, module._CHUNK, module._encoded = 6, 2, encoded_without_tensorflow
 Manifest.write = write_or_die
-module.preprocess(*sys.argv[1:], validation=0.2, size=(96, 160), workers=2)
+module.preprocess(*sys.argv[1:], validation=0.2, size=(96, 160), workers=2, allow_missing=True)
 """
 
 
@@ -170,7 +170,11 @@ def test_a_time_budget_then_a_read_only_output_and_data_at_other_paths(whole, da
 
     for minutes in (0, 60):  # the second call is ahead of what it resumes from
         last = preprocess(
-            moved, tmp_path / "out", validation=0.2, resume_from=mounted, minutes=minutes
+            moved,
+            tmp_path / "out",
+            resume_from=mounted,
+            minutes=minutes,
+            **OPTIONS | {"size": None},
         )
     assert last.finished
     assert last.written <= 20
@@ -268,8 +272,10 @@ def command(*arguments):
 
 
 def test_the_command_stops_in_time_and_goes_on(data, records):
-    assert command(data, records, "--validation", 0, "--minutes", 0).exit_code == 3
-    result = command(data, records, "--validation", 0, "--progress")
+    assert (
+        command(data, records, "--validation", 0, "--minutes", 0, "--allow-missing").exit_code == 3
+    )
+    result = command(data, records, "--validation", 0, "--progress", "--allow-missing")
     assert result.exit_code == 0
     assert "32/32" in result.stderr
     assert "24 training, 0 validation and 2 test images" in result.stderr
