@@ -1,0 +1,52 @@
+"""The reader's weights, ONNX files, checkpoints and alignments, as 0.1.0 wrote them."""
+
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pytest
+import released_runs as runs
+
+
+def test_weights_give_the_same_outputs(released):
+    expected = released("weights")
+    for network, outputs in runs.network_outputs("patterned").items():
+        np.testing.assert_allclose(outputs, expected[network], 1e-3, 1e-4, err_msg=network)
+
+
+def test_a_folder_of_onnx_files_is_read_with(released):
+    """These were never trained, so they find nothing where the shipped ones would."""
+    expected = released("exported")
+    assert runs.readings("exported") == expected
+
+
+def test_a_folder_of_trained_onnx_files_reads_the_same(released):
+    expected, shipped = released("inputs"), runs.shipped_networks()
+    if not set(expected["networks"].values()) <= set(shipped):
+        pytest.skip("they are too large to keep, and the package no longer has them")
+    Path("run").mkdir()
+    for name, digest in expected["networks"].items():
+        shutil.copyfile(shipped[digest], f"run/{name}")
+    assert runs.readings("run") == runs.about(expected["readings"], 0.02)
+
+
+@pytest.mark.parametrize("run", ["reader", "finetuned", "glance"])
+def test_each_array_lands_in_its_variable(released, run):
+    expected = released(run)["stored"]
+    assert runs.constants(run) == expected
+
+
+def test_a_readers_checkpoint_gives_the_same_weights(released):
+    """Its next step is left to the fine-tuning below, which shares the model and the loop."""
+    expected = released("reader")["stored"]
+    Path("reader/weights.npz").unlink()
+    assert runs.train_reader("reader", steps=1) == 1
+    assert runs.constants("reader") == expected
+
+
+@pytest.mark.parametrize("run", ["finetuned", "glance"])
+def test_training_goes_on_with_each_variables_own_moments(released, capsys, run):
+    expected = released(run)["trained"]
+    assert runs.train_reader(run, steps=2) == 2
+    assert "from step 1" in capsys.readouterr().out
+    assert runs.constants(run, "trainable_weights") == runs.about(expected, 4e-6)
