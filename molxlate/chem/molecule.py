@@ -1,7 +1,7 @@
 """Turns a sketch into a molecule.
 
 The sketch is tidied into a molfile, and the InChI and SMILES are what RDKit reads in that
-molfile, so the three cannot drift apart.
+molfile, so the three cannot drift apart. Its stereo marks are then made plain to other toolkits.
 """
 
 from collections.abc import Mapping
@@ -11,11 +11,13 @@ from rdkit import Chem, rdBase
 from rdkit.Chem import rdinchi
 
 from molxlate.chem.diagram import PLACEHOLDER, Diagram, InvalidMolecule
+from molxlate.chem.interchange import unambiguous, with_crossed_bonds
 from molxlate.chem.kekule import kekulise
 from molxlate.chem.molfile import portable, to_molfile
 from molxlate.chem.placement import to_diagram
 from molxlate.chem.sketch import BondKind, Sketch
 from molxlate.chem.stereo import (
+    LARGEST_RING_WITHOUT_TRANS,
     MARKS,
     WEDGES,
     is_drawn_out,
@@ -58,6 +60,7 @@ def to_molecule(sketch: Sketch, groups: Mapping[str, str] | None = None) -> Mole
         kekulise(diagram)
         settle_double_bonds(diagram)
         molfile, mol = _read_with_wedges(diagram)
+        molfile = unambiguous(molfile, mol)
         for index, atom in enumerate(diagram.atoms if diagram.errors else ()):
             if atom.symbol == PLACEHOLDER:
                 mol.GetAtomWithIdx(index).SetProp("atomLabel", portable(atom.text))
@@ -66,13 +69,21 @@ def to_molecule(sketch: Sketch, groups: Mapping[str, str] | None = None) -> Mole
         if BondKind.CROSSED in [bond.kind for bond in diagram.bonds]:
             # RDKit hides a crossed bond from InChI by moving an atom, which can flip the next one.
             mol.RemoveAllConformers()
+        inchi = "" if diagram.errors else _inchi(mol)
+        if inchi and not mol.GetNumConformers() and _has_large_ring(mol):
+            molfile = with_crossed_bonds(molfile, inchi)
         return Molecule(
-            inchi="" if diagram.errors else _inchi(mol),
+            inchi=inchi,
             smiles=_labelled_smiles(mol) if diagram.errors else Chem.MolToSmiles(mol),
             molfile=molfile,
             error="; ".join(dict.fromkeys(diagram.errors)),
             warnings=tuple(dict.fromkeys(diagram.warnings)),
         )
+
+
+def _has_large_ring(mol: Chem.Mol) -> bool:
+    rings = mol.GetRingInfo().AtomRings()
+    return any(len(ring) > LARGEST_RING_WITHOUT_TRANS for ring in rings)
 
 
 def _check_bonds_are_distinct(diagram: Diagram) -> None:

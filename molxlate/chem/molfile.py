@@ -11,7 +11,7 @@ MOST_ATOMS = 999  # and bonds: the format has three digits for each
 
 _BOND_LENGTH = 1.5
 _NUMBERS = [f"{number:3d}" for number in range(1, MOST_ATOMS + 1)]
-_BOND_FIELDS = {  # order, then stereo
+BOND_FIELDS = {  # order, then stereo
     BondKind.SINGLE: "  1  0",
     BondKind.DOUBLE: "  2  0",
     BondKind.TRIPLE: "  3  0",
@@ -48,7 +48,7 @@ def to_molfile(diagram: Diagram) -> str:
         lines.append(_ATOM_LINE % (x, y, atom.symbol, valence))
         if atom.charge:
             properties.append(f"M  CHG  1 {_NUMBERS[index]} {atom.charge:3d}")
-    lines += [_NUMBERS[each.begin] + _NUMBERS[each.end] + _BOND_FIELDS[each.kind] for each in bonds]
+    lines += [_NUMBERS[each.begin] + _NUMBERS[each.end] + BOND_FIELDS[each.kind] for each in bonds]
     properties += [f"M  ISO  1 {_NUMBERS[at]} {mass:3d}" for at, mass in diagram.isotopes.items()]
     return "\n".join([*lines, *aliases, *properties, "M  END", ""])
 

@@ -17,7 +17,7 @@ MARKS = frozenset({*WEDGES, *_AS_WEDGE, BondKind.WAVY})
 # A pixel of noise on bonds of 24 bends a straight line by about 6°; a real corner bends by 60°.
 _STRAIGHT = sin(radians(18))
 _T_SHAPED = sin(radians(10))  # tighter, as bridged rings have real corners this shallow
-_LARGEST_RING_WITHOUT_TRANS = 7
+LARGEST_RING_WITHOUT_TRANS = 7
 
 
 def settle_double_bonds(diagram: Diagram) -> None:
@@ -30,7 +30,7 @@ def settle_double_bonds(diagram: Diagram) -> None:
         if len(neighbours[begin]) == 1 or len(neighbours[end]) == 1:
             continue
         shown = _shows_sides(diagram, begin, end) and _shows_sides(diagram, end, begin)
-        if not shown and not diagram.in_ring(begin, end, _LARGEST_RING_WITHOUT_TRANS):
+        if not shown and not diagram.in_ring(begin, end, LARGEST_RING_WITHOUT_TRANS):
             diagram.bonds[index] = Bond(begin, end, BondKind.CROSSED)
 
 
