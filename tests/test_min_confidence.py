@@ -197,6 +197,7 @@ def test_the_report_draws_a_withheld_guess(output, monkeypatch):
     assert columns["group"] == ["withheld"]
     assert "Read as" in columns["pictures"][0]
     assert "No molecule" not in columns["pictures"][0]
+    assert "no marks" not in columns["pictures"][0]
 
 
 def test_no_library_is_searched_for_a_withheld_guess():

@@ -100,7 +100,9 @@ def test_submit_gives_the_same_from_images_and_from_records(trained, translator,
 
 def test_an_ensemble_with_the_refiner_reads_them_too(trained, translator):
     ensemble = Translator(trained.run, trained.run, refine=True)
-    assert [r.inchi for r in molxlate.read_many(trained.images, model=ensemble)] == trained.inchis
+    # The refiner has had five steps, so it is sure of nothing.
+    readings = molxlate.read_many(trained.images, model=ensemble, min_confidence=0)
+    assert [reading.inchi for reading in readings] == trained.inchis
     assert ensemble.fingerprint != translator.fingerprint
 
 
@@ -157,7 +159,8 @@ def test_eight_jax_devices_go_on_with_a_tensorflow_run_and_hand_it_back(trained,
     subprocess.run(command, env=os.environ | flags, check=True)
     assert [row["InChI"] for row in rows(tmp_path / "run/submission.csv")] == trained.inchis
     back = Translator(tmp_path / "run", beams=1)
-    assert [r.inchi for r in molxlate.read_many(trained.images, model=back)] == trained.inchis
+    readings = molxlate.read_many(trained.images, model=back, min_confidence=0)
+    assert [reading.inchi for reading in readings] == trained.inchis
 
 
 def test_decoding_on_two_tensorflow_replicas():
