@@ -58,7 +58,7 @@ def claimed_folder(folder: Path, doing: str = "writing") -> Iterator[None]:
     """
     key = os.getpid(), threading.get_ident(), os.path.realpath(folder)
     if folder.exists() and not folder.is_dir():
-        raise ValueError(f"{folder} is a file: give a folder to write in")
+        raise NotADirectoryError(errno.ENOTDIR, os.strerror(errno.ENOTDIR), os.fspath(folder))
     is_read_only = folder.exists() and not os.access(folder, os.W_OK)  # its work may be finished
     if key in _held_folders or is_read_only:
         yield
