@@ -112,9 +112,9 @@ def drawings():
     return sorted(Path("drawings").glob("*.png"))
 
 
-def readings(model):
+def readings(model, count=None):
     """Each drawing's best guess and its confidence, even where that is too low to answer with."""
-    found = (molxlate.read(path, model=model) for path in drawings())
+    found = (molxlate.read(path, model=model) for path in drawings()[:count])
     return [[reading.smiles, reading.confidence] for reading in found]
 
 

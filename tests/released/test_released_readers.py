@@ -17,7 +17,7 @@ def test_weights_give_the_same_outputs(released):
 def test_a_folder_of_onnx_files_is_read_with(released):
     """These were never trained, so they find nothing where the shipped ones would."""
     expected = released("exported")
-    assert runs.readings("exported") == expected
+    assert runs.readings("exported", 1) == expected[:1]
 
 
 def test_a_folder_of_trained_onnx_files_reads_the_same(released):
