@@ -122,7 +122,7 @@ def test_a_scorer_with_fgm_awp_and_ema_weighs_candidates(encoder, tmp_path, monk
     ethanol = Candidate("InChI=1S/C2H6O/c1-2-3/h3H,2H2,1H3", "CCO", 0.4)
     thiol = Candidate("InChI=1S/C2H6S/c1-2-3/h3H,2H2,1H3", "CCS", 0.5)
     torn = Draft(thiol.inchi, thiol.smiles, candidates=(thiol, ethanol))
-    monkeypatch.setattr(candidates, "read", lambda _: torn)
+    monkeypatch.setattr(candidates, "read", lambda _, **__: torn)
     (listing := tmp_path / "list.smi").write_text("CCO\nCCN\nnone")
     assert "2 pairs" in command("match", "candidates", listing, "-o", tmp_path / "pairs.csv")
 
