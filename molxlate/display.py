@@ -3,7 +3,7 @@
 from base64 import b64encode
 from cmath import phase
 from html import escape
-from math import degrees
+from math import pi
 from statistics import mode
 
 from rdkit import Chem, rdBase
@@ -69,8 +69,9 @@ def as_drawn(reading: Reading) -> Chem.Mol | None:
         upright[bond.GetEndAtomIdx()] - upright[bond.GetBeginAtomIdx()]
         for bond in molecule.GetBonds()
     ]
-    turns = [round(degrees(phase(a * b.conjugate()))) for a, b in zip(drawn, written, strict=False)]
-    turned = upright * 1j ** (mode([turn % 360 for turn in turns] or [0]) / 90)
+    # To the nearest quarter turn: in pixels that are not square, the drawn angles are skewed.
+    turns = [phase(a * b.conjugate()) / (pi / 2) for a, b in zip(drawn, written, strict=False)]
+    turned = upright * 1j ** mode([round(turn) % 4 for turn in turns] or [0])
     points[:, 0], points[:, 1] = turned.real, turned.imag
     conformer.SetPositions(points)
     return molecule

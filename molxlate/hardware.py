@@ -1,6 +1,5 @@
 """Which accelerators this machine has, found without starting any framework."""
 
-import shutil
 from contextlib import suppress
 from importlib.util import find_spec
 from pathlib import Path
@@ -18,11 +17,6 @@ def has_tpu() -> bool:
             if vendor == _GOOGLE and kind in _TPUS:
                 return True
     return False
-
-
-def may_have_gpu() -> bool:
-    """Whether NVIDIA's driver is installed. Only the framework can tell if it is of any use."""
-    return shutil.which("nvidia-smi") is not None
 
 
 def best_backend() -> str:

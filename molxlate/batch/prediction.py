@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from molxlate import models
-from molxlate.batch.finding import find_images
+from molxlate.batch.finding import search
 from molxlate.batch.formats import TSV, Format, Rows, format_of
 from molxlate.batch.journal import Journal
 from molxlate.batch.locking import claimed
@@ -32,6 +32,8 @@ class PredictionSummary:
     doubtful: int = 0  # rows with an InChI and a warning
     resumed: int = field(default=0, compare=False)  # files that an earlier call had read
     withheld: int = 0  # those of the failed rows that hold a guess below the minimum confidence
+    # What the folders held besides images. An earlier call's output may be among it.
+    passed_over: int = field(default=0, compare=False)
 
     def __str__(self) -> str:
         return (
@@ -39,6 +41,7 @@ class PredictionSummary:
             f"{self.doubtful:,} with a warning; {self.failed:,} failed"
             + f", {self.withheld:,} of them for low confidence" * bool(self.withheld)
             + f". An earlier run had done {self.resumed:,} of the files" * bool(self.resumed)
+            + _passed_over(self.passed_over)
         )
 
 
@@ -68,9 +71,10 @@ def predict(
         raise ValueError("standard output is closed, so the rows cannot be printed: give an output")
     paths = [paths] if isinstance(paths, str | os.PathLike) else list(paths)
     form = TSV if output is None else format_of(Path(output))
-    files = find_images(paths)
+    files, others = search(paths)
     if not files:
-        raise ValueError(f"no images found in {', '.join(map(str, paths)) or 'an empty list'}")
+        where = ", ".join(map(str, paths)) or "an empty list"
+        raise ValueError(f"no images found in {where}{_passed_over(len(others))}")
     pairs, means = group_pairs(groups), Means(workers, timeout, cluster, accelerator)
 
     def read(wanted: Sequence[int]) -> Generator[tuple[int, Rows], None, None]:
@@ -87,7 +91,9 @@ def predict(
 
     if output is None:
         with closing(read(range(len(files)))) as results:
-            return _write((rows for _, rows in results), form, _print)
+            summary = _write((rows for _, rows in results), form, _print)
+        summary.passed_over = len(others)
+        return summary
 
     output = Path(output)
     job = {
@@ -110,8 +116,12 @@ def predict(
         with whole_file(output, inputs=[]) as file:
             summary = _write(journal.rows(), form, file.write)
         journal.remove()
-    summary.resumed = len(files) - len(wanted)
+    summary.resumed, summary.passed_over = len(files) - len(wanted), len(others)
     return summary
+
+
+def _passed_over(count: int) -> str:
+    return f". Passed over, as hidden or not images: {count:,}" * bool(count)
 
 
 def _print(text: str) -> None:

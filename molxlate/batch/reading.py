@@ -50,14 +50,15 @@ def read(
     cannot be decoded raises `ImageError`. One that the model declines gives a result with `error`.
     So does a guess below `min_confidence`, which has no `inchi` but keeps all the rest.
     """
-    from molxlate.images.loading import load_ink
+    from molxlate.images.loading import load_frame
 
     check_min_confidence(min_confidence)
-    ink, chosen, pairs = load_ink(picture), models.resolved(model), group_pairs(groups)
+    frame, chosen, pairs = load_frame(picture), models.resolved(model), group_pairs(groups)
     if isinstance(chosen, BatchModel):
-        reading = next(chosen.finished([chosen.drafter(pairs)().read(ink)], competition=False))
+        draft = frame.to_stored(chosen.drafter(pairs)().read(frame.ink))
+        reading = next(chosen.finished([draft], competition=False))
     else:
-        reading = models.load_model(chosen, pairs).read(ink)
+        reading = frame.to_stored(models.load_model(chosen, pairs).read(frame.ink))
     return withhold_below(min_confidence, replace(reading, path=_path_of(picture)))
 
 
@@ -202,10 +203,10 @@ def _task(picture: Picture, *, is_remote: bool) -> Task:
             return Task(_contents(path) if is_ours else path, path)
         if isinstance(picture, bytes):
             return Task(picture)
-        from molxlate.images.loading import load_pixels
+        from molxlate.images.loading import snapshot
 
         # Now, since the caller may close or reuse the picture before a worker gets to it.
-        return Task(load_pixels(picture).copy())
+        return Task(snapshot(picture))
     except ImageError as error:
         return Task(error, path)
     except TypeError as error:  # no picture at all, such as the None that `cv2.imread` may give

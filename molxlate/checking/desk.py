@@ -13,8 +13,8 @@ from molxlate.checking.figures import absent_figure, drawing_figure, molecule_fi
 from molxlate.checking.layout import laid_out
 from molxlate.checking.studies import Runs, Studies
 from molxlate.display import as_drawn
-from molxlate.images.ink import Pixels
-from molxlate.images.loading import count_frames, load_frames
+from molxlate.images.frame import Frame
+from molxlate.images.loading import count_frames, each_frame
 from molxlate.images.picture import ImageError
 from molxlate.result import MIN_CONFIDENCE, Reading
 
@@ -67,16 +67,16 @@ class Desk:
         last = max((reading.frame for reading in readings if not reading.unreadable), default=0)
         with self._turn:
             return "".join(
-                _card(reading, ink, numbered=len(readings) > 1)
-                for reading, ink in zip_longest(readings, islice(load_frames(file), last))
+                _card(reading, frame, numbered=len(readings) > 1)
+                for reading, frame in zip_longest(readings, islice(each_frame(file), last))
             )
 
 
-def _card(reading: Reading, ink: Pixels | ImageError | None, *, numbered: bool) -> str:
+def _card(reading: Reading, drawn: Frame | ImageError | None, *, numbered: bool) -> str:
     molecule, figures = as_drawn(reading), ""
-    if not isinstance(ink, ImageError | None):
+    if not isinstance(drawn, ImageError | None):
         caption = "Best guess" if reading.withheld else "Read as"
-        figures = drawing_figure(ink, reading) + (
+        figures = drawing_figure(drawn.ink, drawn.to_square(reading)) + (
             molecule_figure(molecule, caption) if molecule else absent_figure("No molecule", "")
         )
     frame = f"<span>frame {reading.frame}</span>" if numbered else ""

@@ -94,7 +94,7 @@ def predict(
         accelerator=accelerator,
         progress=progress,
     )
-    if output or summary.rows > 1:
+    if output or summary.rows > 1 or summary.passed_over:
         typer.echo(summary, err=True)
     if summary.failed:
         raise typer.Exit(SOME_FAILED)

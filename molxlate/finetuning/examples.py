@@ -10,7 +10,7 @@ import numpy as np
 
 from molxlate.finetuning.records import Outcome, read_records, record_at
 from molxlate.images.geometry import rescaled
-from molxlate.images.loading import load_ink
+from molxlate.images.loading import load_frame
 from molxlate.images.picture import ImageError
 from molxlate.reader.examples import Examples, batch_of
 from molxlate.synth.drawing import Drawing
@@ -44,12 +44,14 @@ class MixedExamples:
         record = record_at(self.alignments, offset)
         path = self.data / record["image"]
         try:
-            ink = np.ascontiguousarray(np.rot90(load_ink(path), record["turns"]))
+            frame = load_frame(path)
         except ImageError as error:
             raise ValueError(f"{path} was aligned, but can no longer be read: {error}") from error
-        if list(ink.shape) != record["shape"]:
-            raise ValueError(f"{path} has changed since it was aligned: give a new folder")
-        return Drawing.from_truth(ink, record["drawing"])
+        # Earlier releases aligned in the file's own pixels, square or not.
+        for ink in (np.rot90(each, record["turns"]) for each in (frame.ink, frame.stored)):
+            if list(ink.shape) == record["shape"]:
+                return Drawing.from_truth(np.ascontiguousarray(ink), record["drawing"])
+        raise ValueError(f"{path} has changed since it was aligned: give a new folder")
 
 
 @lru_cache(maxsize=1)

@@ -15,6 +15,7 @@ from molxlate.reader import training
 from molxlate.reader.examples import Examples
 from molxlate.reader.network import Networks
 from molxlate.reader.weights_file import load_weights
+from molxlate.streams import printable
 from molxlate.training.loop import CHECKPOINT
 
 MOLECULES = "molecules.smi"
@@ -79,7 +80,7 @@ def finetune_reader(
             allow_missing=allow_missing,
             retry=not is_trained,  # a run goes on with the examples that it began with
         )
-        print(*(f"skipped {fault}" for fault in tally.faults), tally, sep="\n", flush=True)
+        print(*(printable(f"skipped {fault}") for fault in tally.faults), tally, sep="\n", flush=True)
         _check_enough(tally, alignments)
         with whole_file(molecules) as file:
             records = read_records(alignments)

@@ -58,11 +58,6 @@ def load_frames(picture: Picture) -> Iterator[Pixels | ImageError]:
     return (each if isinstance(each, ImageError) else each.ink for each in each_frame(picture))
 
 
-def load_pixels(picture: Picture) -> Pixels:
-    """The grey, RGB or RGBA pixels of a picture that has one frame."""
-    return _raster(picture).pixels
-
-
 def snapshot(picture: Picture) -> Raster:
     """A copy of a picture, which its owner may then close or reuse."""
     raster = _raster(picture)

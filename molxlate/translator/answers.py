@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from rdkit import Chem, rdBase
 
+from molxlate.chem.layout import molfile_from_smiles
 from molxlate.isolation import Isolated
 from molxlate.result import DOUBTFUL, LOW_CONFIDENCE, Candidate, Reading
 from molxlate.translator.tokens import PREFIX
@@ -59,9 +60,7 @@ def normalised(text: str) -> tuple[str, str] | None:
 def reading_of(candidates: list[Candidate], *, with_molfile: bool) -> Reading:
     """The first candidate's. A molfile is laid out afresh, which costs as much as parsing did."""
     inchi, smiles, confidence = candidates[0]
-    with rdBase.BlockLogs():
-        molecule = Chem.MolFromSmiles(smiles) if with_molfile else None
-        molfile = Chem.MolToMolBlock(molecule) if molecule else ""
+    molfile = molfile_from_smiles(smiles, inchi) if with_molfile else ""
     warning = LOW_CONFIDENCE if confidence < DOUBTFUL else ""
     return Reading(
         inchi, smiles, molfile, confidence, candidates=tuple(candidates), warning=warning

@@ -96,10 +96,10 @@ def test_search_skips_stray_files_and_finds_each_image_once(tmp_path):
         "paper.pdf",
         ".DS_Store",
         "._b.JPG",
-        "notes.txt",
         ".git/y.png",
     ):
         save(tmp_path / name, 1)
+    (tmp_path / "notes.txt").write_text("not a picture")
     (tmp_path / "a" / "loop").symlink_to(tmp_path)
     found = find_images([tmp_path, tmp_path / "b.JPG", tmp_path / "a", tmp_path / "absent"])
     names = [Path(path).relative_to(tmp_path).as_posix() for path in found]

@@ -121,3 +121,15 @@ def test_the_report_shows_the_namesake_that_can_be_read(exports):
     blank = Row(*[""] * len(Row._fields))
     rows = [blank._replace(image_id="a"), blank._replace(image_id="a", path="old/a.eps")]
     assert find_drawings(rows, exports, exports) == [str(exports / n) for n in ("a.png", "a.eps")]
+
+
+@pytest.mark.usefixtures("fake_model")
+def test_the_summary_counts_what_was_passed_over(tmp_path):
+    (tmp_path / "scheme.cdx").write_bytes(b"VjCD0100")
+    with pytest.raises(ValueError, match=r"no images found.*Passed over.*: 1$"):
+        molxlate.predict(tmp_path)
+    save(tmp_path / "a.png", 1)
+    for output in (None, tmp_path / "out.csv"):
+        summary = molxlate.predict(tmp_path, output, workers=1)
+        assert summary.passed_over == 1
+        assert str(summary).endswith("Passed over, as hidden or not images: 1")

@@ -9,10 +9,16 @@ from PIL import Image
 from PIL.ExifTags import Base as Tag
 
 import molxlate
+from molxlate.checking.desk import Desk
 from molxlate.checking.pictures import Subject, picture_rows
 from molxlate.checking.rows import read_predictions
+from molxlate.display import as_drawn
+from molxlate.finetuning.examples import MixedExamples
+from molxlate.finetuning.pairs import Pair
+from molxlate.finetuning.records import align_pairs, read_records
 from molxlate.images import loading
 from molxlate.images.loading import load_frames, load_ink
+from molxlate.models import SHIPPED
 from molxlate.plots.readings import plot_reading
 from pictures import drawing, inchi
 
@@ -161,3 +167,36 @@ def test_the_report_marks_the_atoms_where_they_are_drawn(fax, tmp_path):
     (html,) = picture_rows([Subject(row, str(path), "")], None, (), workers=1)
     heights = sorted(map(float, re.findall(r'<circle class="\w+" cx="[\d.]+" cy="([\d.]+)"', html)))
     assert heights == pytest.approx(sorted(atom.y for atom in molxlate.read(sent).atoms), abs=6)
+
+
+def test_every_way_of_reading_gives_the_same_positions(fax):
+    path, _ = fax
+    with Image.open(path) as image:
+        readings = [*molxlate.read_many([path, image], workers=1), molxlate.read(image)]
+    wanted = np.array([(atom.x, atom.y) for atom in molxlate.read(path).atoms])
+    for reading in readings:
+        np.testing.assert_allclose([(atom.x, atom.y) for atom in reading.atoms], wanted, atol=0.1)
+
+
+def test_the_app_marks_the_atoms_where_they_are_drawn(fax):
+    path, sent = fax
+    html = Desk().cards(path.read_bytes(), "fax.tif")
+    heights = sorted(map(float, re.findall(r'<circle class="\w+" cx="[\d.]+" cy="([\d.]+)"', html)))
+    assert heights == pytest.approx(sorted(atom.y for atom in molxlate.read(sent).atoms), abs=6)
+
+
+def test_a_notebook_shows_the_molecule_as_it_was_sent(fax):
+    path, sent = fax
+    shown = as_drawn(molxlate.read(path)).GetConformer().GetPositions()
+    plain = as_drawn(molxlate.read(sent)).GetConformer().GetPositions()
+    np.testing.assert_allclose(np.ptp(shown, axis=0), np.ptp(plain, axis=0), atol=0.3)
+
+
+def test_an_alignment_made_in_the_files_own_pixels_still_works(tmp_path):
+    picture, alignments = drawing(SMILES), tmp_path / "alignments.jsonl"
+    picture.save(tmp_path / "a.png")
+    align_pairs(tmp_path, [Pair("a", inchi(SMILES), ("a.png",))], alignments, SHIPPED, workers=1)
+    picture.save(tmp_path / "a.png", dpi=(200, 180))
+    ((offset, record),) = read_records(alignments)
+    aligned = MixedExamples(tmp_path, alignments, 1, None).drawing(offset)
+    assert list(aligned.ink.shape) == record["shape"]

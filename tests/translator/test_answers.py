@@ -74,3 +74,9 @@ def test_reranking_keeps_the_drawings_atoms_only_with_its_molecule():
 def test_a_translator_that_believes_in_no_candidate_leaves_the_readers_choice():
     candidates = Candidate(ETHANOL, "CCO", 0.5), Candidate(ETHER, "COC", 0.4)
     assert reranked(Reading(ETHER, "COC", candidates=candidates), [0, 0]).inchi == ETHER
+
+
+def test_a_single_enantiomers_molfile_has_the_chiral_flag():
+    lactic_acid = "InChI=1S/C3H6O3/c1-2(4)3(5)6/h2,4H,1H3,(H,5,6)/t2-/m0/s1"
+    counts = answer([text(lactic_acid, 0.9)]).molfile.splitlines()[3]
+    assert counts[12:15] == "  1"

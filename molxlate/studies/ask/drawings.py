@@ -2,6 +2,7 @@
 
 import math
 import shutil
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
@@ -10,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from molxlate.batch.finding import find_images
+from molxlate.batch.finding import find_images, most_readable
 from molxlate.batch.pool import ordered_map
 from molxlate.batch.reading import read
 from molxlate.batch.tables import read_rows
@@ -92,7 +93,10 @@ def evaluate_drawings(asker: Asker, folder: StrPath, labels: StrPath) -> dict[st
     """
     questions = _questions(asker)
     inchis = {row.image_id: row.inchi for row in read_rows(Path(labels))}
-    given = [(path, inchis.get(Path(path).stem)) for path in find_images([folder])]
+    namesakes = defaultdict(list)
+    for path in find_images([folder]):
+        namesakes[Path(path).stem].append(path)
+    given = [(p, inchis.get(name)) for name, own in namesakes.items() for p in most_readable(own)]
     labelled = [(path, inchi) for path, inchi in given if inchi]
     seen = ordered_map(partial(labelled_example, asker.run), labelled, chunk_size=32)
     examples = list(filter(None, seen))
