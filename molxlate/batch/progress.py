@@ -3,19 +3,26 @@
 import sys
 from collections.abc import Generator
 from contextlib import closing
-from typing import TypeVar
+from typing import TYPE_CHECKING, NoReturn, TypeVar
+
+if TYPE_CHECKING:
+    from tqdm import tqdm
 
 Result = TypeVar("Result")
+
+
+def progress_bar(total: int, done: int, unit: str, *, shown: bool = True) -> "tqdm[NoReturn]":
+    """On standard error, or in the notebook."""
+    from tqdm.auto import tqdm  # takes as long to import as several images take to read
+
+    return tqdm(total=total, initial=done, unit=unit, disable=not shown or sys.stderr is None)
 
 
 def with_progress(
     results: Generator[Result, None, None], files: int, left: int
 ) -> Generator[Result, None, None]:
-    """Pass on each remaining file's result, counting on standard error or in the notebook."""
-    from tqdm.auto import tqdm  # takes as long to import as several images take to read
-
-    bar = tqdm(total=files, initial=files - left, unit="image", disable=sys.stderr is None)
-    with closing(results), bar:
+    """Pass on each remaining file's result, and count it."""
+    with closing(results), progress_bar(files, files - left, "image") as bar:
         for result in results:
             bar.update()
             yield result

@@ -15,6 +15,7 @@ from typing import TypeAlias
 from molxlate import models
 from molxlate.batch.journal import Journal
 from molxlate.batch.locking import claimed
+from molxlate.batch.missing import TOLERATED_SHARE
 from molxlate.batch.outputs import whole_file
 from molxlate.batch.progress import with_progress
 from molxlate.batch.reading import Means, summaries
@@ -32,7 +33,7 @@ FALLBACK_INCHI = (
     "/h2-9H,10-14H2,1H3"
 )
 
-_TOLERATED_SHARE = 0.01  # more than this points to a wrong folder or an unfinished download
+
 _HEADER = ["image_id", "InChI"]
 _INCHI = re.compile(r"InChI=1S?/[!-~]+")
 
@@ -135,7 +136,7 @@ def submit(
                     is_news = journal.add(position, stamp, inchi)
                     summary.read += 1
                     summary.unreadable += inchi is None
-                    if summary.unreadable > _TOLERATED_SHARE * len(ids) and not allow_missing:
+                    if summary.unreadable > TOLERATED_SHARE * len(ids) and not allow_missing:
                         raise _too_many_lost(len(ids), image_at(position), cause)
                     # Only after news, or retrying lost images could use up every call's time.
                     if is_news and time.monotonic() - started >= 60 * minutes:
@@ -199,7 +200,7 @@ def _write(output: Path, ids: list[str], inchis: Iterable[str | None]) -> int:
 
 def _too_many_lost(images: int, example: Path, cause: str) -> ValueError:
     return ValueError(
-        f"more than {_TOLERATED_SHARE:.0%} of the {images:,} images are missing or "
+        f"more than {TOLERATED_SHARE:.0%} of the {images:,} images are missing or "
         f"unreadable, such as {example} ({cause}). "
         "Pass --allow-missing to give them a fallback InChI"
     )

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from molxlate.batch.outputs import prepare_output
+from molxlate.batch.outputs import prepare_output, whole_binary_file
 from molxlate.cli.errors import conclude, reported_errors
 from molxlate.cli.studying import ConfigOption, LimitOption, TrainedArgument, changes_of, study_app
 from molxlate.cli.training import MinutesOption, MoleculesArgument, RunArgument
@@ -102,7 +102,8 @@ def drawing(
     if plot:
         from molxlate.plots.studies import plot_regions
 
-        plot_regions(answered).savefig(plot)
+        with whole_binary_file(plot, inputs=[picture]) as file:
+            plot_regions(answered).savefig(file, format=plot.suffix[1:] or None)
 
 
 @app.command()

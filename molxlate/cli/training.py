@@ -7,6 +7,7 @@ from typing import Annotated
 
 import typer
 
+from molxlate.batch.locking import claimed_folder
 from molxlate.cli.errors import reported_errors
 from molxlate.cli.reading import ProgressOption, WorkersOption, wants_progress
 from molxlate.cores import ONE_THREAD_ENVIRONMENT
@@ -115,21 +116,22 @@ def train_reader(
         raise ValueError("give --start or --from-scratch, not both")
     from molxlate.reader import training
 
-    training.train_reader(
-        molecules,
-        run,
-        steps=steps,
-        batch_size=batch_size,
-        rate=rate,
-        minutes=minutes,
-        finish_in_time=finish_in_time,
-        start=None if from_scratch else start or SHIPPED,
-        fonts=font or (),
-        cache=cache,
-        replay=replay,
-        seed=seed,
-    )
-    _export_if_possible(run)
+    with claimed_folder(run, "training"):
+        training.train_reader(
+            molecules,
+            run,
+            steps=steps,
+            batch_size=batch_size,
+            rate=rate,
+            minutes=minutes,
+            finish_in_time=finish_in_time,
+            start=None if from_scratch else start or SHIPPED,
+            fonts=font or (),
+            cache=cache,
+            replay=replay,
+            seed=seed,
+        )
+        _export_if_possible(run)
 
 
 @reported_errors()
@@ -151,28 +153,36 @@ def finetune(
     finish_in_time: FinishInTimeOption = False,
     start: StartOption = None,
     seed: SeedOption = 0,
+    allow_missing: Annotated[
+        bool,
+        typer.Option(
+            "--allow-missing", help="Go on even if over 1% of the images are missing or unreadable."
+        ),
+    ] = False,
     workers: WorkersOption = None,
     progress: ProgressOption = None,
 ) -> None:
     """Fine-tune the reader on your own images and their InChIs. Run it again to go on."""
     from molxlate.finetuning.run import finetune_reader
 
-    finetune_reader(
-        data,
-        run,
-        limit=limit,
-        steps=steps,
-        batch_size=batch_size,
-        rate=rate,
-        minutes=minutes,
-        finish_in_time=finish_in_time,
-        start=start or SHIPPED,
-        seed=seed,
-        workers=workers,
-        progress=wants_progress(progress),
-        export=False,
-    )
-    _export_if_possible(run)
+    with claimed_folder(run, "training"):
+        finetune_reader(
+            data,
+            run,
+            limit=limit,
+            steps=steps,
+            batch_size=batch_size,
+            rate=rate,
+            minutes=minutes,
+            finish_in_time=finish_in_time,
+            start=start or SHIPPED,
+            seed=seed,
+            workers=workers,
+            progress=wants_progress(progress),
+            export=False,
+            allow_missing=allow_missing,
+        )
+        _export_if_possible(run)
 
 
 @reported_errors()
@@ -194,19 +204,20 @@ def distil_reader(
     """Copy a reader, and train the small networks that let it read easy drawings sooner."""
     from molxlate.reader import distillation
 
-    distillation.distil_reader(
-        molecules,
-        run,
-        teacher=teacher or SHIPPED,
-        steps=steps,
-        rate=rate,
-        minutes=minutes,
-        finish_in_time=finish_in_time,
-        fonts=font or (),
-        replay=replay,
-        seed=seed,
-    )
-    _export_if_possible(run)
+    with claimed_folder(run, "training"):
+        distillation.distil_reader(
+            molecules,
+            run,
+            teacher=teacher or SHIPPED,
+            steps=steps,
+            rate=rate,
+            minutes=minutes,
+            finish_in_time=finish_in_time,
+            fonts=font or (),
+            replay=replay,
+            seed=seed,
+        )
+        _export_if_possible(run)
 
 
 @reported_errors()

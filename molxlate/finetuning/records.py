@@ -12,11 +12,11 @@ from pathlib import Path
 from typing import Any, cast
 
 from rdkit import Chem, rdBase
-from tqdm.auto import tqdm
 
 from molxlate.batch.missing import MissingImages
 from molxlate.batch.outputs import whole_file
 from molxlate.batch.pool import ordered_map
+from molxlate.batch.progress import progress_bar
 from molxlate.finetuning.alignment import align
 from molxlate.finetuning.pairs import Pair
 from molxlate.finetuning.tracing import trace, upright_turns
@@ -95,11 +95,11 @@ def align_pairs(
     with (
         closing(aligned(pairs[done:])) as records,
         path.open("a", encoding="utf-8", newline="", buffering=1) as lines,
-        tqdm(
-            records, "aligning", len(pairs), initial=done, unit="pair", disable=not progress
-        ) as bar,
+        progress_bar(len(pairs), done, "pair", shown=progress) as bar,
     ):
-        lines.writelines(bar)
+        for record in records:
+            lines.write(record)
+            bar.update()
 
     counts, faults = Counter[Outcome](), list[str]()
     for _, record in read_records(path):

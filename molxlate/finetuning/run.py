@@ -80,7 +80,9 @@ def finetune_reader(
             allow_missing=allow_missing,
             retry=not is_trained,  # a run goes on with the examples that it began with
         )
-        print(*(printable(f"skipped {fault}") for fault in tally.faults), tally, sep="\n", flush=True)
+        print(
+            *(printable(f"skipped {fault}") for fault in tally.faults), tally, sep="\n", flush=True
+        )
         _check_enough(tally, alignments)
         with whole_file(molecules) as file:
             records = read_records(alignments)

@@ -8,6 +8,8 @@ from collections.abc import Mapping
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from molxlate.batch.locking import claimed_folder
+from molxlate.batch.outputs import FOLDER_LOCK
 from molxlate.downloads import downloading
 from molxlate.hosting.kernels import read_metadata, write_json, write_kernels
 from molxlate.hosting.places import EFFICIENTNET_CARD, EFFICIENTNET_REPOSITORY
@@ -41,16 +43,17 @@ def build_for_kaggle(
         raise ValueError(f"{user!r} is not a user name: give the NAME of kaggle.com/NAME")
     if not (checkout / "kaggle" / DATASET / _DATASET_METADATA).is_file():
         raise ValueError(f"{checkout} is not a checkout of molxlate: name one with --checkout")
-    if out.exists() and (not out.is_dir() or any(out.iterdir())):
+    if out.exists() and (not out.is_dir() or {path.name for path in out.iterdir()} - {FOLDER_LOCK}):
         raise ValueError(f"{out} is in use: delete it, or name a new folder")
-    out.parent.mkdir(parents=True, exist_ok=True)
-    with TemporaryDirectory(dir=out.parent, prefix=f".{out.name}.") as temporary:
+    with (
+        claimed_folder(out),
+        TemporaryDirectory(dir=out.parent, prefix=f".{out.name}.") as temporary,
+    ):
         draft = Path(temporary)
         names = write_kernels(checkout, user, draft, parts or {})
         if dataset:
             _write_dataset(checkout, user, draft / DATASET)
             names.insert(0, DATASET)
-        out.mkdir(exist_ok=True)
         return [(draft / name).rename(out / name) for name in names]
 
 

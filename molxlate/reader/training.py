@@ -7,6 +7,7 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
+from molxlate.batch.locking import claimed_folder
 from molxlate.cores import usable_cores
 from molxlate.images.picture import StrPath
 from molxlate.models import GLANCE_NAMES, SHIPPED
@@ -52,11 +53,12 @@ def train_reader(
     plan = schedule(steps, rate, minutes, finish_in_time=finish_in_time)
     if batch_size < 1:
         raise ValueError("batch size must be more than 0")
-    check_run_folder(run, inputs=[molecules, *map(Path, fonts), *([cache] if cache else [])])
-    next(read_entries(molecules))  # a list that cannot be read should fail before the slow start
-    examples = Examples.of(molecules, batch_size, seed, find_fonts(fonts), cache)
-    identity = {"model": "reader", "batch size": batch_size, **examples.stock.identity()}
-    return fit(examples, identity, run, plan, start=start, seed=seed, replay=replay)
+    with claimed_folder(run, "training"):
+        check_run_folder(run, inputs=[molecules, *map(Path, fonts), *([cache] if cache else [])])
+        next(read_entries(molecules))  # an unreadable list should fail before the slow start
+        examples = Examples.of(molecules, batch_size, seed, find_fonts(fonts), cache)
+        identity = {"model": "reader", "batch size": batch_size, **examples.stock.identity()}
+        return fit(examples, identity, run, plan, start=start, seed=seed, replay=replay)
 
 
 def schedule(steps: int, rate: float, minutes: float, *, finish_in_time: bool) -> Plan:

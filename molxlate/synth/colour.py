@@ -63,4 +63,6 @@ def highlighted(drawing: Drawing, rings: Sequence[tuple[int, ...]], rng: Random)
             if bond.begin in atoms and bond.end in atoms:
                 ends = points[[bond.begin, bond.end]]
                 cv2.polylines(wash, [ends], False, shade, round(band * unit), cv2.LINE_AA)
-    return replace(drawing, ink=~np.asarray(cv2.multiply(~drawing.ink, ~wash, scale=1 / 255)))
+    return replace(
+        drawing, ink=~np.asarray(cv2.multiply(~drawing.ink, ~wash, scale=1 / 255), np.uint8)
+    )

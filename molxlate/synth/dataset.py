@@ -14,11 +14,10 @@ from pathlib import Path
 from random import Random
 from typing import Any, NamedTuple
 
-from tqdm.auto import tqdm
-
 from molxlate.batch.locking import claimed_folder
 from molxlate.batch.outputs import remove_drafts, whole_file
 from molxlate.batch.pool import ordered_map
+from molxlate.batch.progress import progress_bar
 from molxlate.batch.tables import escape_formula
 from molxlate.images.picture import StrPath
 from molxlate.synth import folder
@@ -111,7 +110,7 @@ def synth(
         lost, done = _take_stock(data, entries(), split_of)
         rest = (_Job(place, e.text, None) for place, e in islice(enumerate(entries()), done, None))
         results = ordered_map(draw, chain(lost, rest), chunk_size=16, workers=workers)
-        bar = tqdm(total=count, initial=done - len(lost), unit="molecule", disable=not progress)
+        bar = progress_bar(count, done - len(lost), "molecule", shown=progress)
         with closing(results), bar:
             drawn = _store(data, results, first_id, split_of, bar.update)
         sizes, faults = _write_tables(data, entries(), with_test=bool(test))

@@ -2,7 +2,7 @@
 
 import cmath
 from collections.abc import Sequence
-from dataclasses import asdict
+from dataclasses import replace
 from pathlib import Path
 from random import Random
 
@@ -12,28 +12,30 @@ from molxlate.synth.figure import Figure
 from molxlate.synth.handwriting import HandNib, Handwriting
 from molxlate.synth.labelling import label_atoms
 from molxlate.synth.layout import to_figure
-from molxlate.synth.lettering import DEJAVU_SANS, HELVETICA_LIKE, Lettering
+from molxlate.synth.lettering import DEJAVU_SANS, HELVETICA_LIKE
 from molxlate.synth.liberties import Liberties
-from molxlate.synth.strokes import Nib
 
 
 def draw_by_hand(molfile: str, rng: Random, fonts: Sequence[Path], *, faithful: bool) -> Drawing:
     """Without handwriting `fonts`, the letters follow those of two plain ones."""
     figure, bond_length = to_figure(molfile), rng.uniform(52, 76)
     shakiness, fonts = rng.uniform(0.3, 1.4), fonts or (DEJAVU_SANS, HELVETICA_LIKE)
-    strokes = asdict(Nib.random(rng, bond_length)) | {"width": rng.choice((1, 1, 1, 1, 2, 2, 3))}
-    strokes["spacing"] = max(bond_length * rng.uniform(0.1, 0.24), 2 * strokes["width"] + 4)
-    strokes["inset"] = bond_length * rng.uniform(0.03, 0.22)
-    nib = HandNib(**strokes, rng=rng, shakiness=shakiness)
+    width = rng.choice((1, 1, 1, 1, 2, 2, 3))
+    nib = replace(
+        HandNib.random(rng, bond_length),
+        width=width,
+        spacing=max(bond_length * rng.uniform(0.1, 0.24), 2 * width + 4),
+        inset=bond_length * rng.uniform(0.03, 0.22),
+        rng=rng,
+        shakiness=shakiness,
+    )
     height = max(bond_length * rng.triangular(0.18, 0.6, 0.3), 7 * nib.width)
-    letters = asdict(Lettering.random(rng, rng.choice(fonts), height)) | {
-        "script_size": rng.uniform(0.55, 1),
-        "subscript_drop": rng.uniform(0.15, 0.75),
-        "tracking": height * rng.triangular(-0.05, 0.5, 0.05),
-        "bold": False,
-    }
-    lettering = Handwriting(
-        **letters,
+    lettering = replace(
+        Handwriting.random(rng, rng.choice(fonts), height),
+        script_size=rng.uniform(0.55, 1),
+        subscript_drop=rng.uniform(0.15, 0.75),
+        tracking=height * rng.triangular(-0.05, 0.5, 0.05),
+        bold=False,
         rng=rng,
         fonts=fonts,
         width=min(nib.width + 0.5, height / 6),

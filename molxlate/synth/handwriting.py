@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from functools import lru_cache
 from pathlib import Path
 from random import Random
+from typing import Any
 
 import cv2
 import numpy as np
@@ -59,7 +60,7 @@ class Handwriting(Lettering):
     width: float = 2.0  # of a stroke
     slant: float = 0.0
     breadth: float = 1.0
-    _shapes: dict[tuple[int, str], Shape] = field(default_factory=dict)
+    _shapes: dict[tuple[int, str], Shape] = field(default_factory=dict, init=False)
 
     def shape(self, cap_height: int, character: str) -> Shape:
         if (cap_height, character) not in self._shapes:
@@ -110,7 +111,7 @@ class Handwriting(Lettering):
 
 
 @lru_cache(maxsize=8192)
-def _middle_line(font: Path, character: str) -> tuple[NDArray[np.complex128], float]:
+def _middle_line(font: Path, character: str) -> tuple[NDArray[Any], float]:
     """The points of a character's skeleton, and its advance."""
     shape = printed_shape(font, _TRACED_HEIGHT, character)
     rows, columns = np.nonzero(_thinned(np.pad(shape.mask > 100, 1)))

@@ -2,7 +2,6 @@
 
 import hashlib
 import json
-import os
 from dataclasses import dataclass
 from functools import cache, lru_cache
 from pathlib import Path
@@ -12,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from molxlate import __version__
+from molxlate.batch.outputs import whole_binary_file
 from molxlate.synth.drawing import Drawing
 from molxlate.synth.lists import read_molecules
 from molxlate.synth.molecules import NATURAL, SMALL, UndrawableError, sample
@@ -86,10 +86,8 @@ class Stock:
 
 def _save(path: Path, shelf: list[tuple[Style, Drawing]]) -> None:
     truths = [drawing.truth() | {"ink": style} for style, drawing in shelf]
-    path.parent.mkdir(parents=True, exist_ok=True)
-    unfinished = path.with_suffix(f".{os.getpid()}.partial.npz")  # runs may share a cache
-    np.savez_compressed(unfinished, *(d.ink for _, d in shelf), truths=json.dumps(truths).encode())
-    unfinished.replace(path)
+    with whole_binary_file(path, sync=False) as file:
+        np.savez_compressed(file, *(d.ink for _, d in shelf), truths=json.dumps(truths).encode())
 
 
 def _load(path: Path) -> list[tuple[Style, Drawing]]:

@@ -15,11 +15,11 @@ from typing import Any, NamedTuple
 
 import cv2
 import numpy as np
-from tqdm.auto import tqdm
 
 from molxlate.batch.locking import claimed_folder
 from molxlate.batch.missing import TOLERATED_SHARE, MissingImages
 from molxlate.batch.pool import ordered_map
+from molxlate.batch.progress import progress_bar
 from molxlate.batch.tables import Row
 from molxlate.competition import image_path
 from molxlate.images.loading import load_ink
@@ -190,7 +190,7 @@ def _fill(
     total, left = missing.total, sum(map(len, wanted))
     with (
         closing(ordered_map(encode, jobs, chunk_size=_CHUNK, workers=workers)) as results,
-        tqdm(total=total, initial=total - left, unit="image", disable=not progress) as bar,
+        progress_bar(total, total - left, "image", shown=progress) as bar,
     ):
         for place, (part, rows) in enumerate(zip(parts, wanted, strict=True)):
             tried = {}

@@ -41,7 +41,9 @@ def held(folder):
         "synth list.smi out",
         "preprocess data out",
         "train records out --preset tiny",
-        "finetune data out",
+        "train-reader absent.smi out",
+        "finetune data out --allow-missing",
+        f"kaggle someone out --checkout {Path(__file__).parents[2]}",
         "distil-reader absent.smi out",
         "export-reader out",
     ],
@@ -56,6 +58,7 @@ def test_a_command_refuses_a_folder_that_is_held(command):
 
 
 def test_the_studies_refuse_a_folder_that_is_held():
+    from molxlate.studies.ask.drawings import train_ask_drawings
     from molxlate.studies.ask.training import train_ask
     from molxlate.studies.embed.config import EmbedConfig
     from molxlate.studies.embed.training import train_embed
@@ -65,6 +68,7 @@ def test_the_studies_refuse_a_folder_that_is_held():
     config = MatchConfig(folds=2, encoder=str(Path("out").absolute()))
     for train in (
         lambda: train_ask("absent.txt", "out"),
+        lambda: train_ask_drawings("absent.smi", "out"),
         lambda: train_embed("out", EmbedConfig()),
         lambda: train_match("pairs.csv", "out", config),
         lambda: train_folds("pairs.csv", "out", config),

@@ -1,7 +1,6 @@
 """Questions about drawings of molecules."""
 
 import math
-import shutil
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
@@ -12,6 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from molxlate.batch.finding import find_images, most_readable
+from molxlate.batch.outputs import copy_file
 from molxlate.batch.pool import ordered_map
 from molxlate.batch.reading import read
 from molxlate.batch.tables import read_rows
@@ -28,7 +28,7 @@ from molxlate.studies.ask.training import teach
 from molxlate.studies.batching import split
 from molxlate.studies.fitting import Report, Summary, digest_of, print_now, spoken
 from molxlate.studies.molecules import Molecules, listed
-from molxlate.training.folder import check_is_free, locked
+from molxlate.training.folder import claimed_run, locked
 
 
 class DrawingAnswer(NamedTuple):
@@ -50,28 +50,28 @@ def train_ask_drawings(
 ) -> Summary:
     """Draw the first `limit` molecules, in every style, and learn each question about each."""
     config, run = config or DrawingsConfig(), Path(run)
-    check_is_free(run, [Path(molecules)] if isinstance(molecules, str | Path) else [])
-    texts = listed(molecules, limit)
-    with locked(run):
-        if not (run / SPOTTER).exists():
-            shutil.copyfile(SHIPPED / SPOTTER, run / SPOTTER)
-    spoken(report)(f"drawing {len(texts):,} molecules")
-    drawn = ordered_map(partial(drawn_example, run), enumerate(texts), chunk_size=32)
-    examples = [example for example in drawn if example and len(example.features)]
-    if not examples:
-        raise ValueError("none of the molecules can be drawn: give SMILES or InChIs")
-    spoken(report)(f"{len(texts) - len(examples):,} could not be drawn")
-    taught, held = split(examples, config.held_out)
-    knowledge = Knowledge.of(asked for example in taught for asked in example.asked)
-    knowledge = replace(knowledge, channels=examples[0].features.shape[1])
+    with claimed_run(run, [Path(molecules)] if isinstance(molecules, str | Path) else []):
+        texts = listed(molecules, limit)
+        with locked(run):
+            if not (run / SPOTTER).exists():
+                copy_file(SHIPPED / SPOTTER, run / SPOTTER)
+        spoken(report)(f"drawing {len(texts):,} molecules")
+        drawn = ordered_map(partial(drawn_example, run), enumerate(texts), chunk_size=32)
+        examples = [example for example in drawn if example and len(example.features)]
+        if not examples:
+            raise ValueError("none of the molecules can be drawn: give SMILES or InChIs")
+        spoken(report)(f"{len(texts) - len(examples):,} could not be drawn")
+        taught, held = split(examples, config.held_out)
+        knowledge = Knowledge.of(asked for example in taught for asked in example.asked)
+        knowledge = replace(knowledge, channels=examples[0].features.shape[1])
 
-    def prepare(asker: Asker) -> list[Quiz]:
-        means = [example.features.mean(axis=0, dtype=np.float32) for example in taught]
-        assert asker.network.region
-        asker.network.region.mean.assign(np.mean(means, axis=0))
-        return [_quiz(asker, part) for part in (taught, held) if part]
+        def prepare(asker: Asker) -> list[Quiz]:
+            means = [example.features.mean(axis=0, dtype=np.float32) for example in taught]
+            assert asker.network.region
+            asker.network.region.mean.assign(np.mean(means, axis=0))
+            return [_quiz(asker, part) for part in (taught, held) if part]
 
-    return teach(config, knowledge, run, prepare, digest_of(texts), minutes, report)
+        return teach(config, knowledge, run, prepare, digest_of(texts), minutes, report)
 
 
 def ask_drawing(asker: Asker, picture: Picture, question: str) -> DrawingAnswer:
