@@ -16,10 +16,10 @@ from random import Random
 import numpy as np
 
 import molxlate
-from molxlate.batch.finding import find_images
-from molxlate.batch.tables import read_rows
 from molxlate.chem.sketch import TEXT, BondKind
-from molxlate.result import Reading
+from molxlate.images.search import find_images
+from molxlate.io.tables import read_rows
+from molxlate.results.reading import Reading
 from molxlate.synth.drawing import Drawing
 from molxlate.synth.lists import read_entries
 from molxlate.synth.molecules import UndrawableError, parse

@@ -20,7 +20,7 @@ from typing import Any
 
 import numpy as np
 
-from molxlate.batch.tables import read_rows
+from molxlate.io.tables import read_rows
 from molxlate.translator.config import PRESETS, Config
 from molxlate.translator.tokens import END, PAD, START, VOCABULARY
 
@@ -37,8 +37,8 @@ def encoded(batch: int, config: Config = CONFIG) -> np.ndarray:
 
 
 def network(config: Config = CONFIG, blocks: int = 1) -> Any:
-    from molxlate.translator.network import TranslatorNetwork
-    from molxlate.translator.trunks import TokensToTokenTrunk
+    from molxlate.translator.networks.network import TranslatorNetwork
+    from molxlate.translator.networks.trunks import TokensToTokenTrunk
 
     starts = tuple(88 * block // blocks for block in range(1, blocks))
     config = config.but(encoder_layers=0, serial_blocks=blocks, boundaries=starts)
@@ -48,16 +48,16 @@ def network(config: Config = CONFIG, blocks: int = 1) -> Any:
 def ours(
     batch: int, config: Config = CONFIG, *, blocks: int = 1, beams: int = 1, refine: bool = False
 ) -> Decode:
-    from molxlate.training.backend import ops
-    from molxlate.training.compiled import Compiled, fused
-    from molxlate.translator.refiner import Refiner
-    from molxlate.translator.search import search
+    from molxlate.nn.backend import ops
+    from molxlate.nn.compiled import Compiled, fused
+    from molxlate.translator.networks.beam_search import search
+    from molxlate.translator.networks.refiner import Refiner
 
     model, pictures = network(config, blocks), encoded(batch, config)
     refiners = [Refiner(config.refiner_width, len(VOCABULARY))] if refine else []
 
     def write(pictures: Any, lengths: Any) -> Any:
-        memory = model.decoder.remember(pictures, ops.ones(pictures.shape[:2]))
+        memory = model.decoder.cache_memory(pictures, ops.ones(pictures.shape[:2]))
         return search([model], [memory], beams, keep_steps=refine, lengths=lengths)
 
     def write_and_refine(pictures: Any, lengths: Any) -> Any:
@@ -70,13 +70,13 @@ def ours(
 
 def uncached_step(batch: int) -> Decode:
     """One step of the original's loop: the whole decoder over all of its 200 positions."""
-    from molxlate.training.backend import ops
-    from molxlate.training.compiled import Compiled, fused
+    from molxlate.nn.backend import ops
+    from molxlate.nn.compiled import Compiled, fused
 
     model, pictures = network(), encoded(batch)
 
     def step(pictures: Any, tokens: Any) -> Any:
-        memory = model.decoder.remember(pictures, ops.ones(pictures.shape[:2]))
+        memory = model.decoder.cache_memory(pictures, ops.ones(pictures.shape[:2]))
         return ops.argmax(model.decoder.whole(tokens, memory)[0], axis=-1)
 
     compiled = Compiled(fused(step), [model], batch)

@@ -113,7 +113,7 @@ def main() -> None:
     parser.add_argument("--batch-size", type=int, default=8)
     parser.add_argument("--seed", type=int, default=0)
     options = parser.parse_args()
-    from molxlate.finetuning.run import finetune_reader  # Keras is slow to load
+    from molxlate.reader.train.finetune.run import finetune_reader  # Keras is slow to load
 
     rng = Random(options.seed)
     molecules = distinct_molecules(options.molecules, rng)

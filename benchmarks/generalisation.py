@@ -13,13 +13,13 @@ from random import Random
 import numpy as np
 
 import molxlate
-from molxlate.batch.tables import read_rows
-from molxlate.chem.scoring import score
-from molxlate.competition import image_path
-from molxlate.models import ModelChoice
-from molxlate.translator.blueprint import Blueprint
-from molxlate.translator.records import Records
-from molxlate.translator.reranking import Reranker
+from molxlate.api.models import ModelChoice
+from molxlate.chem.scores import score
+from molxlate.core.competition import image_path
+from molxlate.io.tables import read_rows
+from molxlate.translator.data.records import Records
+from molxlate.translator.reranker import Reranker
+from molxlate.translator.spec import ModelSpec
 from molxlate.translator.translator import Translator
 
 
@@ -27,7 +27,7 @@ def unseen(data: Path, records: Path, run: Path) -> dict[Path, str]:
     held_out = {e.image_id: e.inchi for e in Records(records).examples("validation")}
     rows = read_rows(data / "train_labels.csv")
     trained_on = {row.inchi for row in rows if row.image_id not in held_out}
-    rest = list(held_out.items())[Blueprint.load(run).config.validation_size :]
+    rest = list(held_out.items())[ModelSpec.load(run).config.validation_size :]
     return {
         image_path(data, "train", name): label for name, label in rest if label not in trained_on
     }

@@ -25,10 +25,10 @@ from PIL import Image
 from rdkit import Chem, rdBase
 
 from measure import Cost, measured, run_molxlate
-from molxlate.batch.finding import find_images
-from molxlate.batch.tables import read_rows
-from molxlate.chem.scoring import Scores, score
-from molxlate.cores import ONE_THREAD_ENVIRONMENT, usable_cores
+from molxlate.chem.scores import Scores, score
+from molxlate.images.search import find_images
+from molxlate.io.tables import read_rows
+from molxlate.parallel.cores import ONE_THREAD_ENVIRONMENT, usable_cores
 
 TIME_LIMIT = 30  # seconds that a peer may spend on one image
 PEER_ENVIRONMENT = os.environ | ONE_THREAD_ENVIRONMENT

@@ -15,7 +15,7 @@ from statistics import median
 from PIL import Image
 
 import molxlate
-from molxlate.batch.tables import read_rows
+from molxlate.io.tables import read_rows
 from pages import NOT_MOLECULES, ONE_COMPOUND, SEVERAL
 from savings import SAVINGS, saved, scaled
 

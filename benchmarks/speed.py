@@ -11,9 +11,9 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from features import checking, data, notebook, reading, scoring, search, training
-from features.material import Material
+from features.material import TrainingSet
 from features.rows import Row
-from molxlate.cores import usable_cores
+from molxlate.parallel.cores import usable_cores
 
 # Those that bring TensorFlow into this process come last.
 PARTS = {
@@ -48,7 +48,7 @@ def main() -> None:
     began = time.monotonic()
     print(f"{usable_cores()} cores\n\n{Row.header()}", flush=True)
     with TemporaryDirectory() as scratch:
-        material = Material(
+        material = TrainingSet(
             options.drawings, options.molecules, options.run, Path(scratch), options.quick
         )
         for name in filter(options.only.__contains__, PARTS):

@@ -14,24 +14,24 @@ from operator import gt
 from pathlib import Path
 from typing import Any
 
-from molxlate.batch.finding import find_images
-from molxlate.batch.reading import read_many
-from molxlate.batch.tables import read_rows
-from molxlate.studies.ask.answering import Asker
+from molxlate.api.read import read_many
+from molxlate.images.search import find_images
+from molxlate.io.tables import read_rows
+from molxlate.studies.ask.asker import Asker
 from molxlate.studies.ask.config import AskConfig
 from molxlate.studies.ask.drawings import evaluate_drawings, train_ask_drawings
-from molxlate.studies.ask.training import train_ask
+from molxlate.studies.ask.train import train_ask
 from molxlate.studies.embed.config import EmbedConfig
 from molxlate.studies.embed.embedder import Embedder
-from molxlate.studies.embed.judging import judge_molecules, judge_sentences, read_rated
-from molxlate.studies.embed.training import train_embed
+from molxlate.studies.embed.evaluation import judge_molecules, judge_sentences, read_rated
+from molxlate.studies.embed.train import train_embed
 from molxlate.studies.match.candidates import write_candidates
 from molxlate.studies.match.config import MatchConfig
 from molxlate.studies.match.ensembles import evaluate_pairs
 from molxlate.studies.match.pairs import pairs_of
-from molxlate.studies.match.reranking import MatchReranker
+from molxlate.studies.match.reranker import MatchReranker
 from molxlate.studies.match.scorer import Scorer
-from molxlate.studies.match.training import train_match
+from molxlate.studies.match.train import train_match
 from molxlate.studies.measures import pearson
 from molxlate.studies.molecules import each_of
 

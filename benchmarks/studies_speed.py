@@ -17,14 +17,14 @@ from urllib.request import urlopen
 
 import molxlate
 from features.rows import Row, command, seconds, warm_seconds
-from molxlate.checking.desk import Desk
-from molxlate.checking.serving import Server
-from molxlate.studies.ask.answering import Asker
+from molxlate.app.server import Server
+from molxlate.app.uploads import UploadReader
+from molxlate.studies.ask.asker import Asker
 from molxlate.studies.ask.drawings import ask_drawing
 from molxlate.studies.ask.stories import read_stories
 from molxlate.studies.embed.embedder import Embedder
-from molxlate.studies.embed.judging import read_rated
-from molxlate.studies.embed.searching import nearest
+from molxlate.studies.embed.evaluation import read_rated
+from molxlate.studies.embed.neighbours import nearest
 from molxlate.studies.match.pairs import pairs_of, write_pairs
 from molxlate.studies.match.scorer import Scorer, plain_cosines
 from molxlate.studies.molecules import listed
@@ -69,7 +69,7 @@ def python(data: Path, work: Path) -> Iterator[Row]:
 
 
 def app(data: Path, work: Path) -> Iterator[Row]:
-    desk = Desk(studies=[work / "embed-transformer", work / "ask-2"])
+    desk = UploadReader(studies=[work / "embed-transformer", work / "ask-2"])
     texts = [pair[0] for pair in read_rated(data / "stsb/stsb-en-test.csv")[:500]]
     facts, question, _ = desk.studies.asker("").knowledge.samples[0]
     requests: list[tuple[str, int, str, dict[str, object]]] = [
@@ -93,7 +93,7 @@ def _post(url: str, body: object) -> None:
 def commands(data: Path, work: Path) -> Iterator[Row]:
     (story := work / "story.txt").write_text("Mary got the milk. Mary went to the garden.")
     write_pairs(pairs_of(data / "phrases/train.csv")[:20], table := work / "pairs.csv")
-    importing = [sys.executable, "-c", "import molxlate.training.backend"]
+    importing = [sys.executable, "-c", "import molxlate.nn.backend"]
     floor = seconds(partial(subprocess.run, importing, capture_output=True, check=True))
     for count, unit, arguments in (
         (2, "sentence", ["embed", "condense", work / "embed-transformer", story]),

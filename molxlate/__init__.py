@@ -2,13 +2,13 @@
 
 from typing import TYPE_CHECKING
 
-from molxlate.lazy import lazy_exports
-from molxlate.telemetry import disable_telemetry
+from molxlate.core.lazy import lazy_exports
+from molxlate.core.telemetry import disable_telemetry
+from molxlate.core.version import __version__ as __version__
 
 # Here, because every worker and notebook imports the package before any library that it uses.
 disable_telemetry()
 
-__version__ = "0.1.0"
 __all__ = [
     "ImageError",
     "Reading",
@@ -22,27 +22,27 @@ __all__ = [
 ]
 
 if TYPE_CHECKING:
-    from molxlate.batch.evaluation import evaluate
-    from molxlate.batch.prediction import predict
-    from molxlate.batch.reading import read, read_many
-    from molxlate.batch.submission import submit
-    from molxlate.checking.reporting import report
-    from molxlate.checking.serving import serve
-    from molxlate.images.picture import ImageError
-    from molxlate.result import Reading
+    from molxlate.api.evaluate import evaluate
+    from molxlate.api.predict import predict
+    from molxlate.api.read import read, read_many
+    from molxlate.api.submit import submit
+    from molxlate.app.report import report
+    from molxlate.app.server import serve
+    from molxlate.core.errors import ImageError
+    from molxlate.results.reading import Reading
 else:
     __getattr__ = lazy_exports(
         __name__,
         {
-            "ImageError": "molxlate.images.picture",
-            "Reading": "molxlate.result",
-            "evaluate": "molxlate.batch.evaluation",
-            "predict": "molxlate.batch.prediction",
-            "read": "molxlate.batch.reading",
-            "read_many": "molxlate.batch.reading",
-            "report": "molxlate.checking.reporting",
-            "serve": "molxlate.checking.serving",
-            "submit": "molxlate.batch.submission",
+            "ImageError": "molxlate.core.errors",
+            "Reading": "molxlate.results.reading",
+            "evaluate": "molxlate.api.evaluate",
+            "predict": "molxlate.api.predict",
+            "read": "molxlate.api.read",
+            "read_many": "molxlate.api.read",
+            "report": "molxlate.app.report",
+            "serve": "molxlate.app.server",
+            "submit": "molxlate.api.submit",
         },
     )
 

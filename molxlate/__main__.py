@@ -3,18 +3,18 @@
 import gc
 import sys
 
-from molxlate.streams import prepare_streams
+from molxlate.core.streams import prepare_streams
 
 
 def main() -> None:
     prepare_streams()
     if sys.argv[1:2] in (["predict"], ["submit"]):
-        from molxlate.batch.supervision import Worker, keep
+        from molxlate.parallel.supervisor import Worker, keep
 
         # It imports the reader on one core while the command starts on another.
-        keep(Worker(preload="molxlate.images.loading molxlate.reader.reader"))
+        keep(Worker(preload="molxlate.images.loader molxlate.reader.reader"))
     gc.disable()  # imports make much that stays, and no garbage
-    from molxlate.cli.app import app
+    from molxlate.cli.main import app
 
     gc.freeze()
     gc.enable()

@@ -12,7 +12,8 @@ import psutil
 from PIL import Image
 from rdkit import Chem
 
-from molxlate.result import Reading
+from molxlate.core.errors import CodedWarning
+from molxlate.results.reading import Kind, Reading
 
 # A picture 20 + n pixels wide is the alkane with n carbons, except for these n.
 DECLINED, R_GROUP, DOUBTFUL, RAISES, CRASHES, HANGS, WAITS = range(101, 108)
@@ -41,12 +42,12 @@ def alkane(carbons):
 
 
 class FakeModel:
-    def __init__(self, folder, groups=()):
+    def __init__(self, folder):
         if folder is not None and not folder.is_dir():
             raise FileNotFoundError(f"no run at {folder}")
         self._tag = "".join(file.read_text() for file in folder.glob("*.onnx")) if folder else ""
 
-    def read(self, ink, *, competition=False):
+    def read(self, ink, options):
         """Files in the working folder stand for the state of the machine."""
         carbons = ink.shape[1] - 20
         if carbons == CRASHES or os.path.exists("broken machine"):
@@ -61,16 +62,16 @@ class FakeModel:
             raise IndexError("a bug")
         if carbons == R_GROUP:
             molfile = Chem.MolToMolBlock(Chem.MolFromSmiles("*CO"))
-            return Reading(smiles="*CO", molfile=molfile, error="has an R group")
-        if carbons == DECLINED and not competition:
-            return Reading(error="no molecule found")
-        smiles = "C" * carbons
+            return Reading(smiles="*CO", molfile=molfile, kind=Kind.MARKUSH, error="has an R group")
+        if carbons == DECLINED and not options.competition:
+            return Reading(kind=Kind.NO_STRUCTURE, error="no molecule found")
+        smiles, warning = "C" * carbons, "stray ink" if carbons == DOUBTFUL else self._tag
         return Reading(
             inchi=alkane(carbons),
             smiles=smiles,
             molfile=Chem.MolToMolBlock(Chem.MolFromSmiles(smiles)),
             confidence=0.98765,
-            warning="stray ink" if carbons == DOUBTFUL else self._tag,
+            warnings=(CodedWarning("stray-ink", warning),) if warning else (),
         )
 
 
@@ -91,7 +92,7 @@ def waiting_worker(folder):
 
 
 def start_command(folder, command, before="", **options):
-    body = f"{before}\nfrom molxlate.cli.app import app\napp({command.split()!r})"
+    body = f"{before}\nfrom molxlate.cli.main import app\napp({command.split()!r})"
     return start_script(folder, body, **options)
 
 
@@ -101,8 +102,8 @@ def start_script(folder, body, **options):
     script.write_text(
         "import sys\n"
         f"sys.path.insert(0, {str(Path(__file__).parent)!r})\n"
-        "import fake_model, molxlate.models\n"
-        "molxlate.models.load_model = fake_model.FakeModel\n" + body,
+        "import fake_model, molxlate.api.models\n"
+        "molxlate.api.models.open_reader = fake_model.FakeModel\n" + body,
         encoding="utf-8",
     )
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}

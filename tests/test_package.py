@@ -21,9 +21,7 @@ def test_every_export_exists(module):
 
 
 def test_the_process_that_only_hands_out_work_imports_nothing_heavy():
-    modules = (
-        "molxlate_utils, molxlate.cli.app, molxlate.batch.prediction, molxlate.batch.submission"
-    )
+    modules = "molxlate_utils, molxlate.cli.main, molxlate.api.predict, molxlate.api.submit"
     loaded = python("-c", f"import sys, {modules}; print(*sys.modules)").split()
     heavy = {"PIL", "cv2", "jax", "keras", "numpy", "onnxruntime", "pandas", "rdkit", "tensorflow"}
     assert heavy.isdisjoint(loaded)
@@ -36,7 +34,7 @@ def test_python_dash_m():
 @pytest.mark.skipif(not hasattr(os, "sched_setaffinity"), reason="needs CPU affinity")
 def test_usable_cores_follows_affinity():
     code = (
-        "import os; from molxlate.cores import usable_cores\n"
+        "import os; from molxlate.parallel.cores import usable_cores\n"
         "os.sched_setaffinity(0, [min(os.sched_getaffinity(0))]); print(usable_cores())"
     )
     assert python("-c", code) == "1\n"

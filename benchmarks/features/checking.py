@@ -10,17 +10,17 @@ from itertools import cycle, islice
 from pathlib import Path
 
 import molxlate
-from features.material import Material
+from features.material import TrainingSet
 from features.rows import Row, command, median_seconds, seconds
 
 _QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
 
 
-def app(material: Material) -> Iterator[Row]:
-    from molxlate.checking.desk import Desk
-    from molxlate.checking.serving import Server
+def app(material: TrainingSet) -> Iterator[Row]:
+    from molxlate.app.server import Server
+    from molxlate.app.uploads import UploadReader
 
-    with closing(Server(Desk())) as server:
+    with closing(Server(UploadReader())) as server:
         connection = HTTPConnection("127.0.0.1", server.port)
 
         def post(file: bytes) -> None:
@@ -38,7 +38,7 @@ def app(material: Material) -> Iterator[Row]:
             yield Row(f"`POST /api/read`, a {name} file", 1, "image", taken, "`read`", peer)
 
 
-def report(material: Material) -> Iterator[Row]:
+def report(material: TrainingSet) -> Iterator[Row]:
     """Its time goes on reading the pictured rows' drawings again, so `predict` is its floor."""
     folder, files = material.folder(), material.files[: material.size(200, 40)]
     for pictured, count in (20, 20), (len(files), material.size(50_000, 1000)):

@@ -4,14 +4,14 @@ from collections.abc import Iterator
 
 from features import floors
 from features.floors import DECODING
-from features.material import Material
+from features.material import TrainingSet
 from features.rows import Row, command
 
 CANVAS = "288x512"  # what `preprocess` chooses for the competition
 _TEST_SHARE = 0.4  # as in the competition
 
 
-def synth(material: Material) -> Iterator[Row]:
+def synth(material: TrainingSet) -> Iterator[Row]:
     jobs = [("competition", 20), ("competition", material.size(600, 100))]
     for style, count in *jobs, ("mixed", material.size(300, 100)):
         options = "--limit", count, "--style", style
@@ -20,7 +20,7 @@ def synth(material: Material) -> Iterator[Row]:
         yield Row.of(f"`synth`, {style}", count, "molecule", cost, "RDKit's own drawing", floor)
 
 
-def preprocess(material: Material) -> Iterator[Row]:
+def preprocess(material: TrainingSet) -> Iterator[Row]:
     """The last row leaves out the start-up, and so is the rate of a long job."""
     few, many, taken = 500, material.size(6500, 1000), []
     for count in few, many:

@@ -14,7 +14,7 @@ from rdkit import Chem
 from rdkit.Chem.Draw import rdMolDraw2D
 
 from features.rows import median_seconds, seconds, warm_seconds
-from molxlate.cores import usable_cores
+from molxlate.parallel.cores import usable_cores
 
 DECODING = "decoding the PNGs"
 _SAMPLE = 200  # stands for any more

@@ -13,15 +13,15 @@ from tempfile import mkdtemp
 from PIL import Image
 from rdkit import Chem, rdBase
 
-from molxlate.batch.finding import find_images
-from molxlate.competition import LABELS, SAMPLE, image_path
+from molxlate.core.competition import LABELS, SAMPLE, image_path
+from molxlate.images.search import find_images
 from molxlate.synth.lists import read_entries
 
 _MOLECULES = 2000
 
 
 @dataclass(frozen=True)
-class Material:
+class TrainingSet:
     drawings: Path
     molecules: Path
     run: Path | None

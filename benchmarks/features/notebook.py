@@ -5,7 +5,7 @@ import subprocess
 import sys
 from collections.abc import Iterator
 
-from features.material import Material
+from features.material import TrainingSet
 from features.rows import Row
 
 _CODE = """
@@ -31,7 +31,7 @@ print(json.dumps(times))
 """
 
 
-def notebook(material: Material) -> Iterator[Row]:
+def notebook(material: TrainingSet) -> Iterator[Row]:
     from nbclient import NotebookClient
     from nbformat import v4
 

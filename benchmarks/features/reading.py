@@ -8,7 +8,7 @@ from itertools import cycle, islice
 import molxlate
 from features import floors
 from features.floors import DECODING
-from features.material import Material
+from features.material import TrainingSet
 from features.rows import Row, command, median_seconds, seconds
 from measure import on_cores
 
@@ -17,7 +17,7 @@ _IMPORTS = "import cv2, numpy, onnxruntime, PIL.Image, rdkit.Chem"
 _FEW = 20
 
 
-def read(material: Material) -> Iterator[Row]:
+def read(material: TrainingSet) -> Iterator[Row]:
     files, times = material.files, material.size(5, 1)
     cold = floors.python("import sys, molxlate; molxlate.read(sys.argv[1])", files[0], times=times)
     yield Row("`read`, cold", 1, "image", cold, _LIBRARIES, floors.python(_IMPORTS, times=times))
@@ -29,7 +29,7 @@ def read(material: Material) -> Iterator[Row]:
         yield Row(f"`read`, warm, a {name} file", 1, "image", warm, DECODING, floor)
 
 
-def read_many(material: Material) -> Iterator[Row]:
+def read_many(material: TrainingSet) -> Iterator[Row]:
     molxlate.read(material.files[0])
     for count in _FEW, material.size(600, 100):
         files = list(islice(cycle(material.files), count))
@@ -37,7 +37,7 @@ def read_many(material: Material) -> Iterator[Row]:
         yield Row("`read_many`", count, "image", taken, DECODING, floors.decoding(files, count))
 
 
-def predict(material: Material) -> Iterator[Row]:
+def predict(material: TrainingSet) -> Iterator[Row]:
     files, times = material.files, material.size(5, 1)
     cold = statistics.median(command("predict", files[0]).seconds for _ in range(times))
     yield Row("`predict`, cold", 1, "image", cold, _LIBRARIES, floors.python(_IMPORTS, times=times))
@@ -52,7 +52,7 @@ def predict(material: Material) -> Iterator[Row]:
     yield Row.of("`predict`, one core", count, "image", costs[1], "two cores", costs[2].seconds)
 
 
-def submit(material: Material) -> Iterator[Row]:
+def submit(material: TrainingSet) -> Iterator[Row]:
     for count in _FEW, material.size(600, 100):
         data = material.competition(test=count, sideways=True)
         cost = command("submit", data, "-o", material.folder() / "submission.csv")
@@ -60,10 +60,10 @@ def submit(material: Material) -> Iterator[Row]:
         yield Row.of("`submit`, half sideways", count, "image", cost, DECODING, floor)
 
 
-def translate(material: Material) -> Iterator[Row]:
+def translate(material: TrainingSet) -> Iterator[Row]:
     """Nothing without a trained run, as the time depends on what the weights write."""
     if material.run:
-        floor = floors.python("import molxlate.training.backend", times=1)
+        floor = floors.python("import molxlate.nn.backend", times=1)
         for count in 1, material.size(256, 8):
             images = material.competition(test=count) / "test"
             cost = command("predict", images, "--model", material.run)

@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 
 import decoding
-from features.material import Material
+from features.material import TrainingSet
 from features.rows import Row, warm_seconds
 from molxlate.translator.config import PRESETS
 from molxlate.translator.tokens import VOCABULARY
@@ -19,7 +19,7 @@ _WAYS: dict[str, tuple[Callable[..., decoding.Decode], int]] = {
 }
 
 
-def decode(material: Material) -> Iterator[Row]:
+def decode(material: TrainingSet) -> Iterator[Row]:
     """Weights are random, and each text is forced to the length of a real InChI."""
     each = (len(VOCABULARY.encode(inchi)) for inchi in material.inchis)
     lengths = np.array([length for length in each if length <= _CONFIG.max_tokens], np.int32)

@@ -7,20 +7,20 @@ from typing import Any
 
 from features import floors
 from features.data import CANVAS
-from features.material import Material
+from features.material import TrainingSet
 from features.rows import Row, command, seconds, warm_seconds
-from molxlate.cores import usable_cores
-from molxlate.training.feed import Batch, prefetched
+from molxlate.nn.train.feed import Batch, prefetched
+from molxlate.parallel.cores import usable_cores
 
 Batches = Generator[Batch, None, None]
 _ON_A_CPU = 4  # images in a step of `base`: its own 256 need an accelerator's memory
 _IMAGES_FED = 2048  # far more than are made ahead
 
 
-def reader(material: Material) -> Iterator[Row]:
-    from molxlate.reader.examples import Examples
-    from molxlate.reader.objective import Objective
-    from molxlate.training.plan import Plan
+def reader(material: TrainingSet) -> Iterator[Row]:
+    from molxlate.nn.train.plan import Plan
+    from molxlate.reader.train.examples import Examples
+    from molxlate.reader.train.objective import Objective
 
     examples, count = Examples.of(material.short_list, 16), material.size(20, 4)
     model = Objective(keep_statistics=False)
@@ -30,13 +30,13 @@ def reader(material: Material) -> Iterator[Row]:
     yield _input("the reader, drawn as it goes", batches, count, step)
 
 
-def translator(material: Material) -> Iterator[Row]:
-    from molxlate.training.plan import Plan
-    from molxlate.translator import material as feeding
-    from molxlate.translator.blueprint import fitted
+def translator(material: TrainingSet) -> Iterator[Row]:
+    from molxlate.nn.train.plan import Plan
     from molxlate.translator.config import PRESETS
-    from molxlate.translator.runs import new_network
-    from molxlate.translator.sources import open_source
+    from molxlate.translator.data.sources import open_source
+    from molxlate.translator.networks.build import new_network
+    from molxlate.translator.spec import fitted
+    from molxlate.translator.train import training_set as feeding
 
     records, cache = material.folder(), material.folder()
     command("preprocess", material.competition(64), records, "--size", CANVAS, "--validation", 0)
@@ -50,7 +50,7 @@ def translator(material: Material) -> Iterator[Row]:
     for name, preset in islice(configs.items(), material.size(len(configs), 1)):
         config = fitted(preset, source).but(length_buckets=1)  # each length compiles anew
         network, _ = new_network(config, source.image_size, source.vocabulary)
-        feed = feeding.Material(network, source, cache, report=lambda _: None)
+        feed = feeding.TrainingSet(network, source, cache, report=lambda _: None)
         with closing(feed.trimmed_batches(0)) as batches:
             rows = None if config.has_fixed_trunk else _ON_A_CPU
             batch = {key: array[:rows] for key, array in next(batches).items()}
@@ -69,8 +69,8 @@ def translator(material: Material) -> Iterator[Row]:
 
 def _step(name: str, model: Any, batch: Batch, plan: Any, passes: int = 3) -> Row:
     """Its arithmetic is `passes` times that of a forward pass: a backward one counts as two."""
-    from molxlate.training.steps import stepper
-    from molxlate.training.update import Update
+    from molxlate.nn.train.steps import stepper
+    from molxlate.nn.train.update import Update
 
     engine, rate = stepper(Update(model, plan)), floors.operations_a_second()
     taken = warm_seconds(lambda: float(engine.step(batch, 1e-4, False)["loss"]), 2)

@@ -5,8 +5,8 @@ from pathlib import Path
 import pandas as pd
 from scipy import stats
 
-from molxlate.ablation.ledger import POSITIONS, RESULTS
-from molxlate.images.picture import StrPath
+from molxlate.ablation.measurements import POSITIONS, RESULTS
+from molxlate.core.paths import StrPath
 
 _MEANS = ["parameters", "training_seconds", "images_per_second", "decoded_per_second"]
 

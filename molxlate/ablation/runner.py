@@ -10,14 +10,14 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from molxlate.ablation.ledger import FEATURES, RESULTS, RUNS, Ledger
-from molxlate.ablation.study import Study
-from molxlate.batch.locking import claimed_folder
-from molxlate.batch.outputs import copy_files, remove_drafts
-from molxlate.batch.pool import each_in_workers
-from molxlate.images.picture import StrPath
+from molxlate.ablation.design import Study
+from molxlate.ablation.measurements import FEATURES, RESULTS, RUNS, Measurements
+from molxlate.core.paths import StrPath
+from molxlate.io.locks import claimed_folder
+from molxlate.io.outputs import copy_files, remove_drafts
+from molxlate.parallel.pool import each_in_workers
 from molxlate.translator.config import Config
-from molxlate.translator.sources import open_source
+from molxlate.translator.data.sources import open_source
 
 
 @dataclass(frozen=True)
@@ -65,11 +65,11 @@ def ablate(
         )
     earlier = Path(resume_from).absolute() if resume_from else None
     with claimed_folder(folder):
-        ledger = Ledger(folder, earlier, study, source)
+        measurements = Measurements(folder, earlier, study, source)
         remove_drafts(folder)
         if earlier:
             _carry_over(earlier / RUNS, folder / RUNS)
-        configs = {arm.run: arm.config for arm in arms if not ledger.has(arm)}
+        configs = {arm.run: arm.config for arm in arms if not measurements.has(arm)}
         job = partial(_train, data=data, folder=folder, earlier=earlier, deadline=deadline)
         trained: Iterable[str] = filter(None, map(job, configs.items()))
         if workers > 1:  # all before any is timed
@@ -77,17 +77,17 @@ def ablate(
                 *filter(None, each_in_workers(partial(_on_one_core, job), configs.items(), workers))
             ]
         for run in trained:
-            from molxlate.ablation.measuring import measure  # it loads Keras
+            from molxlate.ablation.metrics import measure  # it loads Keras
 
             for arm in arms:
-                if arm.run == run and not ledger.has(arm) and time.time() < deadline:
+                if arm.run == run and not measurements.has(arm) and time.time() < deadline:
                     row = measure(
                         folder / RUNS / run, arm.search, source, study.test_size, folder / FEATURES
                     )
-                    ledger.add(arm, row)
+                    measurements.add(arm, row)
                     scores = f"distance {row['distance']:.2f}, {row['exact']:.1%} exact"
                     report(f"{run}, {arm.search}: {scores}")
-        summary = Summary(folder, ledger.write_tables(arms), len(arms))
+        summary = Summary(folder, measurements.write_tables(arms), len(arms))
         if summary.finished and (folder / FEATURES).exists():
             shutil.rmtree(folder / FEATURES)
     return summary
@@ -108,8 +108,8 @@ def _train(
     run: tuple[str, Config], data: Path, folder: Path, earlier: Path | None, deadline: float
 ) -> str | None:
     """Gives the run's name if it is finished."""
-    from molxlate.training.folder import CHECKPOINT
-    from molxlate.translator.training import train_translator
+    from molxlate.nn.train.folder import CHECKPOINT
+    from molxlate.translator.train.run import train_translator
 
     name, config = run
     if (left := deadline - time.time()) <= 0:

@@ -5,6 +5,7 @@ from functools import cached_property
 from math import hypot
 
 from molxlate.chem.sketch import Atom, Bond
+from molxlate.core.errors import CodedWarning
 
 PLACEHOLDER = "*"  # the symbol of an atom that is not definite; its `text` is its label
 
@@ -32,7 +33,7 @@ class Diagram:
     isotopes: dict[int, int] = field(default_factory=dict)
     protonated: set[int] = field(default_factory=set)  # atoms whose label shows a hydrogen
     errors: list[str] = field(default_factory=list)  # why there can be no InChI
-    warnings: list[str] = field(default_factory=list)
+    warnings: list[CodedWarning] = field(default_factory=list)
 
     @cached_property
     def neighbours(self) -> list[dict[int, int]]:
@@ -60,6 +61,9 @@ class Diagram:
                 return True
             seen |= frontier
         return False
+
+    def warn(self, code: str, text: str) -> None:
+        self.warnings.append(CodedWarning(code, text))
 
     def invalid(self, message: str, *atoms: int) -> InvalidMolecule:
         """An error that blames the sketch's atoms behind some of this diagram's."""

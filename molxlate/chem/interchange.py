@@ -9,7 +9,7 @@ from rdkit import Chem
 from molxlate.chem.molfile import BOND_FIELDS
 from molxlate.chem.sketch import Bond, BondKind
 from molxlate.chem.stereo import WEDGES
-from molxlate.chem.wedging import clear_marks, spread_out
+from molxlate.chem.wedges import clear_marks, spread_out
 
 _COUNTS = 3  # the line that follows the header
 _MARKS = {BOND_FIELDS[kind]: kind for kind in (*WEDGES, BondKind.WAVY)}

@@ -15,7 +15,7 @@ from molxlate.chem.interchange import unambiguous, with_crossed_bonds
 from molxlate.chem.kekule import kekulise
 from molxlate.chem.molfile import portable, to_molfile
 from molxlate.chem.placement import to_diagram
-from molxlate.chem.sketch import BondKind, Sketch
+from molxlate.chem.sketch import ATTACHMENT, BondKind, Sketch
 from molxlate.chem.stereo import (
     LARGEST_RING_WITHOUT_TRANS,
     MARKS,
@@ -25,6 +25,7 @@ from molxlate.chem.stereo import (
     settle_t_shapes,
     settle_wedges,
 )
+from molxlate.core.errors import CodedWarning
 
 __all__ = ["InvalidMolecule", "Molecule", "to_molecule"]
 
@@ -41,7 +42,8 @@ class Molecule:
     smiles: str
     molfile: str
     error: str = ""
-    warnings: tuple[str, ...] = ()
+    warnings: tuple[CodedWarning, ...] = ()
+    is_fragment: bool = False  # attachment points are all that is not definite
 
     @property
     def key(self) -> str:
@@ -78,6 +80,7 @@ def to_molecule(sketch: Sketch, groups: Mapping[str, str] | None = None) -> Mole
             molfile=molfile,
             error="; ".join(dict.fromkeys(diagram.errors)),
             warnings=tuple(dict.fromkeys(diagram.warnings)),
+            is_fragment={a.text for a in diagram.atoms if a.symbol == PLACEHOLDER} == {ATTACHMENT},
         )
 
 
@@ -110,7 +113,9 @@ def _read_with_wedges(diagram: Diagram) -> tuple[str, Chem.Mol]:
     settle_wedges(diagram, centres | {bond.begin for bond in marks if _is_chiral(mol, bond.begin)})
     molfile, mol = _read(diagram)
     if any(bond.kind in WEDGES and not _is_chiral(mol, bond.begin) for bond in diagram.bonds):
-        diagram.warnings.append("a wedge does not settle the configuration of its stereocentre")
+        diagram.warn(
+            "ambiguous-stereo", "a wedge does not settle the configuration of its stereocentre"
+        )
     return molfile, mol
 
 

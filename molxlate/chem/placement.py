@@ -111,7 +111,7 @@ class _Builder:
         if expansion := self._expand(text, ends):
             self._add_group(expansion.smiles, members, ends)
             if expansion.guessed_hydrogens:
-                self.diagram.warnings.append(f"a hydrogen was added to the label {text}")
+                self.diagram.warn("added-hydrogen", f"a hydrogen was added to the label {text}")
             return
         self.diagram.errors.append(
             f"the label {text} is a variable"

@@ -73,7 +73,9 @@ def settle_t_shapes(diagram: Diagram) -> None:
         if abs(_sine(axis, onward)) < _T_SHAPED and (onward * axis.conjugate()).real > 0:
             side = _sine(axis, position(diagram.atoms[bond.end]) - origin)
             _bend(diagram, other, origin, axis, side)
-            diagram.warnings.append("a wedge stands on a straight line, which is ambiguous")
+            diagram.warn(
+                "ambiguous-stereo", "a wedge stands on a straight line, which is ambiguous"
+            )
 
 
 def _sine(one: complex, other: complex) -> float:
@@ -105,7 +107,7 @@ def settle_wedges(diagram: Diagram, centres: set[int]) -> None:
     marked = {bond.begin for bond in wedges.values()} & centres
     perspective = _perspective(diagram, marks)
     if perspective:
-        diagram.warnings.append("a ring is drawn in perspective, so some stereo may be missing")
+        diagram.warn("perspective", "a ring is drawn in perspective, so some stereo may be missing")
 
     undefined = set()
     for index, bond in marks.items():
@@ -136,12 +138,16 @@ def _owner(diagram: Diagram, bond: Bond, unmarked: set[int]) -> tuple[int, int] 
     """The ends of a mark that does not point at its stereocentre, the stereocentre first."""
     ways = [way for way in ((bond.begin, bond.end), (bond.end, bond.begin)) if way[0] in unmarked]
     if ways and bond.kind in WEDGES:  # conventions disagree on whether this is up or down
-        diagram.warnings.append("a stereocentre at the wide end of a wedge was left undefined")
+        diagram.warn(
+            "ambiguous-stereo", "a stereocentre at the wide end of a wedge was left undefined"
+        )
         return None
     if len(ways) == 2:  # a substituent is shown above or below its ring, not the other way round
         ways = [way for way in ways if _is_ring_atom(diagram, way[0])] or ways
     if len(ways) == 2:
-        diagram.warnings.append("a bold or dashed bond could belong to either of two stereocentres")
+        diagram.warn(
+            "ambiguous-stereo", "a bold or dashed bond could belong to either of two stereocentres"
+        )
     return ways[0] if ways else None
 
 

@@ -10,9 +10,9 @@ import molxlate
 from molxlate.cli.choosing import BeamsOption, ModelOption, RefineOption, RerankOption, chosen_model
 from molxlate.cli.errors import reported_errors
 from molxlate.cli.reading import GroupsOption, MinConfidenceOption, WorkersOption
-from molxlate.cores import ONE_THREAD_ENVIRONMENT
-from molxlate.extras import needing
-from molxlate.result import MIN_CONFIDENCE
+from molxlate.core.extras import needing
+from molxlate.parallel.cores import ONE_THREAD_ENVIRONMENT
+from molxlate.results.options import MIN_CONFIDENCE
 
 
 @reported_errors()

@@ -5,8 +5,10 @@ from typing import Annotated
 
 import typer
 
-from molxlate import models
-from molxlate.extras import needing
+from molxlate.api import models
+from molxlate.core.extras import needing
+from molxlate.studies.runs import STUDY
+from molxlate.translator.folder import is_translator
 
 ModelOption = Annotated[
     list[Path] | None,
@@ -31,7 +33,7 @@ RefineOption = Annotated[
 def chosen_model(
     folders: list[Path] | None, rerank: list[Path] | None, beams: int | None, refine: bool
 ) -> models.ModelChoice:
-    translators = [folder for folder in folders or () if models.is_translator(folder)]
+    translators = [folder for folder in folders or () if is_translator(folder)]
     readers = [folder for folder in folders or () if folder not in translators]
     if len(readers) > 1 or (readers and translators):
         raise ValueError(f"{readers[0]} is not a translator's run, so it cannot join an ensemble")
@@ -42,17 +44,15 @@ def chosen_model(
     reader = readers[0] if readers else None
     if not (translators or rerank):
         return reader
-    if rerank and any(
-        (run / own / models.STUDY).exists() for run in rerank for own in ("", "fold-0")
-    ):
+    if rerank and any((run / own / STUDY).exists() for run in rerank for own in ("", "fold-0")):
         if len(rerank) > 1:
             raise ValueError("a match run weighs candidates alone: give --rerank once")
         with needing("studies"):
-            from molxlate.studies.match.reranking import MatchReranker
+            from molxlate.studies.match.reranker import MatchReranker
 
             return MatchReranker(rerank[0], reader)
     with needing("train"):
-        from molxlate.translator.reranking import Reranker
+        from molxlate.translator.reranker import Reranker
         from molxlate.translator.translator import Translator
 
         if rerank:

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 
 import typer
 
-from molxlate.batch.supervision import WorkerError
+from molxlate.core.errors import WorkerError
 
 SOME_FAILED = 1
 COULD_NOT_RUN = 2  # as for a mistake in the arguments

@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from molxlate.cli.errors import reported_errors
-from molxlate.extras import needing
+from molxlate.core.extras import needing
 
 
 @reported_errors()
@@ -29,7 +29,7 @@ def kaggle(
     ] = True,
 ) -> None:
     """Build the folders for the Kaggle CLI, and print the commands that upload them."""
-    from molxlate.hosting.bundle import DATASET, build_for_kaggle
+    from molxlate.notebook.bundle import DATASET, build_for_kaggle
 
     counts = dict(map(_name_and_count, parts or []))
     folders = build_for_kaggle(user, out, checkout=checkout, parts=counts, dataset=dataset)

@@ -10,8 +10,8 @@ import typer
 
 from molxlate.cli.errors import conclude, reported_errors
 from molxlate.cli.reading import ProgressOption, WorkersOption, wants_progress
-from molxlate.cores import ONE_THREAD_ENVIRONMENT
-from molxlate.extras import needing
+from molxlate.core.extras import needing
+from molxlate.parallel.cores import ONE_THREAD_ENVIRONMENT
 
 
 @reported_errors()
@@ -52,7 +52,7 @@ def preprocess(
 ) -> None:
     """Clean the images, and write them with their labels as TFRecords. Run it again to go on."""
     os.environ.update(ONE_THREAD_ENVIRONMENT)
-    from molxlate.translator.preprocess import preprocess
+    from molxlate.translator.data.preprocess import preprocess
 
     summary = preprocess(
         data,

@@ -11,12 +11,12 @@ from typing import Annotated
 import typer
 
 import molxlate
+from molxlate.api.jobs import TIMEOUT
 from molxlate.cli.choosing import BeamsOption, ModelOption, RefineOption, RerankOption, chosen_model
 from molxlate.cli.errors import SOME_FAILED, conclude, reported_errors
-from molxlate.cores import ONE_THREAD_ENVIRONMENT
-from molxlate.models import TIMEOUT
-from molxlate.result import MIN_CONFIDENCE
-from molxlate.streams import is_terminal
+from molxlate.core.streams import is_terminal
+from molxlate.parallel.cores import ONE_THREAD_ENVIRONMENT
+from molxlate.results.options import MIN_CONFIDENCE
 
 GroupsOption = Annotated[
     Path | None,

@@ -17,6 +17,6 @@ def study_app(name: str, summary: str) -> typer.Typer:
 
 
 def changes_of(settings: list[str] | None) -> dict[str, Any]:
-    from molxlate.training.config import parse_settings
+    from molxlate.nn.config import parse_settings
 
     return parse_settings(settings or ())

@@ -7,12 +7,12 @@ from typing import Annotated
 
 import typer
 
-from molxlate.batch.locking import claimed_folder
 from molxlate.cli.errors import reported_errors
 from molxlate.cli.reading import ProgressOption, WorkersOption, wants_progress
-from molxlate.cores import ONE_THREAD_ENVIRONMENT
-from molxlate.extras import needing
-from molxlate.models import SHIPPED
+from molxlate.core.extras import needing
+from molxlate.io.locks import claimed_folder
+from molxlate.parallel.cores import ONE_THREAD_ENVIRONMENT
+from molxlate.reader.folder import SHIPPED
 
 MoleculesArgument = Annotated[
     Path, typer.Argument(help="SMILES or InChIs, one a line or in a column; may be gzipped.")
@@ -114,7 +114,7 @@ def train_reader(
     """Train the reader on synthetic drawings of the molecules. Run it again to go on."""
     if start and from_scratch:
         raise ValueError("give --start or --from-scratch, not both")
-    from molxlate.reader import training
+    from molxlate.reader.train import run as training
 
     with claimed_folder(run, "training"):
         training.train_reader(
@@ -163,7 +163,7 @@ def finetune(
     progress: ProgressOption = None,
 ) -> None:
     """Fine-tune the reader on your own images and their InChIs. Run it again to go on."""
-    from molxlate.finetuning.run import finetune_reader
+    from molxlate.reader.train.finetune.run import finetune_reader
 
     with claimed_folder(run, "training"):
         finetune_reader(
@@ -202,7 +202,7 @@ def distil_reader(
     seed: SeedOption = 0,
 ) -> None:
     """Copy a reader, and train the small networks that let it read easy drawings sooner."""
-    from molxlate.reader import distillation
+    from molxlate.reader.train import distillation
 
     with claimed_folder(run, "training"):
         distillation.distil_reader(
@@ -231,7 +231,7 @@ def export_reader(
 
 
 def _export_if_possible(run: Path) -> None:
-    from molxlate.reader.training import can_export, is_exported
+    from molxlate.reader.train.run import can_export, is_exported
 
     if is_exported(run):
         _say_how_to_read(run)
@@ -243,7 +243,7 @@ def _export_if_possible(run: Path) -> None:
 
 
 def _export(run: Path) -> None:
-    from molxlate.reader import export
+    from molxlate.reader.train import export
 
     typer.echo("exporting to ONNX", err=True)
     export.export_reader(run)

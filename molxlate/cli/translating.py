@@ -8,7 +8,7 @@ import typer
 
 from molxlate.cli.errors import conclude, reported_errors
 from molxlate.cli.training import FinishInTimeOption, MinutesOption, RunArgument
-from molxlate.extras import needing
+from molxlate.core.extras import needing
 
 RecordsArgument = Annotated[
     Path, typer.Argument(help="What preprocess wrote, or a list of molecules to draw.")
@@ -47,12 +47,12 @@ def train(
 
     The same command goes on where it was stopped. The exit status is 3 if --minutes ran out.
     """
-    from molxlate.training.config import parse_settings
+    from molxlate.nn.config import parse_settings
     from molxlate.translator.config import make_config
 
     changes = parse_settings(settings or ()) | ({"steps": steps} if steps else {})
     chosen = make_config(preset, config, **changes)  # any mistake is found before the slow start
-    from molxlate.translator.training import train_translator
+    from molxlate.translator.train.run import train_translator
 
     summary = train_translator(
         records,

@@ -7,8 +7,8 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from molxlate.images.picture import ImageError
-from molxlate.lockstep import hurry, pause
+from molxlate.core.errors import ImageError
+from molxlate.parallel.lockstep import hurry, pause
 
 Pixels: TypeAlias = NDArray[np.uint8]
 

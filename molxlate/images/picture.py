@@ -1,14 +1,14 @@
 """What counts as a picture. Free of NumPy and Pillow, which only workers need to import."""
 
 from dataclasses import dataclass
-from os import PathLike
 from typing import TYPE_CHECKING, Any, TypeAlias
+
+from molxlate.core.paths import StrPath
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
     from PIL.Image import Image
 
-StrPath: TypeAlias = str | PathLike[str]
 Picture: TypeAlias = "StrPath | bytes | Image | NDArray[Any]"
 
 MAX_PIXELS = 40_000_000  # an A4 page at 600 dpi has 35 million
@@ -26,7 +26,3 @@ class Raster:
     @property
     def nbytes(self) -> int:
         return self.pixels.nbytes
-
-
-class ImageError(ValueError):
-    """A picture cannot be read. The message names the cause."""

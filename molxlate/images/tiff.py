@@ -9,7 +9,8 @@ import struct
 from collections.abc import Iterator
 from typing import IO
 
-from molxlate.images.picture import MAX_TIFF_PAGES, ImageError
+from molxlate.core.errors import ImageError
+from molxlate.images.picture import MAX_TIFF_PAGES
 
 _NEW_SUBFILE_TYPE, _THUMBNAIL_OR_MASK = 254, 0b101
 _SUBFILE_TYPE, _THUMBNAIL = 255, 2  # the same, before TIFF 5

@@ -8,11 +8,11 @@ from matplotlib.axes import Axes
 from matplotlib.colors import to_rgb
 from matplotlib.figure import Figure
 
-from molxlate.images.loading import load_ink
+from molxlate.images.loader import load_ink
 from molxlate.plots.style import GREY, RED, sheet, show_ink, styled
 
 if TYPE_CHECKING:
-    from molxlate.hosting.trials import Trial
+    from molxlate.api.trial import Trial
     from molxlate.translator.translator import AttentionMaps
 
 _LINE, _MOST_LINES = 84, 3  # characters, and lines of them for each InChI

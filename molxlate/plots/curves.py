@@ -6,9 +6,9 @@ import pandas as pd
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from molxlate.images.picture import StrPath
-from molxlate.models import STUDY
+from molxlate.core.paths import StrPath
 from molxlate.plots.style import sheet, styled
+from molxlate.studies.runs import STUDY
 
 _TITLES = {
     "loss": "Training loss",

@@ -6,8 +6,9 @@ import pandas as pd
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from molxlate.images.loading import load_ink
-from molxlate.images.picture import ImageError, Picture
+from molxlate.core.errors import ImageError
+from molxlate.images.loader import load_ink
+from molxlate.images.picture import Picture
 from molxlate.plots.style import BLUE, ORANGE, sheet, show_ink, styled
 from molxlate.translator.canvas import tidy_drawing
 

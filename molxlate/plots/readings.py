@@ -11,10 +11,11 @@ from matplotlib.cm import ScalarMappable
 from matplotlib.colors import LinearSegmentedColormap, Normalize
 from matplotlib.figure import Figure
 
-from molxlate.images.loading import load_frame, load_ink
-from molxlate.images.picture import ImageError, Picture
+from molxlate.core.errors import ImageError
+from molxlate.images.loader import load_frame, load_ink
+from molxlate.images.picture import Picture
 from molxlate.plots.style import BLUE, ORANGE, RED, sheet, show_ink, styled
-from molxlate.result import Reading
+from molxlate.results.reading import Reading
 
 _COLUMNS = 4
 _WIDTHS = {"double": (5, 1.8), "crossed": (5, 1.8), "triple": (7, 4.2, 1.4), "wedge": (5,)}
@@ -25,7 +26,7 @@ _SURENESS = LinearSegmentedColormap.from_list("confidence", [RED, ORANGE, BLUE])
 def plot_reading(picture: Picture, reading: Reading) -> Figure:
     """A drawing, and beside it the atoms and bonds that were found, coloured by confidence."""
     frame = load_frame(picture)
-    ink, reading = frame.ink, frame.to_square(reading)
+    ink, reading = frame.ink, reading.scaled(*frame.stretch)
     figure, ((plain, marked),) = sheet(1, 2, min(4.5, 0.7 + 4 * ink.shape[0] / ink.shape[1]))
     show_ink(plain, ink)
     show_ink(marked, ink, pale=True)

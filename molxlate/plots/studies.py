@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 from molxlate.plots.style import BLUE, RED, sheet, show_ink, styled
 
 if TYPE_CHECKING:
-    from molxlate.studies.ask.answering import Answer
+    from molxlate.studies.ask.asker import Answer
     from molxlate.studies.ask.drawings import DrawingAnswer
     from molxlate.studies.embed.embedder import Vectors
     from molxlate.studies.match.pairs import Pair

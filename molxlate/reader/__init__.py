@@ -1,6 +1,21 @@
 """The reader finds a drawing's atoms and bonds, and RDKit writes the InChI.
 
-Four small networks share the work. The *gauge* judges scale and orientation, the *spotter* finds
-points where atoms may be, the *linker* names those points and the bonds between them, and the
-*speller* reads written labels such as CO2Et.
+`reader.py` runs these stages in order:
+
+    pose            the gauge estimates the bond length and the quarter turns
+    crop            the ink, upright and at the networks' scale
+    detector        the spotter proposes atoms, and the linker classifies them and their bonds
+    evidence        those outputs, as negative log-probabilities
+    search          the most probable graphs that obey valence
+    labels          the speller reads labels such as CO2Et
+    corrections     what is too fine for the networks, from `fine_details`
+    view            all of the above at one pose, with `chem` making molecules of the graphs
+    vote            more views if the first is unsure, and their vote
+    coverage        the ink that the chosen molecule explains
+    rejection       declines what is not one structure
+    warnings        reasons to check the answer
+    confidence      from the probability and the warnings
+
+`early_exit` lets the glance answer first, and `small_molecules` gives a stretched drawing a second
+try. The Keras models are in `networks/`, and their training is in `train/`.
 """

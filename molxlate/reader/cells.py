@@ -1,4 +1,4 @@
-"""The cells of a cut that have ink in or beside them, and who neighbours whom.
+"""The cells of an image that have ink in or beside them, and who neighbours whom.
 
 Three quarters of a drawing is blank. The skimmer keeps a table with a row for each other cell, so
 a convolution is a lookup and one matrix product. Row 0 stands for every blank cell, and is its own
@@ -36,10 +36,10 @@ class Cells(NamedTuple):
     grid: Rows  # (H/4, W/4): the row of every fine cell
 
 
-def inked_cells(cut: NDArray[np.uint8]) -> Cells:
-    """The sides of `cut` are multiples of 16."""
-    (height, width), reach = cut.shape, PATCH // 2
-    framed = window(cut, -reach, -reach, width + PATCH, height + PATCH)
+def inked_cells(image: NDArray[np.uint8]) -> Cells:
+    """The sides of `image` are multiples of 16."""
+    (height, width), reach = image.shape, PATCH // 2
+    framed = window(image, -reach, -reach, width + PATCH, height + PATCH)
     darkest = cv2.dilate(framed, _PATCH_SHAPE, anchor=(0, 0))
     inked = darkest[: height + 1 : STRIDE, : width + 1 : STRIDE] > _FAINTEST
     beside = inked[:-1] | inked[1:]

@@ -6,8 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from molxlate.reader import vocabulary as words
-from molxlate.reader.eyes import Eye
-from molxlate.reader.scene import Floats, Scene
+from molxlate.reader.crop import Crop, Floats
+from molxlate.reader.detector import AtomDetector
 
 _OPPOSITE = list(words.OPPOSITE_LINKS)
 _MARGIN_ODDS = 8.0  # as a cost: how seldom a margin is wide by just the right amount by chance
@@ -28,7 +28,7 @@ class Evidence:
     turn_costs: Floats  # (4,)
 
     @property
-    def doubt(self) -> float:
+    def least_cost(self) -> float:
         """The cost of the likeliest graph, whatever chemistry may say of it."""
         atoms = self.symbol_costs.argmin(axis=1) > 0
         of_atoms = self.charge_costs[atoms], self.lost_methyl_costs[atoms]
@@ -41,17 +41,17 @@ def costs(logits: Floats) -> Floats:
     return np.asarray(shifted + np.log(np.exp(-shifted).sum(axis=-1, keepdims=True)))
 
 
-def gather(scene: Scene, eye: Eye) -> Evidence:
-    points, (*atoms, neighbours, links, turns) = eye(scene.cut)
+def gather(crop: Crop, detector: AtomDetector) -> Evidence:
+    points, (*atoms, neighbours, links, turns) = detector(crop.scaled)
     count = len(points)
     symbols, charges, hydrogens, lost = (costs(logits[:count]) for logits in atoms)
     pairs, link_costs = _pairs(neighbours[:count], links[:count])
 
-    points = scene.from_cut(points)
+    points = crop.from_scaled(points)
     begins, ends = points[pairs[link_costs[:, 0] > 1].T]
     lengths = np.sort(np.hypot(*(ends - begins).T))
-    length = float(lengths[len(lengths) // 2]) if len(lengths) else scene.bond_length
-    lost = weigh_margins(lost, scene.room(points) / length, scene.margins / length)
+    length = float(lengths[len(lengths) // 2]) if len(lengths) else crop.bond_length
+    lost = weigh_margins(lost, crop.room(points) / length, crop.margins / length)
     return Evidence(
         points, length, symbols, charges, hydrogens, lost, pairs, link_costs, costs(turns)
     )
@@ -78,8 +78,8 @@ def weigh_margins(lost: Floats, room: Floats, margins: Floats) -> Floats:
 def _pairs(neighbours: NDArray[np.intp], logits: Floats) -> tuple[NDArray[np.intp], Floats]:
     """Average the two views of each pair, and leave out the pairs that are surely not bonded."""
     count = len(neighbours)
-    doubt = np.ascontiguousarray(logits.T)  # NumPy is slow along a short last axis
-    starts, places = np.nonzero((doubt[1:].max(axis=0) > doubt[0] - 9).T & (neighbours < count))
+    by_link = np.ascontiguousarray(logits.T)  # NumPy is slow along a short last axis
+    starts, places = np.nonzero((by_link[1:].max(axis=0) > by_link[0] - 9).T & (neighbours < count))
     ends = neighbours[starts, places]
     possible = np.zeros((count, count), bool)
     possible[starts, ends] = True

@@ -1,143 +1,134 @@
-"""An ink map to a `Reading`: frame it, look, look again if unsure, and check the answer."""
+"""The pipeline: an ink map to a `Reading`."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
 import numpy as np
 
-from molxlate.chem.groups import group_table
-from molxlate.chem.sketch import Atom
+from molxlate.chem.molecule import Molecule
+from molxlate.core.errors import CodedWarning
 from molxlate.images.geometry import turn_points
 from molxlate.images.ink import Pixels
-from molxlate.models import SHIPPED
-from molxlate.reader import declining, glancing, redrawing, voting
-from molxlate.reader.eyes import Eye, FullEye, QuickEye, has_glance
-from molxlate.reader.framing import Framing, frame
-from molxlate.reader.look import Guess, Look, Networks
-from molxlate.reader.scene import NothingToRead
-from molxlate.reader.sessions import Network
-from molxlate.result import DOUBTFUL, LOW_CONFIDENCE, Candidate, Reading
-
-_TRUST = 0.8  # the share of its confidence that a reading keeps, for each warning
+from molxlate.parallel.lockstep import pause
+from molxlate.reader import early_exit
+from molxlate.reader.confidence import calibrated, candidates
+from molxlate.reader.coverage import Coverage
+from molxlate.reader.crop import NothingToRead
+from molxlate.reader.detector import AtomDetector, FullDetector, GlanceDetector, has_glance
+from molxlate.reader.folder import SHIPPED
+from molxlate.reader.pose import Pose, estimate_pose
+from molxlate.reader.rejection import reject
+from molxlate.reader.runtime import OnnxNetwork
+from molxlate.reader.small_molecules import with_second_try
+from molxlate.reader.view import Predictors, View
+from molxlate.reader.vote import Vote, least_expected_distance, poses_to_try, vote
+from molxlate.reader.warnings import find_warnings
+from molxlate.results.options import DEFAULTS, Options
+from molxlate.results.reading import DOUBTFUL, LOW_CONFIDENCE, Kind, Reading
 
 
 class Reader:
-    """The shipped networks, or those in `folder`. `groups` adds abbreviations: name to SMILES.
+    """The shipped networks, or those in `folder`.
 
-    Given an `eye`, it uses that for every look, in place of its own spotters and linkers.
+    Given a `detector`, it uses that for every view, in place of its own spotters and linkers.
     """
 
-    def __init__(
-        self,
-        folder: Path | None = None,
-        groups: Mapping[str, str] | None = None,
-        eye: Eye | None = None,
-    ) -> None:
+    def __init__(self, folder: Path | None = None, detector: AtomDetector | None = None) -> None:
         run = folder or SHIPPED
-        gauge, full, speller = Network(run, "gauge"), FullEye(run), Network(run, "speller")
-        quick = QuickEye(run) if has_glance(run) and not eye else None
-        self._networks = Networks(gauge, eye or full, speller)
-        self._glancing = quick and Networks(gauge, quick, speller)
+        gauge, speller = OnnxNetwork(run, "gauge"), OnnxNetwork(run, "speller")
+        full = FullDetector(run)
+        glance = GlanceDetector(run) if has_glance(run) and not detector else None
+        self._full = Predictors(gauge, detector or full, speller)
+        self._glance = glance and Predictors(gauge, glance, speller)
         if folder:  # a broken run should fail now, not once for each picture
-            for network in (gauge, *full.networks, speller, *(quick.networks if quick else ())):
+            for network in (gauge, *full.networks, speller, *(glance.networks if glance else ())):
                 network.load()
-        if groups:
-            group_table(groups)  # and so should a wrong SMILES
-        self._groups = groups
 
-    def read(self, ink: Pixels, *, competition: bool = False) -> Reading:
-        """With `competition`, expect one neutral molecule, and answer however unsure."""
-        return redrawing.with_second_try(partial(self._read, competition=competition), ink)
+    def read(self, ink: Pixels, options: Options = DEFAULTS) -> Reading:
+        return with_second_try(partial(self._read, options=options), ink)
 
-    def looks(
-        self, ink: Pixels, gauged: Framing | None = None, *, competition: bool = False
-    ) -> list[Look]:
-        """Look until a look is sure, or the framings run out. Raises `NothingToRead`."""
-        looks: list[Look] = []
+    def _read(self, ink: Pixels, options: Options) -> Reading:
+        try:
+            pose = estimate_pose(ink, self._full.gauge)
+            if reading := self._at_a_glance(ink, pose, options):
+                return reading
+            votes = vote(self.views(ink, pose, options))
+            if options.competition:
+                return _reading(Coverage(*least_expected_distance(votes)), votes, [])
+            coverage, warnings = _checked(votes[0])
+            return _reading(coverage, votes, warnings)
+        except NothingToRead as reason:
+            return Reading(kind=reason.kind, error=str(reason))
+
+    def views(
+        self, ink: Pixels, first: Pose | None = None, options: Options = DEFAULTS
+    ) -> list[View]:
+        """Take views until one is sure, or the poses run out. Raises `NothingToRead`."""
+        views: list[View] = []
         failures = []
-        for framing in voting.framings(gauged or frame(ink, self._networks.gauge), looks):
+        for pose in poses_to_try(first or estimate_pose(ink, self._full.gauge), views):
             try:
-                look = Look(ink, framing, self._networks, self._groups, competition=competition)
-                looks.append(look)
+                views.append(View(ink, pose, self._full, options))
             except NothingToRead as failure:
                 failures.append(failure)
-        if not looks:
+        if not views:
             raise failures[0]
-        return looks
+        return views
 
-    def _read(self, ink: Pixels, *, competition: bool) -> Reading:
-        try:
-            gauged = frame(ink, self._networks.gauge)
-            if reading := self._at_a_glance(ink, gauged, competition=competition):
-                return reading
-            votes = voting.vote(self.looks(ink, gauged, competition=competition))
-            if competition:
-                return _reading(voting.least_expected_distance(votes), votes, [])
-            doubts = declining.doubts(*votes[0], self._networks, self._groups)
-            return _reading(votes[0], votes, doubts)
-        except NothingToRead as reason:
-            return Reading(error=str(reason))
-
-    def _at_a_glance(self, ink: Pixels, gauged: Framing, *, competition: bool) -> Reading | None:
-        """The small networks' reading, if nothing whatever casts doubt on it."""
-        if not (networks := self._glancing):
+    def _at_a_glance(self, ink: Pixels, pose: Pose, options: Options) -> Reading | None:
+        """The small networks' reading, if there is no reason whatever to check it."""
+        if not self._glance:
             return None
         with suppress(NothingToRead):
-            look = Look(
-                ink,
-                gauged,
-                networks,
-                self._groups,
-                competition=competition,
-                standard=glancing.STANDARD,
-            )
-            votes = voting.vote([look])
-            if glancing.is_plain(look) and not declining.doubts(*votes[0], networks, self._groups):
-                return _reading(votes[0], votes, [], glancing.calibrated)
+            view = View(ink, pose, self._glance, options, early_exit.THRESHOLDS)
+            if early_exit.is_clear(view):
+                votes = vote([view])
+                coverage, warnings = _checked(votes[0])
+                return None if warnings else _reading(coverage, votes, [], is_glance=True)
         return None
 
 
+def _checked(chosen: Vote) -> tuple[Coverage, list[CodedWarning]]:
+    pause()
+    coverage = Coverage(*chosen)
+    warnings = find_warnings(coverage)
+    reject(coverage, has_warnings=bool(warnings))
+    return coverage, warnings
+
+
 def _reading(
-    chosen: voting.Vote,
-    votes: Sequence[voting.Vote],
-    doubts: list[str],
-    calibrated: Callable[[float], float] = voting.calibrated,
+    chosen: Coverage, votes: Sequence[Vote], found: list[CodedWarning], *, is_glance: bool = False
 ) -> Reading:
-    look, guess = chosen
-    molecule = guess.molecule
-    warnings = [*molecule.warnings, *doubts]
-    confidence = calibrated(guess.chance) * _TRUST ** len(warnings)
-    # Runners-up keep their odds against the chosen molecule, as far as there is room.
-    scale = min(confidence / (guess.chance or 1), (1 - confidence) / (1 - guess.chance or 1e-9))
+    view, guess = chosen.view, chosen.guess
+    molecule, warnings = guess.molecule, [*guess.molecule.warnings, *found]
+    confidence = calibrated(guess.probability, len(warnings), is_glance=is_glance)
     if molecule.inchi and confidence < DOUBTFUL:
         warnings.append(LOW_CONFIDENCE)
-    return Reading(
+    upright = Reading(
         inchi=molecule.inchi,
         smiles=molecule.smiles,
         molfile=molecule.molfile,
         confidence=confidence if molecule.inchi else 0.0,
-        atoms=_in_the_picture(look, guess),
+        kind=_kind_of(molecule),
+        box=chosen.box,
+        atoms=tuple(guess.sketch.atoms),
         bonds=tuple(guess.sketch.bonds),
-        candidates=tuple(
-            Candidate(
-                other.molecule.inchi,
-                other.molecule.smiles,
-                confidence if other is guess else other.chance * scale,
-            )
-            for _, other in votes
-        ),
+        candidates=candidates(votes, (view, guess), confidence),
         error=molecule.error,
-        warning="; ".join(warnings),
+        warnings=tuple(warnings),
     )
+    return upright.mapped(partial(_turned_back, view)) if view.pose.turns else upright
 
 
-def _in_the_picture(look: Look, guess: Guess) -> tuple[Atom, ...]:
-    """The atoms, where they lie in the picture as it was given."""
-    atoms, turns = guess.sketch.atoms, look.framing.turns
-    if not turns:
-        return tuple(atoms)
-    points = turn_points(np.array([(a.x, a.y) for a in atoms]), look.scene.ink.shape, -turns)
-    return tuple(replace(a, x=x, y=y) for a, (x, y) in zip(atoms, points.tolist(), strict=True))
+def _kind_of(molecule: Molecule) -> Kind:
+    if molecule.inchi:
+        return Kind.MOLECULE
+    return Kind.FRAGMENT if molecule.is_fragment else Kind.MARKUSH
+
+
+def _turned_back(view: View, x: float, y: float) -> tuple[float, float]:
+    """Where a point of the upright picture lies in the picture as it was given."""
+    [[x, y]] = turn_points(np.array([(x, y)]), view.crop.ink.shape, -view.pose.turns).tolist()
+    return x, y

@@ -1,7 +1,7 @@
 """The most probable graphs that obey valence.
 
 The networks' first choices nearly always agree with chemistry. A best-first search changes one
-choice at a time: those that touch a fault, and those that the networks doubted.
+choice at a time: those that touch a fault, and those that the networks were unsure of.
 """
 
 import heapq
@@ -51,7 +51,7 @@ _HYDROGEN_WEIGHT, _WORST_HYDROGENS = 0.5, 8.0  # the count of hydrogens is not i
 _FAULT = 0.4  # a penalty above this is worth searching around
 _DEAREST_OPTION = 10.0  # dropping a bond never costs more, so a repair is always there
 _RUNNER_UP = 4.5  # how much dearer than the best a graph may be and still be of interest
-_MOST_DOUBTS = 10
+_MOST_UNCERTAIN = 10
 _BRANCHES = 24  # changes tried on one graph
 _BUDGET = 200  # graphs scored
 
@@ -72,8 +72,8 @@ class _Score(NamedTuple):
 @dataclass(frozen=True)
 class Graph:
     sketch: Sketch
-    chance: float  # among the graphs that chemistry allows
-    strain: float  # the penalty for its chemistry
+    probability: float  # among the graphs that chemistry allows
+    penalty: float  # the penalty for its chemistry
     repaired: bool  # an atom or bond that was clearly drawn had to be dropped or weakened
 
 
@@ -89,9 +89,11 @@ class Search:
         self._fault = cache(self._find_fault)  # one graph differs from the next in two atoms
         for row in self._costs[3 * self._count :]:
             row[0] = min(row[0], _DEAREST_OPTION)
-        doubts = {place: row[self._first[place]] for place, row in enumerate(self._costs)}
-        doubted = [place for place, doubt in doubts.items() if doubt > 0.01]
-        self._doubted = set(heapq.nlargest(_MOST_DOUBTS, doubted, key=doubts.__getitem__))
+        chosen_costs = {place: row[self._first[place]] for place, row in enumerate(self._costs)}
+        uncertain = [place for place, cost in chosen_costs.items() if cost > 0.01]
+        self._uncertain = set(
+            heapq.nlargest(_MOST_UNCERTAIN, uncertain, key=chosen_costs.__getitem__)
+        )
         self._hydrogen_costs: list[list[float]] = evidence.hydrogen_costs.tolist()
         self._pairs = list(enumerate(evidence.pairs.tolist(), start=3 * self._count))
         self._fragment_penalty, self._charge_penalty = (8.0, 5.0) if one_molecule else (1.5, 0.5)
@@ -102,13 +104,13 @@ class Search:
         ranked = sorted(scored, key=lambda choices: scored[choices].total)
         least = scored[ranked[0]].penalty
         allowed = {c: math.exp(min(0, least - score.penalty)) for c, score in scored.items()}
-        # The others share out what chemistry forbids, but not all of it: it also casts doubt.
+        # The others share what chemistry forbids, but not all: it is also a sign of error.
         forbidden = sum(math.exp(-scored[c].cost) * (1 - allowed[c]) for c in scored)
         left = 1 - 0.9 * min(forbidden, 1)
         for choices in ranked:
-            chance = math.exp(-scored[choices].cost) * allowed[choices] / left
-            strain, repaired = scored[choices].penalty, self._is_repaired(choices)
-            yield Graph(self._sketch(choices), chance, strain, repaired)
+            probability = math.exp(-scored[choices].cost) * allowed[choices] / left
+            penalty, repaired = scored[choices].penalty, self._is_repaired(choices)
+            yield Graph(self._sketch(choices), probability, penalty, repaired)
 
     def _explore(self) -> dict[Choices, _Score]:
         scored = {self._first: self._score(self._first)}
@@ -116,7 +118,7 @@ class Search:
         frontier = [(best, self._first)]
         while frontier and len(scored) < _BUDGET:
             total, choices = heapq.heappop(frontier)
-            places = scored[choices].suspects | (self._doubted if total <= best else set())
+            places = scored[choices].suspects | (self._uncertain if total <= best else set())
             for extra, place, option in sorted(self._changes(choices, places))[:_BRANCHES]:
                 changed = (*choices[:place], option, *choices[place + 1 :])
                 if scored[choices].cost + extra < best + _RUNNER_UP and changed not in scored:

@@ -7,7 +7,7 @@ from pathlib import Path
 from random import Random
 from typing import TypeAlias
 
-from molxlate.images.picture import StrPath
+from molxlate.core.paths import StrPath
 from molxlate.synth.lists import read_entries
 from molxlate.synth.molecules import UndrawableError
 from molxlate.synth.pictures import MIXED, picture

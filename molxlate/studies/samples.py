@@ -6,7 +6,7 @@ from pathlib import Path
 from pydoc_data.topics import topics
 from random import Random
 
-from molxlate.images.picture import StrPath
+from molxlate.core.paths import StrPath
 from molxlate.studies.match.pairs import Pair
 from molxlate.studies.texts import sentences_of
 

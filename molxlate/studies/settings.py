@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal, Self
 
-from molxlate.images.picture import StrPath
-from molxlate.training.config import at_least, read_settings, shares, updated
+from molxlate.core.paths import StrPath
+from molxlate.nn.config import at_least, read_settings, shares, updated
 
 
 @dataclass(frozen=True, kw_only=True)

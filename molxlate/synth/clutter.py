@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from molxlate.synth.drawing import Glyph
 from molxlate.synth.lettering import Lettering
-from molxlate.synth.strokes import Nib
+from molxlate.synth.strokes import StrokeStyle
 
 _WORDS = """Example Compound Formula Step Scheme Intermediate Chiral rac racemic cis trans and or
     wherein Isomer Figure Table Ex. No. acid salt yield mixture of the (R) (S) (+) (-)""".split()
@@ -70,7 +70,7 @@ def _write_if_clear(
 
 
 def add_captions(
-    ink: NDArray[np.uint8], lettering: Lettering, nib: Nib, rng: Random
+    ink: NDArray[np.uint8], lettering: Lettering, strokes: StrokeStyle, rng: Random
 ) -> list[Glyph]:
     """Write in empty places, sometimes with a rule or an arrow leading there."""
     height, width = ink.shape
@@ -91,14 +91,16 @@ def add_captions(
             if not ink[row - size : row + size, max(0, start - size) : stop].any():
                 dash = rng.choice((size // 4, size, stop - start))
                 for x in range(start, stop - dash + 1, dash + size // 2):
-                    nib.line(ink, complex(x, row), complex(x + dash, row))
+                    strokes.line(ink, complex(x, row), complex(x + dash, row))
                 if dash > size:
                     tip = complex(stop, row)
-                    nib.line(ink, tip - size * (0.6 + 0.25j), tip, tip - size * (0.6 - 0.25j))
+                    strokes.line(ink, tip - size * (0.6 + 0.25j), tip, tip - size * (0.6 - 0.25j))
     return glyphs
 
 
-def add_page_marks(ink: NDArray[np.uint8], lettering: Lettering, nib: Nib, rng: Random) -> None:
+def add_page_marks(
+    ink: NDArray[np.uint8], lettering: Lettering, strokes: StrokeStyle, rng: Random
+) -> None:
     """Frames, rules, prose, ideographs and pictures, wherever the paper is blank."""
     left, top, width, height = cv2.boundingRect(ink)
     size, roll = lettering.cap_height, rng.random()
@@ -110,16 +112,16 @@ def add_page_marks(ink: NDArray[np.uint8], lettering: Lettering, nib: Nib, rng: 
         for side in range(4) if whole else [rng.randrange(4)]:
             start, stop = corners[side - 1], corners[side]
             overhang = 0 if whole else (stop - start) * rng.uniform(0, 0.4)
-            nib.line(ink, start - overhang, stop + overhang)
+            strokes.line(ink, start - overhang, stop + overhang)
         return
     above = rng.random() < 0.5
     band = ink[: max(0, round(low.imag))] if above else ink[round(high.imag) :]
     if len(band) > 2 * size:
         fill = _prose if roll < 0.6 else _ideographs if roll < 0.82 else _picture
-        fill(band, lettering, nib, rng)
+        fill(band, lettering, strokes, rng)
 
 
-def _prose(band: NDArray[np.uint8], lettering: Lettering, _: Nib, rng: Random) -> None:
+def _prose(band: NDArray[np.uint8], lettering: Lettering, _: StrokeStyle, rng: Random) -> None:
     size = lettering.cap_height
     sheet = np.zeros(np.add(band.shape, 4 * size), np.uint8)
     for row in np.arange(3 * size, len(band) + 1.2 * size, size * rng.uniform(1.5, 2.2)).tolist():
@@ -134,7 +136,9 @@ def _word(rng: Random) -> str:
     return rng.choice((str.lower, str.lower, str.lower, str.title, str.upper))(word)
 
 
-def _ideographs(band: NDArray[np.uint8], lettering: Lettering, nib: Nib, rng: Random) -> None:
+def _ideographs(
+    band: NDArray[np.uint8], lettering: Lettering, strokes: StrokeStyle, rng: Random
+) -> None:
     """Squares of short strokes, which stand in for Chinese and Japanese captions."""
     side = min(len(band) - 2, lettering.cap_height * rng.uniform(1.1, 1.7))
     corner = complex(rng.uniform(0, 0.7) * band.shape[1], rng.uniform(0, len(band) - side))
@@ -144,10 +148,12 @@ def _ideographs(band: NDArray[np.uint8], lettering: Lettering, nib: Nib, rng: Ra
             slant = rng.choice((0, 0, 0, rng.uniform(-0.4, 0.4)))
             ends = [complex(start, at), complex(stop, min(1, abs(at + slant)))]
             ends = ends if rng.random() < 0.55 else [1j * end.conjugate() for end in ends]
-            nib.line(band, *(corner + side * (1.15 * place + end) for end in ends))
+            strokes.line(band, *(corner + side * (1.15 * place + end) for end in ends))
 
 
-def _picture(band: NDArray[np.uint8], lettering: Lettering, nib: Nib, rng: Random) -> None:
+def _picture(
+    band: NDArray[np.uint8], lettering: Lettering, strokes: StrokeStyle, rng: Random
+) -> None:
     """Blots, a grid or bars."""
     (height, width), roll = band.shape, rng.random()
     step = round(lettering.cap_height * rng.uniform(1.5, 5))
@@ -159,13 +165,13 @@ def _picture(band: NDArray[np.uint8], lettering: Lettering, nib: Nib, rng: Rando
         band[band < rng.uniform(0, 220)] = 0
         return
     for y in range(height - 3, 0, -step if roll < 0.75 else -height):
-        nib.line(band, complex(0, y), complex(width, y))
+        strokes.line(band, complex(0, y), complex(width, y))
     for x in range(step // 2, width, 2 * step):
         if roll < 0.75:
-            nib.line(band, complex(x, 0), complex(x, height - 3))
+            strokes.line(band, complex(x, 0), complex(x, height - 3))
         else:
             corner = x + step, rng.randrange(height)
-            cv2.rectangle(band, (x, height - 3), corner, 255, -1 if roll < 0.88 else nib.width)
+            cv2.rectangle(band, (x, height - 3), corner, 255, -1 if roll < 0.88 else strokes.width)
 
 
 def add_annotations(

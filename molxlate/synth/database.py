@@ -16,10 +16,10 @@ from molxlate.images.geometry import rescaled
 from molxlate.synth import colour, render
 from molxlate.synth.drawing import Drawing
 from molxlate.synth.figure import Figure, Node, unit
-from molxlate.synth.labelling import free_direction
+from molxlate.synth.labels import free_direction
 from molxlate.synth.layout import to_figure
 from molxlate.synth.lettering import BOLD_SANS, Lettering, raised
-from molxlate.synth.strokes import Nib
+from molxlate.synth.strokes import StrokeStyle
 
 _BOND_LENGTH = 56  # pixels, while it is drawn
 
@@ -36,8 +36,8 @@ def draw_like_a_database(molfile: str, rng: Random, font: Path, *, faithful: boo
     lettering = replace(lettering, bold=lettering.font != BOLD_SANS and rng.random() < 0.6)
     width = max(1, round(pixel * rng.uniform(0.8, 1.25) - 0.8))
     spacing = max(_BOND_LENGTH * rng.uniform(0.11, 0.2), 2 * pixel)
-    nib = replace(
-        Nib.random(rng, _BOND_LENGTH),
+    strokes = replace(
+        StrokeStyle.random(rng, _BOND_LENGTH),
         width=width,
         spacing=spacing,
         inset=spacing * rng.uniform(0.5, 1.2),
@@ -51,8 +51,8 @@ def draw_like_a_database(molfile: str, rng: Random, font: Path, *, faithful: boo
     _label(figure, lettering, rng)
     ink = render.blank_paper(figure, lettering, 1.2 * _BOND_LENGTH)
     hydrogens, shades = np.zeros_like(ink), colour.palette(rng)
-    _draw_hydrogens(hydrogens, figure, lettering, nib)
-    render.draw_bonds(ink, figure, lettering, nib, rng)
+    _draw_hydrogens(hydrogens, figure, lettering, strokes)
+    render.draw_bonds(ink, figure, lettering, strokes, rng)
     glyphs = render.write_labels(ink, figure, lettering, clearing=rng.choice((0, 1, 2)))
     drawing = colour.tinted(figure.drawn(ink, figure.points(), _BOND_LENGTH, glyphs), shades, 0.42)
     ink = np.where(hydrogens > 0, hydrogens * shades["H"], drawing.ink).astype(np.uint8)
@@ -106,7 +106,9 @@ def _label(figure: Figure, lettering: Lettering, rng: Random) -> None:
             node.satellites += ((sign, offset * rng.uniform(0.9, 1.3)),)
 
 
-def _draw_hydrogens(ink: NDArray[np.uint8], figure: Figure, lettering: Lettering, nib: Nib) -> None:
+def _draw_hydrogens(
+    ink: NDArray[np.uint8], figure: Figure, lettering: Lettering, strokes: StrokeStyle
+) -> None:
     """Each H, and what little of its bond the two letters leave."""
     for node in figure.nodes:
         for text, offset in node.satellites:
@@ -114,4 +116,4 @@ def _draw_hydrogens(ink: NDArray[np.uint8], figure: Figure, lettering: Lettering
                 lettering.write(ink, lettering.set(text), node.at + offset)
                 clearance = unit(offset) * 0.8 * lettering.cap_height
                 if abs(offset) > 2 * abs(clearance):
-                    nib.line(ink, node.at + clearance, node.at + offset - clearance)
+                    strokes.line(ink, node.at + clearance, node.at + offset - clearance)

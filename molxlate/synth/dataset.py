@@ -14,19 +14,19 @@ from pathlib import Path
 from random import Random
 from typing import Any, NamedTuple
 
-from molxlate.batch.locking import claimed_folder
-from molxlate.batch.outputs import remove_drafts, whole_file
-from molxlate.batch.pool import ordered_map
-from molxlate.batch.progress import progress_bar
-from molxlate.batch.tables import escape_formula
-from molxlate.images.picture import StrPath
+from molxlate.core.paths import StrPath
+from molxlate.io.locks import claimed_folder
+from molxlate.io.outputs import remove_drafts, whole_file
+from molxlate.io.tables import escape_formula
+from molxlate.parallel.pool import ordered_map
+from molxlate.parallel.progress import progress_bar
 from molxlate.synth import folder
 from molxlate.synth.folder import Record
 from molxlate.synth.lettering import find_fonts
 from molxlate.synth.lists import Entry, read_entries
 from molxlate.synth.molecules import UndrawableError
 from molxlate.synth.pictures import MIXED, picture
-from molxlate.synth.stock import digest
+from molxlate.synth.stream import digest
 from molxlate.synth.styles import Style
 
 _ID_STEP = 0x9E3779B97F4B  # odd, so that no two of a list's ids are the same
@@ -107,7 +107,7 @@ def synth(
     with claimed_folder(data):
         folder.claim(data, settings, count, [molecules, *map(Path, fonts)], overwrite=overwrite)
         split_of = _Splitter(test)
-        lost, done = _take_stock(data, entries(), split_of)
+        lost, done = _progress_so_far(data, entries(), split_of)
         rest = (_Job(place, e.text, None) for place, e in islice(enumerate(entries()), done, None))
         results = ordered_map(draw, chain(lost, rest), chunk_size=16, workers=workers)
         bar = progress_bar(count, done - len(lost), "molecule", shown=progress)
@@ -145,7 +145,7 @@ def _survey(entries: Iterable[Entry]) -> tuple[str, int]:
     return fingerprint.hexdigest()[:16], count
 
 
-def _take_stock(
+def _progress_so_far(
     data: Path, entries: Iterable[Entry], split_of: Callable[[str], str]
 ) -> tuple[list[_Job], int]:
     """The images that have gone missing, and how many molecules have been dealt with."""

@@ -8,8 +8,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from molxlate.batch.outputs import remove_drafts, whole_binary_file, whole_file
-from molxlate.competition import image_path
+from molxlate.core.competition import image_path
+from molxlate.io.outputs import remove_drafts, whole_binary_file, whole_file
 
 FORMAT = 1
 MANIFEST = "synth.json"

@@ -9,11 +9,11 @@ from random import Random
 from molxlate.synth import clutter, render
 from molxlate.synth.drawing import Drawing
 from molxlate.synth.figure import Figure
-from molxlate.synth.handwriting import HandNib, Handwriting
-from molxlate.synth.labelling import label_atoms
+from molxlate.synth.handwriting import HandStrokeStyle, Handwriting
+from molxlate.synth.labels import label_atoms
 from molxlate.synth.layout import to_figure
 from molxlate.synth.lettering import DEJAVU_SANS, HELVETICA_LIKE
-from molxlate.synth.liberties import Liberties
+from molxlate.synth.variations import Variations
 
 
 def draw_by_hand(molfile: str, rng: Random, fonts: Sequence[Path], *, faithful: bool) -> Drawing:
@@ -21,15 +21,15 @@ def draw_by_hand(molfile: str, rng: Random, fonts: Sequence[Path], *, faithful: 
     figure, bond_length = to_figure(molfile), rng.uniform(52, 76)
     shakiness, fonts = rng.uniform(0.3, 1.4), fonts or (DEJAVU_SANS, HELVETICA_LIKE)
     width = rng.choice((1, 1, 1, 1, 2, 2, 3))
-    nib = replace(
-        HandNib.random(rng, bond_length),
+    strokes = replace(
+        HandStrokeStyle.random(rng, bond_length),
         width=width,
         spacing=max(bond_length * rng.uniform(0.1, 0.24), 2 * width + 4),
         inset=bond_length * rng.uniform(0.03, 0.22),
         rng=rng,
         shakiness=shakiness,
     )
-    height = max(bond_length * rng.triangular(0.18, 0.6, 0.3), 7 * nib.width)
+    height = max(bond_length * rng.triangular(0.18, 0.6, 0.3), 7 * strokes.width)
     lettering = replace(
         Handwriting.random(rng, rng.choice(fonts), height),
         script_size=rng.uniform(0.55, 1),
@@ -38,7 +38,7 @@ def draw_by_hand(molfile: str, rng: Random, fonts: Sequence[Path], *, faithful: 
         bold=False,
         rng=rng,
         fonts=fonts,
-        width=min(nib.width + 0.5, height / 6),
+        width=min(strokes.width + 0.5, height / 6),
         slant=rng.gauss(0.08, 0.14),
         breadth=rng.uniform(0.8, 1.25),
     )
@@ -48,14 +48,14 @@ def draw_by_hand(molfile: str, rng: Random, fonts: Sequence[Path], *, faithful: 
     if faithful:
         label_atoms(figure, rng)
     else:
-        liberties = Liberties(figure, lettering, bond_length, rng)
-        (liberties.take if rng.random() < 0.2 else liberties.take_few)()
+        variations = Variations(figure, lettering, bond_length, rng)
+        (variations.take if rng.random() < 0.2 else variations.take_few)()
         _loosen_anchors(figure, rng)
     ink = render.blank_paper(figure, lettering, 1.3 * bond_length)
     if rng.random() < 0.2 and (not faithful or render.circles_lose_nothing(figure)):
-        render.circle_aromatic_rings(ink, figure, nib, rng)
-    render.draw_bonds(ink, figure, lettering, nib, rng, widest_gap=0.75)
-    render.draw_marks(ink, figure, lettering, nib, rng)
+        render.circle_aromatic_rings(ink, figure, strokes, rng)
+    render.draw_bonds(ink, figure, lettering, strokes, rng, widest_gap=0.75)
+    render.draw_marks(ink, figure, lettering, strokes, rng)
     glyphs = render.write_labels(ink, figure, lettering)
     if rng.random() < 0.15:
         clutter.rule_paper(ink, bond_length, rng)

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from molxlate.synth.drawing import Glyph
 from molxlate.synth.lettering import Letter, Lettering, Shape, printed_shape
-from molxlate.synth.strokes import Nib
+from molxlate.synth.strokes import StrokeStyle
 
 _TRACED_HEIGHT = 56  # pixels: a font's capitals, as they are thinned
 _ALONG = np.linspace(0, 1, 9)
@@ -22,7 +22,7 @@ _RING = [(-1, 0), (-1, 1), (0, 1), (1, 1), (1, 0), (1, -1), (0, -1), (-1, -1)]  
 
 
 @dataclass(frozen=True)
-class HandNib(Nib):
+class HandStrokeStyle(StrokeStyle):
     """Lines bow, and overshoot or fall short. `shakiness` is about 1 for an ordinary hand."""
 
     rng: Random = field(default_factory=Random)

@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import ImageFont
 
-from molxlate.images.picture import StrPath
+from molxlate.core.paths import StrPath
 from molxlate.synth.drawing import Glyph
 
 

@@ -14,9 +14,9 @@ from numpy.typing import NDArray
 from molxlate.chem.sketch import ATTACHMENT, BRACKET, TEXT, Bond, BondKind
 from molxlate.synth.drawing import Glyph
 from molxlate.synth.figure import Figure, Node, unit
-from molxlate.synth.labelling import pull, set_label
+from molxlate.synth.labels import pull, set_label
 from molxlate.synth.lettering import Lettering
-from molxlate.synth.strokes import Nib
+from molxlate.synth.strokes import StrokeStyle
 
 
 def blank_paper(figure: Figure, lettering: Lettering, margin: float) -> NDArray[np.uint8]:
@@ -39,12 +39,14 @@ def circles_lose_nothing(figure: Figure) -> bool:
     return circled == set().union(*(ends for ends in doubles if ends <= circled))
 
 
-def circle_aromatic_rings(ink: NDArray[np.uint8], figure: Figure, nib: Nib, rng: Random) -> None:
+def circle_aromatic_rings(
+    ink: NDArray[np.uint8], figure: Figure, strokes: StrokeStyle, rng: Random
+) -> None:
     size = rng.uniform(0.5, 0.72)
     for ring in figure.aromatic_rings:
         if len(ring) == 6:
             centre = figure.centre(ring)
-            nib.circle(ink, centre, size * min(abs(figure.nodes[i].at - centre) for i in ring))
+            strokes.circle(ink, centre, size * min(abs(figure.nodes[i].at - centre) for i in ring))
             for bond in figure.bonds:
                 if bond.begin in ring and bond.end in ring:
                     bond.kind = BondKind.AROMATIC
@@ -54,7 +56,7 @@ def draw_bonds(
     ink: NDArray[np.uint8],
     figure: Figure,
     lettering: Lettering,
-    nib: Nib,
+    strokes: StrokeStyle,
     rng: Random,
     widest_gap: float = 0.4,
 ) -> None:
@@ -71,13 +73,13 @@ def draw_bonds(
         kept = min(1.0, 0.8 * length / (sum(trims) or 1))  # a stub always shows
         start, stop = first.at + along * trims[0] * kept, last.at - along * trims[1] * kept
         if place in crossing:
-            nib.wipe(ink, start + 0.28 * (stop - start), stop - 0.28 * (stop - start))
+            strokes.wipe(ink, start + 0.28 * (stop - start), stop - 0.28 * (stop - start))
         side = _inner_side(figure, bond, around, astride) if bond.kind is BondKind.DOUBLE else 0
         insets = [
             not trim and len(around[end]) > 1
             for trim, end in zip(trims, (bond.begin, bond.end), strict=True)
         ]
-        nib.bond(ink, bond.kind, start, stop, side, (insets[0], insets[1]))
+        strokes.bond(ink, bond.kind, start, stop, side, (insets[0], insets[1]))
 
 
 def _clearance(node: Node, along: complex, lettering: Lettering, gap: float) -> float:
@@ -124,7 +126,7 @@ def _crossing_bonds(figure: Figure) -> set[int]:
 
 
 def draw_marks(
-    ink: NDArray[np.uint8], figure: Figure, lettering: Lettering, nib: Nib, rng: Random
+    ink: NDArray[np.uint8], figure: Figure, lettering: Lettering, strokes: StrokeStyle, rng: Random
 ) -> None:
     """Attachment waves and repeat brackets."""
     size = lettering.cap_height * rng.uniform(0.8, 1.4)
@@ -133,26 +135,28 @@ def draw_marks(
         if node.symbol == ATTACHMENT:
             along = -unit(pull(figure, index, around))
             if rng.random() < 0.25:
-                _arrowhead(ink, nib, node.at, 0.7 * size * along)
+                _arrowhead(ink, strokes, node.at, 0.7 * size * along)
                 continue
             half = 1j * along * size * rng.uniform(0.9, 2.2)
-            nib.wave(ink, node.at - half, node.at + half)
-            nib.line(ink, node.at, node.at + along * size * rng.choice((0, 0, 0.6, 1.5)))
+            strokes.wave(ink, node.at - half, node.at + half)
+            strokes.line(ink, node.at, node.at + along * size * rng.choice((0, 0, 0.6, 1.5)))
         elif node.symbol == BRACKET:
             inward = 0.35 * size * (1 if node.stacked in "([" else -1)
             rises = np.linspace(-1, 1, 9)
             curve = node.at + 1j * size * rises + inward * rises**2
             ends = (node.at - 1j * size, node.at + 1j * size)
             square = [ends[0] + inward, *ends, ends[1] + inward]
-            nib.line(ink, *(curve.tolist() if node.stacked in "()" else square))
+            strokes.line(ink, *(curve.tolist() if node.stacked in "()" else square))
             if inward < 0:
                 small = replace(lettering, cap_height=max(6, round(0.75 * lettering.cap_height)))
                 small.write(ink, small.set(rng.choice("nnm2345")), ends[1] + 0.5 * small.cap_height)
 
 
-def _arrowhead(ink: NDArray[np.uint8], nib: Nib, tip: complex, step: complex) -> None:
+def _arrowhead(ink: NDArray[np.uint8], strokes: StrokeStyle, tip: complex, step: complex) -> None:
     for spread in (0.1, 0.2, 0.3, 0.4):
-        nib.line(ink, tip - step * cmath.rect(1, spread), tip, tip - step * cmath.rect(1, -spread))
+        strokes.line(
+            ink, tip - step * cmath.rect(1, spread), tip, tip - step * cmath.rect(1, -spread)
+        )
 
 
 def write_labels(

@@ -20,7 +20,7 @@ def _fixed(points: list[complex]) -> NDArray[np.int32]:
 
 
 @dataclass(frozen=True)
-class Nib:
+class StrokeStyle:
     """One drawing's way of making strokes. Lengths are in pixels."""
 
     width: int

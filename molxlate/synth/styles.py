@@ -10,7 +10,7 @@ from random import Random
 from rdkit import Chem
 
 from molxlate.chem.sketch import BondKind
-from molxlate.synth import colour, damage, faithfulness
+from molxlate.synth import colour, damage, exact_layouts
 from molxlate.synth.database import draw_like_a_database
 from molxlate.synth.drawing import Drawing
 from molxlate.synth.hand import draw_by_hand
@@ -57,14 +57,14 @@ def draw(
     style = Style(style)
     if not faithful:
         return _render(_any_layout(molecule, style, rng), style, rng, fonts, faithful=False)
-    if style in _OWN_RENDERERS and faithfulness.has_radical(molecule):
+    if style in _OWN_RENDERERS and exact_layouts.has_radical(molecule):
         raise UndrawableError(f"the {style} style does not draw radicals")
     inchi = standard_inchi(molecule)
-    for molfile in faithfulness.layouts(molecule, rng, competition=style is Style.COMPETITION):
+    for molfile in exact_layouts.layouts(molecule, rng, competition=style is Style.COMPETITION):
         if style is not Style.COMPETITION:
             molfile = turned(molfile, _angle(rng))
         drawing = _render(molfile, style, rng, fonts, faithful=True)
-        if faithfulness.shown_inchi(molfile, drawing.bonds) == inchi:
+        if exact_layouts.shown_inchi(molfile, drawing.bonds) == inchi:
             return drawing
     raise UndrawableError("no layout shows exactly this molecule, with its stereo and no overlap")
 

@@ -8,14 +8,15 @@ from typing import NamedTuple
 from rdkit import Chem, rdBase
 
 from molxlate.chem.layout import molfile_from_smiles
-from molxlate.isolation import Isolated
-from molxlate.result import DOUBTFUL, LOW_CONFIDENCE, Candidate, Reading
+from molxlate.core.errors import CodedWarning
+from molxlate.parallel.isolation import Isolated
+from molxlate.results.reading import DOUBTFUL, LOW_CONFIDENCE, Candidate, Kind, Reading
 from molxlate.translator.tokens import PREFIX
 
 
 class Text(NamedTuple):
     inchi: str
-    log_chance: float
+    log_probability: float
     is_whole: bool  # it came to its end within the model's limit
 
 
@@ -31,19 +32,30 @@ def answers(
 def _answer(
     texts: Sequence[Text], molecules: Mapping[str, tuple[str, str] | None], competition: bool
 ) -> Reading:
-    chances = defaultdict[tuple[str, str], float](float)
-    for inchi, log_chance, is_whole in dict.fromkeys(texts):  # a refiner may repeat the first pass
+    probabilities = defaultdict[tuple[str, str], float](float)
+    for inchi, log_probability, is_whole in dict.fromkeys(
+        texts
+    ):  # a refiner may repeat the first pass
         if is_whole and (molecule := molecules[inchi]):
-            chances[molecule] += math.exp(log_chance)  # two spellings of one molecule add up
-    candidates = [Candidate(*molecule, min(1.0, chance)) for molecule, chance in chances.items()]
+            probabilities[molecule] += math.exp(
+                log_probability
+            )  # two spellings of one molecule add up
+    candidates = [
+        Candidate(*molecule, min(1.0, probability))
+        for molecule, probability in probabilities.items()
+    ]
     if candidates:
         candidates.sort(key=lambda candidate: -candidate.confidence)
         return reading_of(candidates, with_molfile=not competition)
     if competition and texts[0].inchi.startswith(PREFIX) and texts[0].inchi != PREFIX:
-        return Reading(inchi=texts[0].inchi, warning="not a valid InChI")
+        return Reading(
+            inchi=texts[0].inchi, warnings=(CodedWarning("invalid-inchi", "not a valid InChI"),)
+        )
     if not texts[0].is_whole:
-        return Reading(error="the InChI is longer than this translator's max_tokens")
-    return Reading(error="the translator wrote no valid InChI")
+        return Reading(
+            kind=Kind.INVALID, error="the InChI is longer than this translator's max_tokens"
+        )
+    return Reading(kind=Kind.INVALID, error="the translator wrote no valid InChI")
 
 
 def normalised(text: str) -> tuple[str, str] | None:
@@ -61,7 +73,7 @@ def reading_of(candidates: list[Candidate], *, with_molfile: bool) -> Reading:
     """The first candidate's. A molfile is laid out afresh, which costs as much as parsing did."""
     inchi, smiles, confidence = candidates[0]
     molfile = molfile_from_smiles(smiles, inchi) if with_molfile else ""
-    warning = LOW_CONFIDENCE if confidence < DOUBTFUL else ""
+    warnings = (LOW_CONFIDENCE,) if confidence < DOUBTFUL else ()
     return Reading(
-        inchi, smiles, molfile, confidence, candidates=tuple(candidates), warning=warning
+        inchi, smiles, molfile, confidence, candidates=tuple(candidates), warnings=warnings
     )

@@ -7,11 +7,11 @@ from typing import TypeAlias
 import cv2
 import numpy as np
 
+from molxlate.core.errors import ImageError
 from molxlate.images.geometry import window
 from molxlate.images.ink import Pixels
-from molxlate.images.picture import ImageError
-from molxlate.reader.scene import NothingToRead
-from molxlate.reader.views import at_working_scale, shrunk
+from molxlate.reader.crop import NothingToRead
+from molxlate.reader.inputs import at_working_scale, shrunk
 from molxlate.translator.orientation import upright
 
 Size: TypeAlias = tuple[int, int]  # height and width

@@ -7,8 +7,8 @@ from itertools import pairwise
 from pathlib import Path
 from typing import Any, Literal
 
-from molxlate.images.picture import StrPath
-from molxlate.training.config import at_least, read_settings, shares, updated
+from molxlate.core.paths import StrPath
+from molxlate.nn.config import at_least, read_settings, shares, updated
 
 PAGE = 16  # positions in a page of the decoder's cache
 Search = Literal["greedy", "beam", "refiner"]

@@ -3,10 +3,11 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
+from molxlate.core.errors import ImageError
 from molxlate.images.ink import Pixels
-from molxlate.images.picture import ImageError
-from molxlate.models import Model
-from molxlate.result import Draft, Reading
+from molxlate.results.model import Draft, Model
+from molxlate.results.options import Options
+from molxlate.results.reading import Kind, Reading
 from molxlate.translator.canvas import Size, on_canvas, tidy_drawing
 
 
@@ -17,12 +18,12 @@ class Drafter:
     sizes: tuple[Size, ...]
     reader: Callable[[], Model] | None = None
 
-    def read(self, ink: Pixels, *, competition: bool = False) -> Reading:
-        first = self.reader().read(ink, competition=competition) if self.reader else Reading()
+    def read(self, ink: Pixels, options: Options) -> Reading:
+        first = self.reader().read(ink, options) if self.reader else Reading()
         if self.reader and (first.error or len(first.candidates) < 2):
             return first
         try:
             drawing = tidy_drawing(ink) if self.sizes else ink
         except ImageError as error:
-            return first if self.reader else Reading(error=str(error))
+            return first if self.reader else Reading(kind=Kind.NO_STRUCTURE, error=str(error))
         return Draft(**vars(first), canvases=tuple(on_canvas(drawing, s) for s in self.sizes))

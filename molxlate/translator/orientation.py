@@ -10,13 +10,13 @@ import numpy as np
 
 from molxlate.images.geometry import window
 from molxlate.images.ink import Pixels
-from molxlate.lockstep import pause
-from molxlate.models import SHIPPED
+from molxlate.parallel.lockstep import pause
+from molxlate.reader.crop import Crop, Floats, NothingToRead
+from molxlate.reader.detector import FullDetector
 from molxlate.reader.evidence import gather
-from molxlate.reader.eyes import FullEye
-from molxlate.reader.scene import Floats, NothingToRead, Scene
-from molxlate.reader.sessions import Network
-from molxlate.reader.views import inked_box, shrunk
+from molxlate.reader.folder import SHIPPED
+from molxlate.reader.inputs import inked_box, shrunk
+from molxlate.reader.runtime import OnnxNetwork
 from molxlate.reader.vocabulary import BOND_LENGTH
 
 _THUMBNAIL_PIXELS = 300 * 260
@@ -86,10 +86,10 @@ def _gauged(ink: Pixels) -> _Gauged:
 def _after_looking(level: _Gauged, odds: float) -> float:
     """The log odds that a picture is upside down, with what the spotter and the linker add."""
     with suppress(NothingToRead):
-        scene = Scene.of(level.ink, level.bond_length)
-        ways = [(1, scene), (-1, replace(scene, cut=_turned(scene.cut, 2)))]
+        crop = Crop.of(level.ink, level.bond_length)
+        ways = [(1, crop), (-1, replace(crop, scaled=_turned(crop.scaled, 2)))]
         for sign, way in ways[::-1] if odds > 0 else ways:  # they are surer of what is upright
-            costs = gather(way, _eye()).turn_costs
+            costs = gather(way, _detector()).turn_costs
             odds += sign * float(costs[0] - costs[2])
             if abs(odds) > _SURE_OF_ONE_LOOK:
                 break
@@ -101,10 +101,10 @@ def _turned(ink: Pixels, turns: int) -> Pixels:
 
 
 @cache
-def _gauge() -> Network:
-    return Network(SHIPPED, "gauge")
+def _gauge() -> OnnxNetwork:
+    return OnnxNetwork(SHIPPED, "gauge")
 
 
 @cache
-def _eye() -> FullEye:
-    return FullEye(SHIPPED)
+def _detector() -> FullDetector:
+    return FullDetector(SHIPPED)

@@ -9,21 +9,24 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from molxlate.core.paths import StrPath
 from molxlate.images.ink import Pixels
-from molxlate.images.loading import load_ink
-from molxlate.images.picture import Picture, StrPath
-from molxlate.isolation import Isolated
-from molxlate.models import BatchModel, GroupPairs, Model, digest_files
-from molxlate.result import Draft, Reading
-from molxlate.training import devices
-from molxlate.training.backend import count_trainable
-from molxlate.training.best import BEST
-from molxlate.training.compiled import Compiled
-from molxlate.translator import graphs, runs
+from molxlate.images.loader import load_ink
+from molxlate.images.picture import Picture
+from molxlate.io.digests import digest_files
+from molxlate.nn import devices
+from molxlate.nn.backend import count_trainable
+from molxlate.nn.best import BEST
+from molxlate.nn.compiled import Compiled
+from molxlate.parallel.isolation import Isolated
+from molxlate.results.model import BatchModel, Draft, Model
+from molxlate.results.options import Options
+from molxlate.results.reading import Reading
 from molxlate.translator.answers import Text, answers
 from molxlate.translator.canvas import prepared
+from molxlate.translator.data.examples import Batch
 from molxlate.translator.drafts import Drafter
-from molxlate.translator.examples import Batch
+from molxlate.translator.networks import build, inference
 from molxlate.translator.tokens import END, PAD
 
 BEAMS = 4
@@ -63,35 +66,39 @@ class Translator(BatchModel):
         self.batch_size = batch_size or ROWS_A_DEVICE * devices.device_count()
         first, *_ = paths = [Path(folder) for folder in folders]
         with devices.all_devices(precision):
-            self.networks, blueprints = zip(*map(runs.load_network, paths), strict=True)
-            refiners = [runs.load_refiner(first, blueprints[0])] if refine else []
-        self.vocabulary = blueprints[0].vocabulary
-        if any(blueprint.vocabulary != self.vocabulary for blueprint in blueprints):
+            self.networks, specs = zip(*map(build.load_network, paths), strict=True)
+            refiners = [build.load_refiner(first, specs[0])] if refine else []
+        self.vocabulary = specs[0].vocabulary
+        if any(spec.vocabulary != self.vocabulary for spec in specs):
             raise ValueError("the runs of an ensemble must have the same vocabulary")
-        self.sizes = tuple(blueprint.image_size for blueprint in blueprints)
+        self.sizes = tuple(spec.image_size for spec in specs)
         self.max_tokens: int = min(network.config.max_tokens for network in self.networks)
 
         self.parser = Isolated()
         self.trained_parameters = count_trainable([*self.networks, *refiners])
-        weights = [path / BEST for path in (*paths, *[first / runs.REFINER] * refine)]
+        weights = [path / BEST for path in (*paths, *[first / build.REFINER] * refine)]
         self.fingerprint = f"{digest_files(weights)} with {self.beams} beams"
-        write = partial(graphs.write, self.networks, beams=self.beams)
+        write = partial(inference.write, self.networks, beams=self.beams)
         if refine:
-            write = partial(graphs.write_and_refine, self.networks, *refiners)
+            write = partial(inference.write_and_refine, self.networks, *refiners)
         self._write = Compiled(write, [*self.networks, *refiners], self.batch_size)
         # Every token of every candidate is held at once, so these batches are smaller.
         self._judge = Compiled(
-            partial(graphs.judge, self.networks), self.networks, self.batch_size // 8 or 1
+            partial(inference.judge, self.networks), self.networks, self.batch_size // 8 or 1
         )
-        self._gaze = Compiled(partial(graphs.gaze, self.networks[0]), self.networks[:1], 1)
+        self._cross_attention = Compiled(
+            partial(inference.cross_attention, self.networks[0]), self.networks[:1], 1
+        )
 
-    def drafter(self, groups: GroupPairs) -> Callable[[], Model]:
-        if groups:
+    def drafter(self, options: Options) -> Callable[[], Model]:
+        if options.groups:
             raise ValueError("a translator reads no abbreviations: groups are for the reader")
         return partial(Drafter, self.sizes)
 
-    def finish(self, drafts: Sequence[Draft], *, competition: bool) -> list[Reading]:
-        readings = answers(self.write(canvases_of(drafts)), self.parser, competition=competition)
+    def finish(self, drafts: Sequence[Draft], options: Options) -> list[Reading]:
+        readings = answers(
+            self.write(canvases_of(drafts)), self.parser, competition=options.competition
+        )
         return [
             replace(reading, path=draft.path, frame=draft.frame)
             for draft, reading in zip(drafts, readings, strict=True)
@@ -99,22 +106,22 @@ class Translator(BatchModel):
 
     def write(self, batches: Sequence[Batch]) -> list[list[Text]]:
         """Each picture's raw texts, the likeliest first, from a batch for each run."""
-        tokens, log_chances, _ = self._write(list(batches))
+        tokens, log_probabilities, _ = self._write(list(batches))
         return [
             [
-                Text(self.vocabulary.decode(ids), chance, END in ids)
-                for ids, chance in zip(*row, strict=True)
+                Text(self.vocabulary.decode(ids), probability, END in ids)
+                for ids, probability in zip(*row, strict=True)
             ]
-            for row in zip(tokens.tolist(), log_chances.tolist(), strict=True)
+            for row in zip(tokens.tolist(), log_probabilities.tolist(), strict=True)
         ]
 
     def score(self, picture: Picture, inchis: Sequence[str]) -> list[float]:
         """The chance that it would write each InChI for a picture, from one parallel pass."""
         if isinstance(inchis, str):
             raise TypeError("score takes a list of InChIs")
-        return self.chances(self._batches_of(picture), [inchis])[0]
+        return self.probabilities(self._batches_of(picture), [inchis])[0]
 
-    def chances(
+    def probabilities(
         self, batches: Sequence[Batch], inchis: Sequence[Sequence[str]]
     ) -> list[list[float]]:
         """`score` for many pictures. A text that the model cannot write has no chance."""
@@ -127,14 +134,14 @@ class Translator(BatchModel):
         for rows, own in zip(tokens, encoded, strict=True):
             for row, ids in zip(rows, own, strict=False):
                 row[: len(ids)] = ids
-        chances = np.exp(self._judge(list(batches), tokens)) * tokens.any(axis=-1)
-        return [row[: len(own)] for row, own in zip(chances.tolist(), encoded, strict=True)]
+        probabilities = np.exp(self._judge(list(batches), tokens)) * tokens.any(axis=-1)
+        return [row[: len(own)] for row, own in zip(probabilities.tolist(), encoded, strict=True)]
 
     def attention(self, picture: Picture) -> AttentionMaps:
         """The first run's cross-attention in its last layer, over all heads, for the best text."""
         batches = self._batches_of(picture)
         tokens = self._write(batches).tokens[:, 0]
-        weights, points = (array[0] for array in self._gaze(batches[0], tokens))
+        weights, points = (array[0] for array in self._cross_attention(batches[0], tokens))
         image, written = batches[0]["image"][0], tokens[0] > END
         columns, rows = np.clip(points.astype(int), 0, np.array(image.shape[::-1]) - 1).T
         maps = np.zeros((written.sum(), *image.shape), np.float32)

@@ -1,13 +1,13 @@
 import pandas as pd
 import pytest
 
-from molxlate.ablation import measuring, runner
+from molxlate.ablation import metrics, runner
 from molxlate.ablation.comparison import compare, findings, read_positions, read_results
-from molxlate.ablation.study import MAIN_STUDY, Study
+from molxlate.ablation.design import MAIN_STUDY, Study
+from molxlate.nn import checkpoint
 from molxlate.synth.dataset import synth
-from molxlate.training import checkpoint
 from molxlate.translator.config import PRESETS
-from molxlate.translator.preprocess import preprocess
+from molxlate.translator.data.preprocess import preprocess
 
 BASE = PRESETS["tiny"].but(steps=3, width=8, heads=2, decoder_layers=1, batch_size=2, encoder="t2t")
 
@@ -44,7 +44,7 @@ def test_a_mistake_in_a_study_is_found_before_any_training(tmp_path, text, messa
 
 
 def test_only_first_mistakes_count():
-    counts = measuring.first_mistakes([[5, 6, 2], [5, 7, 7, 7], [2]], [[5, 6, 2]] * 3)
+    counts = metrics.first_mistakes([[5, 6, 2], [5, 7, 7, 7], [2]], [[5, 6, 2]] * 3)
     assert counts == {"reached": [3, 2, 1], "wrong": [1, 1, 0]}
 
 

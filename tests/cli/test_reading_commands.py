@@ -8,9 +8,9 @@ import pytest
 from typer.testing import CliRunner
 
 from fake_model import alkane, save, start_command
-from molxlate.cli.app import app
-from molxlate.competition import image_path
-from molxlate.cores import ONE_THREAD_ENVIRONMENT
+from molxlate.cli.main import app
+from molxlate.core.competition import image_path
+from molxlate.parallel.cores import ONE_THREAD_ENVIRONMENT
 
 pytestmark = pytest.mark.usefixtures("fake_model")
 

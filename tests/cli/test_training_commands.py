@@ -5,8 +5,8 @@ from pathlib import Path
 import pytest
 from typer.testing import CliRunner
 
-from molxlate.cli.app import app
-from molxlate.cores import ONE_THREAD_ENVIRONMENT
+from molxlate.cli.main import app
+from molxlate.parallel.cores import ONE_THREAD_ENVIRONMENT
 
 
 @pytest.fixture(autouse=True)
@@ -65,7 +65,7 @@ def test_a_mistake_is_one_line(command, cause):
     ],
 )
 def test_a_missing_extra_is_named(command, absent, extra):
-    code = f"import sys; sys.modules[{absent!r}] = None; from molxlate.cli.app import app; app()"
+    code = f"import sys; sys.modules[{absent!r}] = None; from molxlate.cli.main import app; app()"
     done = subprocess.run(
         [sys.executable, "-c", code, *command.split()], capture_output=True, text=True
     )

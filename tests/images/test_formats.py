@@ -9,13 +9,13 @@ import pytest
 
 import molxlate
 from fake_model import alkane, picture, png, save
-from molxlate.batch import finding
-from molxlate.batch.finding import find_images
-from molxlate.checking.pictures import find_drawings
-from molxlate.checking.rows import Row
-from molxlate.finetuning.pairs import sample_pairs
-from molxlate.images.loading import load_ink
-from molxlate.images.picture import ImageError
+from molxlate.app.pictures import find_drawings
+from molxlate.app.rows import Row
+from molxlate.core.errors import ImageError
+from molxlate.images.loader import load_ink
+from molxlate.images.search import find_images
+from molxlate.io import folders
+from molxlate.reader.train.finetune.pairs import sample_pairs
 
 
 def encode(kind, mode="RGB", **options):
@@ -93,10 +93,10 @@ def test_what_is_passed_over_is_listed(tmp_path):
     os.mkfifo(tmp_path / "pipe")
     save(tmp_path / ".cache" / "b.png", 1)
     image = str(save(tmp_path / "a.png", 1))
-    found = finding.search([tmp_path])
+    found = folders.search([tmp_path])
     assert found.images == [image]
     assert {Path(path).name for path in found.passed_over} == {*others, "pipe", ".cache"}
-    named = finding.search([tmp_path, tmp_path / "notes", tmp_path])
+    named = folders.search([tmp_path, tmp_path / "notes", tmp_path])
     assert named.images == [image, str(tmp_path / "notes")]
     assert len(named.passed_over) == len(found.passed_over) - 1
 

@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
+from molxlate.core.errors import ImageError
 from molxlate.images.ink import to_ink
-from molxlate.images.picture import ImageError
 
 STROKE = np.s_[30:32, 10:90]
 OTHER_STROKE = np.s_[60:62, 10:90]

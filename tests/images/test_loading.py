@@ -10,8 +10,8 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 from PIL import ExifTags, Image, ImageDraw, ImageOps
 
-from molxlate.images.loading import load_frames, load_ink
-from molxlate.images.picture import ImageError
+from molxlate.core.errors import ImageError
+from molxlate.images.loader import load_frames, load_ink
 
 
 def drawing():

@@ -9,8 +9,8 @@ import PIL
 import pytest
 from PIL import Image
 
-from molxlate.images.loading import count_frames, load_frames, load_ink
-from molxlate.images.picture import ImageError
+from molxlate.core.errors import ImageError
+from molxlate.images.loader import count_frames, load_frames, load_ink
 
 PAGE, THUMBNAIL, MASK = {254: 2}, {254: 1}, {254: 4, 262: 4, 258: 1}
 OLD_PILLOW = pytest.mark.xfail(

@@ -9,17 +9,17 @@ from PIL import Image
 from PIL.ExifTags import Base as Tag
 
 import molxlate
-from molxlate.checking.desk import Desk
-from molxlate.checking.pictures import Subject, picture_rows
-from molxlate.checking.rows import read_predictions
-from molxlate.display import as_drawn
-from molxlate.finetuning.examples import MixedExamples
-from molxlate.finetuning.pairs import Pair
-from molxlate.finetuning.records import align_pairs, read_records
-from molxlate.images import loading
-from molxlate.images.loading import load_frames, load_ink
-from molxlate.models import SHIPPED
+from molxlate.app.pictures import Subject, picture_rows
+from molxlate.app.rows import read_predictions
+from molxlate.app.uploads import UploadReader
+from molxlate.images import loader
+from molxlate.images.loader import load_frames, load_ink
 from molxlate.plots.readings import plot_reading
+from molxlate.reader.folder import SHIPPED
+from molxlate.reader.train.finetune.alignments_file import align_pairs, read_records
+from molxlate.reader.train.finetune.examples import MixedExamples
+from molxlate.reader.train.finetune.pairs import Pair
+from molxlate.results.display import as_drawn
 from pictures import drawing, inchi
 
 SMILES = "Cc1cc(NS(=O)(=O)c2ccc(N)cc2)no1"
@@ -146,8 +146,8 @@ def test_a_fax_is_read_with_positions_in_its_own_pixels(fax):
 
 def test_a_snapshot_keeps_the_shape_of_its_pixels():
     with Image.open(BytesIO(TAGGED["TIFF"])) as image:
-        kept = loading.snapshot(image)
-    assert loading.load_frame(kept).ink.shape == (80, 120)
+        kept = loader.snapshot(image)
+    assert loader.load_frame(kept).ink.shape == (80, 120)
     assert kept.nbytes == 120 * 40
 
 
@@ -180,7 +180,7 @@ def test_every_way_of_reading_gives_the_same_positions(fax):
 
 def test_the_app_marks_the_atoms_where_they_are_drawn(fax):
     path, sent = fax
-    html = Desk().cards(path.read_bytes(), "fax.tif")
+    html = UploadReader().cards(path.read_bytes(), "fax.tif")
     heights = sorted(map(float, re.findall(r'<circle class="\w+" cx="[\d.]+" cy="([\d.]+)"', html)))
     assert heights == pytest.approx(sorted(atom.y for atom in molxlate.read(sent).atoms), abs=6)
 

@@ -9,12 +9,12 @@ import pytest
 from PIL import Image
 
 from molxlate import read
-from molxlate.hosting.trials import Trial
+from molxlate.api.trial import Trial
 from molxlate.plots.ablation import plot_intervals, plot_positions, plot_tradeoffs
 from molxlate.plots.answers import plot_answers, plot_attention
 from molxlate.plots.curves import plot_curves
 from molxlate.plots.readings import plot_gallery, plot_reading
-from molxlate.result import Reading
+from molxlate.results.reading import Kind, Reading
 
 CAFFEINE = Path(__file__).parents[2] / "examples" / "caffeine.png"
 BAD_MATH = r"$\nosuch{$"
@@ -45,7 +45,7 @@ def test_each_atom_is_marked_where_it_was_found():
 
 
 def test_a_bad_file_keeps_its_place_and_its_name_is_not_mathematics(tmp_path):
-    reading = Reading(path=str(tmp_path / BAD_MATH), error=BAD_MATH, unreadable=True)
+    reading = Reading(path=str(tmp_path / BAD_MATH), error=BAD_MATH, kind=Kind.UNREADABLE)
     first = drawn(plot_gallery([reading]))[0]
     assert first.get_title() == first.get_xlabel() == BAD_MATH
     assert mpl.rcParams["text.parse_math"]

@@ -9,17 +9,18 @@ from rdkit import Chem
 from typer.testing import CliRunner
 
 import molxlate
-from molxlate import models
-from molxlate.cli.app import app
-from molxlate.models import GLANCE_NAMES, SHIPPED
-from molxlate.reader import eyes, glance
+from molxlate.cli.main import app
+from molxlate.nn import checkpoint
+from molxlate.reader import detector
 from molxlate.reader.cells import inked_cells
-from molxlate.reader.network import Networks
+from molxlate.reader.crop import Crop
+from molxlate.reader.folder import GLANCE_NAMES, SHIPPED
+from molxlate.reader.networks import glance
+from molxlate.reader.networks.convnets import Networks
+from molxlate.reader.networks.weights_file import load_weights
 from molxlate.reader.reader import Reader
-from molxlate.reader.scene import Scene
-from molxlate.reader.weights_file import load_weights
+from molxlate.results import model
 from molxlate.synth.styles import Style, draw, wear
-from molxlate.training import checkpoint
 
 MOLECULES = [
     "CC(=O)Oc1ccccc1C(=O)O",
@@ -35,13 +36,15 @@ def drawn(smiles, style=Style.RDKIT, seed=0):
 
 
 def cut_of(drawing):
-    return Scene.of(drawing.ink, drawing.bond_length).cut
+    return Crop.of(drawing.ink, drawing.bond_length).cut
 
 
 @pytest.fixture
 def full_looks(monkeypatch):
-    cuts, look = [], eyes.FullEye.__call__
-    monkeypatch.setattr(eyes.FullEye, "__call__", lambda eye, c: cuts.append(c) or look(eye, c))
+    cuts, view = [], detector.FullDetector.__call__
+    monkeypatch.setattr(
+        detector.FullDetector, "__call__", lambda detector, c: cuts.append(c) or view(detector, c)
+    )
     return cuts
 
 
@@ -89,11 +92,11 @@ def test_a_skimmer_that_is_as_wide_as_the_spotter_gives_its_answers(monkeypatch)
 
 
 def test_the_shipped_files_agree_with_the_keras_glance():
-    small, eye = load_weights(glance.Glance(), SHIPPED), eyes.QuickEye(SHIPPED)
+    small, shipped = load_weights(glance.Glance(), SHIPPED), detector.GlanceDetector(SHIPPED)
     cut = cut_of(drawn(MOLECULES[2]))
-    cells, (points, (symbols, *_)) = inked_cells(cut), eye(cut)
+    cells, (points, (symbols, *_)) = inked_cells(cut), shipped(cut)
     heat, offsets, table = map(np.asarray, small.skimmer(cells._asdict()))
-    true_points = eyes.peaks(heat[cells.grid, 0], offsets[cells.grid], 0)
+    true_points = detector.peaks(heat[cells.grid, 0], offsets[cells.grid], 0)
     assert len(true_points) == 13
     assert np.linalg.norm(true_points[:, None] - points, axis=2).min(axis=1).max() < 1
     present = np.ones((1, len(points)), np.float32)
@@ -141,9 +144,9 @@ def test_distilling_gives_a_copy_of_the_teacher_with_a_glance(without_glance, tm
     molecules.write_text("\n".join(MOLECULES))
     command = ["distil-reader", molecules, run, "--teacher", without_glance, "--steps", 3]
     assert "step 3 " in CliRunner().invoke(app, list(map(str, command))).stdout
-    ours, teachers = models.identity(run), models.identity(without_glance)
+    ours, teachers = model.identity(run), model.identity(without_glance)
     assert ours["model"] == teachers["model"]
-    assert ours["glance"] not in (teachers["glance"], models.identity(None)["glance"])
+    assert ours["glance"] not in (teachers["glance"], model.identity(None)["glance"])
 
     inherited = glance.Glance()
     inherited.inherit(load_weights(Networks(), SHIPPED))
@@ -151,5 +154,5 @@ def test_distilling_gives_a_copy_of_the_teacher_with_a_glance(without_glance, tm
     moves = [abs(a - b).max() for a, b in zip(learnt, inherited.get_weights(), strict=True)]
     assert 1e-4 < np.median(moves) <= max(moves) < 0.02
     drawing = drawn(MOLECULES[0])
-    assert len(eyes.QuickEye(run)(cut_of(drawing)).points) >= len(drawing.points)
+    assert len(detector.GlanceDetector(run)(cut_of(drawing)).points) >= len(drawing.points)
     assert Reader(run).read(drawing.ink).smiles == MOLECULES[0]

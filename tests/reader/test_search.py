@@ -16,8 +16,8 @@ SINGLE, DOUBLE, TRIPLE = ((BondKind(kind), False) for kind in ("single", "double
 
 
 def table(options, rows):
-    chances = [[row.get(option, 1e-9) for option in options] for row in rows]
-    return costs(np.log(np.reshape(chances, (-1, len(options)))))
+    probabilities = [[row.get(option, 1e-9) for option in options] for row in rows]
+    return costs(np.log(np.reshape(probabilities, (-1, len(options)))))
 
 
 def chain(symbols, links, lost=None):
@@ -44,14 +44,14 @@ def best(evidence, **options):
 def test_runners_up_follow_with_their_own_chances():
     graphs = list(Search(chain(["C", "C", {"O": 0.7, "S": 0.3}], [{SINGLE: 1}] * 2)).graphs())
     assert [to_molecule(graph.sketch).smiles for graph in graphs[:2]] == ["CCO", "CCS"]
-    assert [graph.chance for graph in graphs[:2]] == pytest.approx([0.7, 0.3], abs=1e-3)
+    assert [graph.probability for graph in graphs[:2]] == pytest.approx([0.7, 0.3], abs=1e-3)
     assert graphs[0].sketch.atoms[2].confidence == pytest.approx(0.7, abs=1e-3)
 
 
 def test_valence_overrules_the_less_certain_choice():
     smiles, graph = best(chain("CCF", [{SINGLE: 1}, {DOUBLE: 0.6, SINGLE: 0.4}]))
     assert smiles == "CCF"
-    assert 0.4 < graph.chance < 0.95
+    assert 0.4 < graph.probability < 0.95
     assert not graph.repaired
 
 
@@ -59,7 +59,7 @@ def test_a_clear_bond_that_cannot_be_is_dropped_and_reported():
     smiles, graph = best(chain("CCF", [{SINGLE: 1}, {TRIPLE: 1}]))
     assert "F" in smiles
     assert graph.repaired
-    assert graph.chance < 0.01
+    assert graph.probability < 0.01
 
 
 def test_one_molecule_takes_a_faint_bond_to_join_two_pieces():
@@ -82,8 +82,8 @@ def test_a_lost_methyl_is_put_where_its_stroke_went():
 def test_only_one_wide_margin_among_even_ones_speaks_for_a_lost_methyl(margins, restored):
     lost = table(words.LOST_METHYLS, [{None: 0.98, (1, 0): 0.02}])
     room = np.add([margins], (0, 1, 3, 1))  # the atom is the rightmost ink
-    chance = math.exp(-weigh_margins(lost, room, np.array(margins, float))[0, 1])
-    assert (chance > 0.5) == restored
+    probability = math.exp(-weigh_margins(lost, room, np.array(margins, float))[0, 1])
+    assert (probability > 0.5) == restored
 
 
 @pytest.mark.parametrize(

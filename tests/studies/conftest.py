@@ -3,7 +3,7 @@ from random import Random
 import pytest
 from typer.testing import CliRunner
 
-from molxlate.cli.app import app
+from molxlate.cli.main import app
 
 
 @pytest.fixture(scope="session")

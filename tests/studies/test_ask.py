@@ -5,14 +5,14 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from molxlate.hosting.molecules import draw_png, example_molecules
-from molxlate.studies.ask.answering import Asker
+from molxlate.nn import checkpoint
+from molxlate.nn.backend import count_trainable
+from molxlate.notebook.molecules import draw_png, example_molecules
+from molxlate.studies.ask.asker import Asker
 from molxlate.studies.ask.config import AskConfig, DrawingsConfig
 from molxlate.studies.ask.drawings import ask_drawing, evaluate_drawings, train_ask_drawings
 from molxlate.studies.ask.network import AttentionGRU, MemoryNetwork, positional_encoding
-from molxlate.studies.ask.training import train_ask
-from molxlate.training import checkpoint
-from molxlate.training.backend import count_trainable
+from molxlate.studies.ask.train import train_ask
 
 
 def test_positional_encoding_follows_the_formula_whatever_the_padding():

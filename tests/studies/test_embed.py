@@ -5,13 +5,13 @@ import numpy as np
 import pytest
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
-from molxlate.hosting.molecules import draw_png, example_molecules
+from molxlate.notebook.molecules import draw_png, example_molecules
 from molxlate.studies.embed.config import EmbedConfig
 from molxlate.studies.embed.embedder import Embedder, key_sentences
-from molxlate.studies.embed.judging import judge_molecules, read_rated, tf_idf_cosines
+from molxlate.studies.embed.evaluation import judge_molecules, read_rated, tf_idf_cosines
+from molxlate.studies.embed.neighbours import nearest
 from molxlate.studies.embed.network import Autoencoder, extent, orthogonality_loss
-from molxlate.studies.embed.searching import nearest
-from molxlate.studies.embed.training import train_embed
+from molxlate.studies.embed.train import train_embed
 
 PETS, DEEDS = ("cat", "dog", "hen", "fox", "owl"), ("runs", "eats", "naps", "hides", "sings")
 PLACES = ("indoors", "outside", "upstairs", "nearby")
@@ -51,8 +51,10 @@ def test_padding_is_unseen_and_the_decoder_cannot_look_ahead(model):
     assert np.allclose(surprises[:2], changed[:2], atol=1e-5)
     # Whatever follows the first two tokens, the chances of all that could add up to one.
     endings = np.array([[1, 2, last] for last in range(1, 9)], "int32")
-    chances = np.exp(-np.array(network.surprises(endings, np.repeat(context, 8, axis=0)))[:, 2])
-    assert 0.5 < chances.sum() < 1  # the rest is padding's
+    probabilities = np.exp(
+        -np.array(network.surprises(endings, np.repeat(context, 8, axis=0)))[:, 2]
+    )
+    assert 0.5 < probabilities.sum() < 1  # the rest is padding's
 
 
 def test_the_orthogonality_loss_counts_by_its_weight():

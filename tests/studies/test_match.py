@@ -8,21 +8,22 @@ import pytest
 
 import molxlate
 from molxlate.cli.choosing import chosen_model
-from molxlate.result import Candidate, Draft
-from molxlate.studies import fitting
+from molxlate.nn import checkpoint
+from molxlate.nn.backend import keras
+from molxlate.results.model import Draft
+from molxlate.results.reading import Candidate
+from molxlate.studies import fit
 from molxlate.studies.match import candidates
 from molxlate.studies.match.config import MatchConfig
 from molxlate.studies.match.encoders import load_encoder
 from molxlate.studies.match.ensembles import evaluate_pairs, score_pairs
 from molxlate.studies.match.network import MatchNetwork
 from molxlate.studies.match.pairs import Pair, write_pairs
-from molxlate.studies.match.reranking import MatchReranker
+from molxlate.studies.match.reranker import MatchReranker
 from molxlate.studies.match.scorer import Scorer, described, plain_cosines
-from molxlate.studies.match.sheets import Layout
-from molxlate.studies.match.training import train_folds, train_match
+from molxlate.studies.match.sequences import Layout
+from molxlate.studies.match.train import train_folds, train_match
 from molxlate.studies.measures import pearson
-from molxlate.training import checkpoint
-from molxlate.training.backend import keras
 
 RATINGS = {"g": 1, "m": 0.5, "b": 0}  # a target's first letter gives its score
 PAIRS = [
@@ -98,7 +99,7 @@ def test_each_loss_counts_each_pair_once(encoder, loss, head):
     pairs = [*PAIRS[:4], Pair("d", "a b c d e", "c", 0.25)]
     network, layout = (
         MatchNetwork(config, loaded.backbone),
-        Layout(pairs, config, {}, loaded.speller),
+        Layout(pairs, config, {}, loaded.tokenizer),
     )
     batch = layout.batch(layout.sheets(0), 32)
     logits = np.array(network.logits(batch))
@@ -127,8 +128,8 @@ def test_a_scorer_with_fgm_awp_and_ema_weighs_candidates(encoder, tmp_path, monk
     assert "2 pairs" in command("match", "candidates", listing, "-o", tmp_path / "pairs.csv")
 
     config = MatchConfig(encoder=encoder).but(**QUICK).but(folds=1, fgm=0.05, awp=0.01, ema=0.5)
-    plans, make = [], fitting.Plan
-    monkeypatch.setattr(fitting, "Plan", lambda *a, **k: plans.append(make(*a, **k)) or plans[0])
+    plans, make = [], fit.Plan
+    monkeypatch.setattr(fit, "Plan", lambda *a, **k: plans.append(make(*a, **k)) or plans[0])
     train_match(tmp_path / "pairs.csv", tmp_path / "run", config)
     assert checkpoint.load_header(tmp_path / "run" / "best.npz")["weights"] == "ema"
     (plan,) = plans

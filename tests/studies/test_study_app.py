@@ -7,10 +7,10 @@ from http.client import HTTPConnection
 import numpy as np
 import pytest
 
-from molxlate.checking.desk import Desk
-from molxlate.checking.serving import Server
+from molxlate.app.server import Server
+from molxlate.app.uploads import UploadReader
 from molxlate.studies.embed.config import EmbedConfig
-from molxlate.studies.embed.training import train_embed
+from molxlate.studies.embed.train import train_embed
 
 STORY = "Ada is in the lab.\nBo is in the yard.\nCy is in the hall."
 NASTY = "<img src=x onerror=alert(1)> ${alert(2)} {{z}} **b**"
@@ -27,7 +27,7 @@ def runs(tmp_path_factory, where_stories, command):
 
 @pytest.fixture(scope="module")
 def server(runs):
-    with closing(Server(Desk(studies=[runs / "where", runs / "texts"]))) as server:
+    with closing(Server(UploadReader(studies=[runs / "where", runs / "texts"]))) as server:
         yield server
 
 
@@ -81,7 +81,7 @@ def test_faults_in_requests_are_named(server, path, body, cause):
 
 def test_without_runs_it_says_how_to_get_one():
     with pytest.raises(ValueError, match="molxlate embed train"):
-        Desk().studies.embed(["a cat"])
+        UploadReader().studies.embed(["a cat"])
 
 
 def test_the_tabs(server, tab):

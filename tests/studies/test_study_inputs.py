@@ -9,16 +9,17 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from rdkit import Chem
 
-from molxlate.result import Candidate
+from molxlate.nn.config import parse_settings
+from molxlate.results.reading import Candidate
 from molxlate.studies.ask.chemistry import QUESTIONS, answers_about, gist
 from molxlate.studies.ask.config import AskConfig
+from molxlate.studies.ask.name_swaps import Renaming
 from molxlate.studies.ask.quiz import Quiz
 from molxlate.studies.ask.regions import snake_order
-from molxlate.studies.ask.renaming import Renaming
 from molxlate.studies.ask.stories import Question, Words, facts_of, read_stories, words_of
-from molxlate.studies.batching import by_size, in_order, shuffled_batches, split
+from molxlate.studies.batches import by_size, in_order, shuffled_batches, split
 from molxlate.studies.embed.config import EmbedConfig
-from molxlate.studies.embed.spelling import Speller as BytePairs
+from molxlate.studies.embed.tokenizer import BytePairTokenizer
 from molxlate.studies.match.candidates import candidate_pairs
 from molxlate.studies.match.config import MatchConfig
 from molxlate.studies.match.pairs import (
@@ -29,14 +30,15 @@ from molxlate.studies.match.pairs import (
     read_titles,
     write_submission,
 )
-from molxlate.studies.match.sheets import ANCHOR, Layout, Speller
+from molxlate.studies.match.sequences import ANCHOR, Layout, PhraseTokenizer
 from molxlate.studies.measures import pearson, spearman
 from molxlate.studies.runs import describe, description
 from molxlate.studies.texts import read_lines, sentences_of
-from molxlate.training.config import parse_settings
 
 quickly = settings(max_examples=40, deadline=None, derandomize=True)
-LETTERS = Speller(lambda texts: [[*map(ord, text.strip())] for text in texts], *map(ord, "^| "))
+LETTERS = PhraseTokenizer(
+    lambda texts: [[*map(ord, text.strip())] for text in texts], *map(ord, "^| ")
+)
 
 
 def saved(folder, content):
@@ -133,7 +135,7 @@ def test_a_run_of_another_study_or_a_newer_format_is_refused(tmp_path):
 @quickly
 @given(st.text(min_size=1).filter(str.strip), st.integers(2, 9))
 def test_any_text_is_spelt_whole_in_pieces(text, most):
-    speller = BytePairs.learn(["some words", "some more words"], EmbedConfig())
+    speller = BytePairTokenizer.learn(["some words", "some more words"], EmbedConfig())
     (whole,), _ = speller.pieces([text], 10**6)
     pieces, owners = speller.pieces([text], most)
     assert [token for piece in pieces for token in piece] == whole

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from molxlate.competition import image_path
+from molxlate.core.competition import image_path
 from molxlate.synth import dataset, folder
 from molxlate.synth.dataset import synth
 from molxlate.synth.lettering import DEJAVU_SANS

@@ -2,11 +2,11 @@ from types import SimpleNamespace
 
 import pytest
 
-from molxlate.batch.tables import read_rows
-from molxlate.competition import image_path
+from molxlate.core.competition import image_path
+from molxlate.io.tables import read_rows
 from molxlate.synth.dataset import synth
 from molxlate.translator.config import PRESETS
-from molxlate.translator.preprocess import preprocess
+from molxlate.translator.data.preprocess import preprocess
 
 MOLECULES = ["CCO", "CC(C)N", "OC1CC1", "CC(Cl)CO", "NCCS", "c1ccoc1", "CC#N", "C[C@H](F)Br"]
 
@@ -14,7 +14,7 @@ MOLECULES = ["CCO", "CC(C)N", "OC1CC1", "CC(Cl)CO", "NCCS", "c1ccoc1", "CC#N", "
 @pytest.fixture(scope="session")
 def trained(tmp_path_factory):
     """A tiny translator and its refiner, which know eight drawings by heart."""
-    from molxlate.translator.training import train_translator
+    from molxlate.translator.train.run import train_translator
 
     root = tmp_path_factory.mktemp("trained")
     (root / "list.smi").write_text("\n".join(MOLECULES))

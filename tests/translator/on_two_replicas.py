@@ -9,7 +9,7 @@ import tensorflow as tf
 if __name__ == "__main__":
     (cpu,) = tf.config.list_physical_devices("CPU")
     tf.config.set_logical_device_configuration(cpu, [tf.config.LogicalDeviceConfiguration()] * 2)
-    from molxlate.training.devices import describe_devices
+    from molxlate.nn.devices import describe_devices
 
     assert describe_devices() == "2 x CPU (TensorFlow)"
     tests = str(Path(__file__).with_name("test_decoding.py"))

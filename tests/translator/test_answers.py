@@ -3,10 +3,10 @@ import os
 
 import pytest
 
-from molxlate.isolation import Isolated
-from molxlate.result import LOW_CONFIDENCE, Candidate, Reading
+from molxlate.parallel.isolation import Isolated
+from molxlate.results.reading import LOW_CONFIDENCE, Candidate, Reading
 from molxlate.translator.answers import Text, answers
-from molxlate.translator.reranking import reranked
+from molxlate.translator.reranker import reranked
 
 ETHANOL, ETHER = "InChI=1S/C2H6O/c1-2-3/h3H,2H2,1H3", "InChI=1S/C2H6O/c1-3-2/h1-2H3"
 MISORDERED, BROKEN = "InChI=1S/C2H6O/c1-2-3/h1H3,3H,2H2", "InChI=1S/C2H6O/c1-2-9"
@@ -17,8 +17,8 @@ def answer(texts, **options):
     return answers([texts], PARSER, **options)[0]
 
 
-def text(inchi, chance, is_whole=True):
-    return Text(inchi, math.log(chance), is_whole)
+def text(inchi, probability, is_whole=True):
+    return Text(inchi, math.log(probability), is_whole)
 
 
 def test_the_best_valid_beam_is_taken_and_its_doubt_is_shown():

@@ -4,8 +4,8 @@ import cv2
 import numpy as np
 import pytest
 
-from molxlate.images.loading import load_ink
-from molxlate.images.picture import ImageError
+from molxlate.core.errors import ImageError
+from molxlate.images.loader import load_ink
 from molxlate.translator import canvas, orientation
 from pictures import drawing
 

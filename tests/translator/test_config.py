@@ -5,10 +5,10 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
-from molxlate.training.config import parse_settings
-from molxlate.translator.batching import bucket_lengths, by_length
-from molxlate.translator.blueprint import equal_shares, fitted
+from molxlate.nn.config import parse_settings
 from molxlate.translator.config import PRESETS, make_config
+from molxlate.translator.data.buckets import bucket_lengths, by_length
+from molxlate.translator.spec import equal_shares, fitted
 
 
 def from_text(tmp_path, text, **options):

@@ -5,15 +5,15 @@ from functools import partial
 import numpy as np
 import pytest
 
-from molxlate.training import devices
-from molxlate.training.backend import keras, ops
-from molxlate.training.compiled import Compiled
-from molxlate.translator import graphs, search
+from molxlate.nn import devices
+from molxlate.nn.backend import keras, ops
+from molxlate.nn.compiled import Compiled
 from molxlate.translator.config import Config
-from molxlate.translator.decoder import shifted
-from molxlate.translator.network import TranslatorNetwork
+from molxlate.translator.networks import beam_search, inference
+from molxlate.translator.networks.decoder import shifted
+from molxlate.translator.networks.network import TranslatorNetwork
+from molxlate.translator.networks.trunks import TokensToTokenTrunk
 from molxlate.translator.tokens import END, PAD
-from molxlate.translator.trunks import TokensToTokenTrunk
 
 VOCABULARY, LENGTH = 9, 12
 PLAIN = Config(
@@ -54,8 +54,10 @@ def uncached(networks, batch, beams):
 
     def chances_at_every_position(batch, tokens):
         texts = shifted(ops.reshape(tokens, (-1, LENGTH)))
-        logits = [n.decoder.whole(texts, n.remember(n.see(batch)))[0] for n in networks]
-        return ops.reshape(search.log_chances(networks, logits), (*tokens.shape, -1))
+        logits = [
+            n.decoder.whole(texts, n.cache_memory(n.extract_features(batch)))[0] for n in networks
+        ]
+        return ops.reshape(beam_search.log_probabilities(networks, logits), (*tokens.shape, -1))
 
     count = len(batch["points"])
     whole, found = Compiled(chances_at_every_position, networks, count), [[(0.0, ())]] * count
@@ -64,10 +66,10 @@ def uncached(networks, batch, beams):
         for row, own in enumerate(found):
             for beam, (_, text) in enumerate(own):
                 tokens[row, beam, : len(text)] = text
-        chances = whole(batch, tokens)[:, :, place]
+        probabilities = whole(batch, tokens)[:, :, place]
         for row, own in enumerate(found):
             longer = [
-                (total + chances[row, beam, token], (*text, token))
+                (total + probabilities[row, beam, token], (*text, token))
                 for beam, (total, text) in enumerate(own)
                 for token in range(END, VOCABULARY)
                 if END not in text
@@ -82,31 +84,37 @@ def uncached(networks, batch, beams):
     ids=["plain", "every option", "ensemble with beams"],
 )
 def test_cached_and_uncached_decoding_give_the_same_tokens(configs, beams, monkeypatch):
-    monkeypatch.setattr(search, "_HOPELESS", 1e6)
-    monkeypatch.setattr(search, "_FEWEST_ROWS", 2)  # so that finished rows leave a small batch
-    monkeypatch.setattr("molxlate.translator.decoder.PAGE", 4)
+    monkeypatch.setattr(beam_search, "_HOPELESS", 1e6)
+    monkeypatch.setattr(beam_search, "_FEWEST_ROWS", 2)  # so that finished rows leave a small batch
+    monkeypatch.setattr("molxlate.translator.networks.decoder.PAGE", 4)
     networks = [network(config, seed) for seed, config in enumerate(configs)]
     count = 4 * devices.device_count()
     batch = pictures(2 * count - 1)  # the last batch is padded
-    write = Compiled(partial(graphs.write, networks, beams=beams), networks, count)
+    write = Compiled(partial(inference.write, networks, beams=beams), networks, count)
     texts, expected = write([batch] * len(networks)), uncached(networks, batch, beams)
 
     written = [
         [tuple(t for t in text if t != PAD) for text in own] for own in texts.tokens.tolist()
     ]
     assert written == [[text for _, text in own] for own in expected]
-    assert np.allclose(texts.log_chances, [[c for c, _ in own] for own in expected], atol=1e-3)
+    assert np.allclose(
+        texts.log_probabilities, [[c for c, _ in own] for own in expected], atol=1e-3
+    )
     assert len({len(text) for own in written for text in own}) > 1
 
-    judge = Compiled(partial(graphs.judge, networks), networks, count)
-    assert np.allclose(judge([batch] * len(networks), texts.tokens), texts.log_chances, atol=1e-3)
+    judge = Compiled(partial(inference.judge, networks), networks, count)
+    assert np.allclose(
+        judge([batch] * len(networks), texts.tokens), texts.log_probabilities, atol=1e-3
+    )
 
 
 @pytest.fixture(scope="module")
 def logits_of():
     model = network(EVERYTHING)
     whole = Compiled(
-        lambda batch, tokens: model.decoder.whole(tokens, model.remember(model.see(batch)))[0],
+        lambda batch, tokens: model.decoder.whole(
+            tokens, model.cache_memory(model.extract_features(batch))
+        )[0],
         [model],
         1,
     )
@@ -143,7 +151,7 @@ def test_each_serial_block_owns_its_range_of_positions(logits_of):
 
 
 def test_decoding_stops_as_soon_as_every_text_has_ended(monkeypatch):
-    model, step = network(PLAIN.but(max_tokens=16)), search._step
+    model, step = network(PLAIN.but(max_tokens=16)), beam_search._step
 
     def counting(*arguments):
         state = step(*arguments)
@@ -151,11 +159,11 @@ def test_decoding_stops_as_soon_as_every_text_has_ended(monkeypatch):
         return state._replace(texts=texts)
 
     def write(batch, lengths):
-        memory = model.remember(model.see(batch))
-        return search.search([model], [memory], 1, keep_steps=True, lengths=lengths)
+        memory = model.cache_memory(model.extract_features(batch))
+        return beam_search.search([model], [memory], 1, keep_steps=True, lengths=lengths)
 
-    monkeypatch.setattr(search, "_step", counting)
-    texts = Compiled(graphs.fused(write), [model], 1)(pictures(1), np.int32([5]))
+    monkeypatch.setattr(beam_search, "_step", counting)
+    texts = Compiled(inference.fused(write), [model], 1)(pictures(1), np.int32([5]))
     assert texts.tokens[0, 0, 4] == END
     assert texts.steps[0, -1, 0] == 5
 
@@ -164,5 +172,5 @@ def test_beams_that_are_hopeless_beside_a_finished_one_are_given_up():
     model = network(PLAIN.but(max_tokens=16, label_smoothing=0))
     model.decoder.serial[0].project.kernel.assign(np.zeros((VOCABULARY, 16)))
     model.decoder.serial[0].project.bias.assign(np.eye(VOCABULARY)[END] * 20)
-    tokens = Compiled(partial(graphs.write, [model], beams=2), [model], 1)([pictures(1)]).tokens
+    tokens = Compiled(partial(inference.write, [model], beams=2), [model], 1)([pictures(1)]).tokens
     assert tokens[0, :, :2].tolist() == [[END, PAD], [END + 1, PAD]]

@@ -3,14 +3,14 @@ import json
 import numpy as np
 import pytest
 
-from molxlate.reader.network import Networks
-from molxlate.training.backend import keras, ops
-from molxlate.training.loop import Plan, train
-from molxlate.translator import runs, search, trunks
-from molxlate.translator.blueprint import Blueprint
+from molxlate.nn.backend import keras, ops
+from molxlate.nn.train.loop import Plan, train
+from molxlate.reader.networks.convnets import Networks
 from molxlate.translator.config import PRESETS
-from molxlate.translator.network import token_loss
-from molxlate.translator.refiner import Refiner
+from molxlate.translator.networks import beam_search, build, trunks
+from molxlate.translator.networks.network import token_loss
+from molxlate.translator.networks.refiner import Refiner
+from molxlate.translator.spec import ModelSpec
 from molxlate.translator.tokens import END, PAD, VOCABULARY
 
 SMALL = PRESETS["tiny"].but(width=16, heads=2, decoder_layers=1, max_tokens=8, points=16)
@@ -63,13 +63,13 @@ def efficientnet(tmp_path_factory):
 def test_each_encoder_is_fixed_or_learns(encoder, finetune, efficientnet):
     weights = efficientnet[1] if encoder == "efficientnet" else ""
     config = SMALL.but(encoder=encoder, finetune=finetune, weights=weights, level=4)
-    network, _ = runs.new_network(config, SIZE, VOCABULARY)
+    network, _ = build.new_network(config, SIZE, VOCABULARY)
     before = [weight.numpy() for weight in network.trunk.weights]
     learns = finetune or encoder == "t2t"
     assert trained_parts(network) == {"encoder", "decoder", *["trunk"] * learns}
     if not learns:  # not even batch normalisation's statistics
         assert all(map(np.array_equal, before, network.trunk.weights))
-    features, points, present = network.see(batch())
+    features, points, present = network.extract_features(batch())
     assert features.shape == (2, network.trunk.count(SIZE), network.trunk.channels)
     assert points.shape[1:] == (present.shape[1], 2)
 
@@ -77,15 +77,15 @@ def test_each_encoder_is_fixed_or_learns(encoder, finetune, efficientnet):
 def test_efficientnet_comes_from_a_folder_and_a_run_rebuilds_it_without(efficientnet, tmp_path):
     backbone, folder = efficientnet
     config = SMALL.but(encoder="efficientnet", weights=folder, level=3)
-    network, blueprint = runs.new_network(config, SIZE, VOCABULARY)
+    network, spec = build.new_network(config, SIZE, VOCABULARY)
     assert np.array_equal(network.trunk.weights[0], backbone.weights[0])
     assert network.trunk.count(SIZE) == 8 * 12
 
-    blueprint.save(tmp_path)
+    spec.save(tmp_path)
     stored = json.loads((tmp_path / "translator.json").read_text())
     stored["config"]["weights"] = "gone"
     (tmp_path / "translator.json").write_text(json.dumps(stored))
-    rebuilt = runs.blank_network(Blueprint.load(tmp_path))
+    rebuilt = build.blank_network(ModelSpec.load(tmp_path))
     assert [v.shape for v in rebuilt.variables] == [v.shape for v in network.variables]
 
 
@@ -95,10 +95,10 @@ def test_a_stored_layout_cannot_name_code_to_import():
 
 
 def test_the_readers_trunk_finds_the_ends_of_a_bond():
-    network, _ = runs.new_network(SMALL, SIZE, VOCABULARY)
+    network, _ = build.new_network(SMALL, SIZE, VOCABULARY)
     image = np.zeros((1, *SIZE), np.uint8)
     image[0, 32, 36:60] = 255
-    _, points, present = map(np.asarray, network.see({"image": image}))
+    _, points, present = map(np.asarray, network.extract_features({"image": image}))
     assert np.allclose(sorted(points[present].tolist()), [[36, 32], [60, 32]], atol=3)
     assert len(network.trunk.weights) < len(Networks().weights)  # neither gauge nor speller
 
@@ -116,7 +116,7 @@ def test_padding_counts_in_neither_loss_nor_accuracy():
 
 
 def test_token_noise_changes_only_real_tokens_and_only_in_training():
-    network, _ = runs.new_network(SMALL.but(encoder="t2t", token_noise=0.3), SIZE, VOCABULARY)
+    network, _ = build.new_network(SMALL.but(encoder="t2t", token_noise=0.3), SIZE, VOCABULARY)
     tokens = np.tile(np.int32([7] * 6 + [END, PAD]), (200, 1))
     noisy = np.asarray(network._with_noise(tokens))
     assert np.mean(noisy[:, :6] != 7) == pytest.approx(0.3, abs=0.05)
@@ -127,12 +127,12 @@ def test_token_noise_changes_only_real_tokens_and_only_in_training():
 
 
 def test_chances_leave_out_what_label_smoothing_adds():
-    network, _ = runs.new_network(SMALL.but(encoder="t2t"), SIZE, VOCABULARY)
+    network, _ = build.new_network(SMALL.but(encoder="t2t"), SIZE, VOCABULARY)
     belief = np.zeros(len(VOCABULARY), np.float32)
     belief[[5, 6]] = 0.75, 0.25
     taught = 0.9 * belief + 0.1 / len(belief)
-    chances = np.exp(search.log_chances([network], [ops.log(taught)]))
-    assert chances[[5, 6]] == pytest.approx([0.75, 0.25], abs=1e-3)
+    probabilities = np.exp(beam_search.log_probabilities([network], [ops.log(taught)]))
+    assert probabilities[[5, 6]] == pytest.approx([0.75, 0.25], abs=1e-3)
 
 
 def test_the_refiner_starts_as_the_first_pass_and_learns_to_mend_it_from_later_tokens(tmp_path):

@@ -8,14 +8,15 @@ import numpy as np
 import pytest
 from typer.testing import CliRunner
 
-from molxlate.cli.app import app
-from molxlate.training import checkpoint
-from molxlate.translator import runs, training
-from molxlate.translator.material import Material
-from molxlate.translator.preprocess import preprocess
-from molxlate.translator.records import Records
+from molxlate.cli.main import app
+from molxlate.nn import checkpoint
+from molxlate.translator.data.preprocess import preprocess
+from molxlate.translator.data.records import Records
+from molxlate.translator.networks import build
 from molxlate.translator.tokens import Vocabulary
-from molxlate.translator.training import train_translator
+from molxlate.translator.train import run
+from molxlate.translator.train.run import train_translator
+from molxlate.translator.train.training_set import TrainingSet
 from molxlate.translator.translator import Translator
 
 
@@ -33,9 +34,9 @@ def test_a_run_holds_its_logs_and_a_refiner_that_has_moved(trained):
     assert trained.summary.finished
     assert float(rows(trained.run / "log.csv")[-1]["accuracy"]) > 0.99
     assert list((trained.run / "tensorboard").iterdir())
-    assert not (trained.run / training.FEATURES).exists()
-    _, blueprint = runs.load_network(trained.run)
-    assert np.asarray(runs.load_refiner(trained.run, blueprint).correct.kernel).any()
+    assert not (trained.run / run.FEATURES).exists()
+    _, spec = build.load_network(trained.run)
+    assert np.asarray(build.load_refiner(trained.run, spec).correct.kernel).any()
 
 
 @pytest.mark.parametrize("change", ["convolutions", "batch_size", "vocabulary", "records"])
@@ -49,7 +50,7 @@ def test_going_on_with_another_model_vocabulary_or_data_is_refused(
         records.identity = lambda: {"records": "others"}
     else:
         config = config.but(**{change: 2})
-    monkeypatch.setattr(training, "open_source", lambda _: records)
+    monkeypatch.setattr(run, "open_source", lambda _: records)
     before = (copy / "translator.json").read_bytes(), (copy / "best.npz").read_bytes()
     with pytest.raises(ValueError, match=f"other settings .{change}"):
         train_translator(trained.records, copy, config)
@@ -59,7 +60,7 @@ def test_going_on_with_another_model_vocabulary_or_data_is_refused(
 def test_a_run_goes_on_without_the_shipped_weights_and_outgrows_its_refiner(
     trained, copy, monkeypatch
 ):
-    monkeypatch.setattr(runs, "SHIPPED", copy / "gone")
+    monkeypatch.setattr(build, "SHIPPED", copy / "gone")
     arguments = ["train", trained.records, copy, "--preset", "tiny", "--steps", 10_000]
     arguments += ["--set", "batch_size=8", "--set", "decoder_layers=1", "--minutes", 1e-4]
     result = CliRunner().invoke(app, list(map(str, arguments)))
@@ -76,10 +77,10 @@ def test_a_folder_of_other_files_is_left_alone(trained, tmp_path):
 
 
 def test_cached_features_are_the_trunks_and_go_on_from_any_step(trained, tmp_path):
-    network, _ = runs.load_network(trained.run)
+    network, _ = build.load_network(trained.run)
     network.config = network.config.but(batch_size=3)
-    material = Material(network, Records(trained.records), tmp_path, len)
-    with closing(material.batches(0)) as whole, closing(material.batches(5)) as later:
+    training_set = TrainingSet(network, Records(trained.records), tmp_path, len)
+    with closing(training_set.batches(0)) as whole, closing(training_set.batches(5)) as later:
         first = list(islice(whole, 8))
         assert np.array_equal(next(later)["tokens"], first[5]["tokens"])
     texts = [tuple(row) for batch in first for row in batch["tokens"]]
@@ -91,14 +92,14 @@ def test_cached_features_are_the_trunks_and_go_on_from_any_step(trained, tmp_pat
 def test_validation_and_the_refiner_get_what_the_model_writes_unaided(
     trained, tmp_path, monkeypatch
 ):
-    fed, loop = [], training.train
+    fed, loop = [], run.train
 
     def watched(model, batches, *arguments, **options):
         with closing(batches(0)) as stream:
             fed.append(next(stream))
         return loop(model, batches, *arguments, **options)
 
-    monkeypatch.setattr(training, "train", watched)
+    monkeypatch.setattr(run, "train", watched)
     preprocess(trained.data, tmp_path / "records", validation=0.4)
     config = trained.config.but(
         encoder="t2t", width=16, augment=True, steps=4, save_steps=2, average_last=2, dropout=0.1,

@@ -14,11 +14,11 @@ from PIL import Image
 from typer.testing import CliRunner
 
 import molxlate
-from molxlate import models
-from molxlate.cli.app import app
-from molxlate.images.loading import load_ink
+from molxlate.api import models
+from molxlate.cli.main import app
+from molxlate.images.loader import load_ink
 from molxlate.translator.canvas import prepared
-from molxlate.translator.reranking import Reranker
+from molxlate.translator.reranker import Reranker
 from molxlate.translator.translator import Translator
 
 
@@ -69,10 +69,10 @@ def test_one_picture_gives_a_whole_reading(trained, translator):
 def test_it_scores_the_right_candidate_far_above_the_others(trained, translator):
     too_long = "InChI=1S/" + "C2" * 40
     candidates = [*trained.inchis, too_long, "InChI=1S/@"]
-    *chances, long, odd = translator.score(trained.images[3], candidates)
+    *probabilities, long, odd = translator.score(trained.images[3], candidates)
     confidence = molxlate.read(trained.images[3], model=translator).confidence
-    assert chances.pop(3) == pytest.approx(confidence, abs=0.01)
-    assert max(chances) < 0.1
+    assert probabilities.pop(3) == pytest.approx(confidence, abs=0.01)
+    assert max(probabilities) < 0.1
     assert long == odd == 0
 
 

@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from typing import Literal
 
+from molxlate.nn.config import at_least, shares
 from molxlate.studies.settings import Recipe
-from molxlate.training.config import at_least, shares
 
 
 @dataclass(frozen=True, kw_only=True)

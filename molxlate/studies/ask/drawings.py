@@ -10,25 +10,26 @@ from typing import NamedTuple
 
 import numpy as np
 
-from molxlate.batch.finding import find_images, most_readable
-from molxlate.batch.outputs import copy_file
-from molxlate.batch.pool import ordered_map
-from molxlate.batch.reading import read
-from molxlate.batch.tables import read_rows
-from molxlate.images.loading import load_ink
-from molxlate.images.picture import Picture, StrPath
-from molxlate.models import SHIPPED
-from molxlate.studies.ask.answering import Answer, Asker, Knowledge, Marks
+from molxlate.api.read import read
+from molxlate.core.paths import StrPath
+from molxlate.images.loader import load_ink
+from molxlate.images.picture import Picture
+from molxlate.images.search import find_images, most_readable
+from molxlate.io.outputs import copy_file
+from molxlate.io.tables import read_rows
+from molxlate.nn.train.folder import claimed_run, locked
+from molxlate.parallel.pool import ordered_map
+from molxlate.reader.folder import SHIPPED
+from molxlate.studies.ask.asker import Answer, Asker, Knowledge, Marks
 from molxlate.studies.ask.chemistry import gist
 from molxlate.studies.ask.config import AskConfig, DrawingsConfig
 from molxlate.studies.ask.examples import Example, drawn_example, labelled_example
 from molxlate.studies.ask.quiz import Quiz
 from molxlate.studies.ask.regions import SPOTTER, Regions, regions_of
-from molxlate.studies.ask.training import teach
-from molxlate.studies.batching import split
-from molxlate.studies.fitting import Report, Summary, digest_of, print_now, spoken
+from molxlate.studies.ask.train import teach
+from molxlate.studies.batches import split
+from molxlate.studies.fit import Report, Summary, digest_of, print_now, spoken
 from molxlate.studies.molecules import Molecules, listed
-from molxlate.training.folder import claimed_run, locked
 
 
 class DrawingAnswer(NamedTuple):

@@ -6,9 +6,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from molxlate.images.loading import load_ink
-from molxlate.images.picture import ImageError, Picture
-from molxlate.reader.scene import NothingToRead
+from molxlate.core.errors import ImageError
+from molxlate.images.loader import load_ink
+from molxlate.images.picture import Picture
+from molxlate.reader.crop import NothingToRead
 from molxlate.studies.ask.chemistry import answers_about
 from molxlate.studies.ask.regions import regions_of
 from molxlate.studies.molecules import drawn

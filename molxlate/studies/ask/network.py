@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from molxlate.layers.basics import Linear
-from molxlate.layers.recurrent import both_ways, one_way
+from molxlate.nn.backend import Tensor, keras, layers, ops, rows_of
+from molxlate.nn.layers.basics import Linear
+from molxlate.nn.layers.recurrent import both_ways, one_way
+from molxlate.nn.train.feed import Batch
 from molxlate.studies.ask.config import AskConfig
-from molxlate.training.backend import Tensor, keras, layers, ops, rows_of
-from molxlate.training.feed import Batch
 
 
 def positional_encoding(vectors: Tensor, real: Tensor) -> Tensor:

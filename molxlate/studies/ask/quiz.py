@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from molxlate.nn.train.feed import Batch
 from molxlate.studies.ask.stories import Question, Words
-from molxlate.studies.batching import Rows, padded
-from molxlate.training.feed import Batch
+from molxlate.studies.batches import Rows, padded
 
 
 @dataclass(frozen=True)

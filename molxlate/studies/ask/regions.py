@@ -12,11 +12,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from molxlate.images.ink import Pixels
-from molxlate.reader.eyes import peaks
-from molxlate.reader.scene import Floats, NothingToRead, Scene
-from molxlate.reader.sessions import Network
+from molxlate.reader.crop import Crop, Floats, NothingToRead
+from molxlate.reader.detector import peaks
+from molxlate.reader.runtime import OnnxNetwork
 from molxlate.reader.vocabulary import BOND_LENGTH, STRIDE
-from molxlate.studies.batching import LONGEST
+from molxlate.studies.batches import LONGEST
 from molxlate.translator.orientation import upright
 
 SPOTTER = "spotter.onnx"  # a run keeps its own copy, as its weights suit no other's features
@@ -32,8 +32,8 @@ class Regions(NamedTuple):
 
 def regions_of(ink: Pixels, folder: Path) -> Regions:
     """By the spotter in `folder`. Raises `NothingToRead`."""
-    scene = Scene.of(*upright(ink))
-    heat, offsets, features = _spotter(folder)(scene.cut[..., None])
+    crop = Crop.of(*upright(ink))
+    heat, offsets, features = _spotter(folder)(crop.scaled[..., None])
     points = peaks(heat[..., 0], offsets, _LIKELY)
     if not 0 < len(points) <= LONGEST:
         raise NothingToRead(f"it must show 1 to {LONGEST} atoms, and seems to show {len(points)}")
@@ -42,7 +42,7 @@ def regions_of(ink: Pixels, folder: Path) -> Regions:
     padded = np.pad(features, ((1, 1), (1, 1), (0, 0)))
     around = padded[rows[:, None, None] + _AROUND[:, None], columns[:, None, None] + _AROUND]
     return Regions(
-        scene.ink, scene.from_cut(points), around.reshape(len(points), -1).astype(np.float16)
+        crop.ink, crop.from_scaled(points), around.reshape(len(points), -1).astype(np.float16)
     )
 
 
@@ -53,5 +53,5 @@ def snake_order(points: Floats) -> NDArray[np.intp]:
 
 
 @lru_cache(maxsize=2)
-def _spotter(folder: Path) -> Network:
-    return Network(folder, Path(SPOTTER).stem)
+def _spotter(folder: Path) -> OnnxNetwork:
+    return OnnxNetwork(folder, Path(SPOTTER).stem)

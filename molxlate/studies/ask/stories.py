@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from molxlate.studies.batching import LONGEST, padded
+from molxlate.studies.batches import LONGEST, padded
 from molxlate.studies.texts import read_text, sentences_of
 
 MOST_WORDS = 32  # in a sentence

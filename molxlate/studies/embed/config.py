@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal, Self
 
-from molxlate.images.picture import StrPath
-from molxlate.studies.batching import LONGEST
+from molxlate.core.paths import StrPath
+from molxlate.nn.config import at_least, shares
+from molxlate.studies.batches import LONGEST
 from molxlate.studies.settings import Recipe
-from molxlate.training.config import at_least, shares
 
 Kind = Literal["text", "smiles", "inchi"]
 _MOST_EVAL_SENTENCES = 12  # each pair of them has a chart

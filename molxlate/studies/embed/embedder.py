@@ -8,19 +8,19 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from molxlate.batch.outputs import whole_file
-from molxlate.images.picture import StrPath
-from molxlate.isolation import Isolated
+from molxlate.core.paths import StrPath
+from molxlate.io.outputs import whole_file
+from molxlate.nn.backend import keras
+from molxlate.nn.best import load_best
+from molxlate.nn.compiled import Compiled
+from molxlate.parallel.isolation import Isolated
 from molxlate.studies import runs
-from molxlate.studies.batching import by_size, padded
+from molxlate.studies.batches import by_size, padded
 from molxlate.studies.embed.config import EmbedConfig
 from molxlate.studies.embed.network import Autoencoder
-from molxlate.studies.embed.spelling import Speller, cleaned, lines_of
+from molxlate.studies.embed.tokenizer import BytePairTokenizer, cleaned, lines_of
 from molxlate.studies.measures import degrees, unit
 from molxlate.studies.texts import sentences_of
-from molxlate.training.backend import keras
-from molxlate.training.best import load_best
-from molxlate.training.compiled import Compiled
 
 Vectors = NDArray[np.float32]
 _TEXTS_AT_ONCE = 8192
@@ -28,23 +28,25 @@ _MOST_KEPT = 500
 
 
 class Embedder:
-    def __init__(self, config: EmbedConfig, speller: Speller) -> None:
-        self.config, self.speller, self._parser = config, speller, Isolated()
-        self.network = Autoencoder(config, speller.size)
+    def __init__(self, config: EmbedConfig, tokenizer: BytePairTokenizer) -> None:
+        self.config, self.tokenizer, self._parser = config, tokenizer, Isolated()
+        self.network = Autoencoder(config, tokenizer.size)
         self._contexts = Compiled(self.network.context, [self.network], batch_size=128)
 
     @classmethod
     def load(cls, run: StrPath) -> "Embedder":
         with runs.description(run := Path(run), "embed") as stored:
-            embedder = cls(EmbedConfig().but(**stored["config"]), Speller(stored["tokenizer"]))
+            embedder = cls(
+                EmbedConfig().but(**stored["config"]), BytePairTokenizer(stored["tokenizer"])
+            )
         load_best(embedder.network, run)
         return embedder
 
     @classmethod
-    def untrained(cls, config: EmbedConfig, speller: Speller) -> "Embedder":
+    def untrained(cls, config: EmbedConfig, tokenizer: BytePairTokenizer) -> "Embedder":
         """With the weights that a run starts from."""
         keras.utils.set_random_seed(config.seed)
-        return cls(config, speller)
+        return cls(config, tokenizer)
 
     def embed(self, texts: Iterable[str]) -> Vectors:
         """(texts, width), each of length one. A run on molecules takes SMILES and InChIs alike."""
@@ -78,7 +80,7 @@ class Embedder:
         sums = np.zeros((len(clean), self.config.width), np.float32)
         for start in range(0, len(clean), _TEXTS_AT_ONCE):
             texts = clean[start : start + _TEXTS_AT_ONCE]
-            pieces, owners = self.speller.pieces(texts, self.config.max_tokens)
+            pieces, owners = self.tokenizer.pieces(texts, self.config.max_tokens)
             places = np.array(owners, np.intp) + start
             for rows, size in by_size([*map(len, pieces)], least=16):
                 contexts = self._contexts(padded([pieces[row] for row in rows], size))

@@ -5,16 +5,16 @@ All that the decoder learns of a text is its context vector, onto which its stat
 
 import numpy as np
 
-from molxlate.layers.attention import Attention
-from molxlate.layers.basics import Linear, norm
-from molxlate.layers.blocks import EncoderBlock, FeedForward
-from molxlate.layers.masks import causal_mask, padding_mask
-from molxlate.layers.positions import sinusoids
-from molxlate.layers.recurrent import both_ways, one_way
+from molxlate.nn.backend import Tensor, keras, layers, ops, rows_of
+from molxlate.nn.layers.attention import Attention
+from molxlate.nn.layers.basics import Linear, norm
+from molxlate.nn.layers.blocks import EncoderBlock, FeedForward
+from molxlate.nn.layers.masks import causal_mask, padding_mask
+from molxlate.nn.layers.positions import sinusoids
+from molxlate.nn.layers.recurrent import both_ways, one_way
+from molxlate.nn.train.feed import Batch
 from molxlate.studies.embed.config import EmbedConfig
-from molxlate.studies.embed.spelling import PAD
-from molxlate.training.backend import Tensor, keras, layers, ops, rows_of
-from molxlate.training.feed import Batch
+from molxlate.studies.embed.tokenizer import PAD
 
 _POSITIONS = 0.2  # beside words: at full strength, texts of one length begin by looking alike
 

@@ -13,11 +13,11 @@ from pathlib import Path
 
 from rdkit import Chem
 
-from molxlate.batch.outputs import prepare_output
-from molxlate.batch.pool import ordered_map
-from molxlate.batch.reading import read
-from molxlate.images.picture import StrPath
-from molxlate.result import Candidate
+from molxlate.api.read import read
+from molxlate.core.paths import StrPath
+from molxlate.io.outputs import prepare_output
+from molxlate.parallel.pool import ordered_map
+from molxlate.results.reading import Candidate
 from molxlate.studies.match.pairs import Pair, write_pairs
 from molxlate.studies.molecules import Molecules, drawn, listed
 from molxlate.synth.molecules import UndrawableError, parse

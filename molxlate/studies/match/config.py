@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from molxlate.studies.batching import LONGEST
+from molxlate.nn.config import at_least, shares
+from molxlate.studies.batches import LONGEST
 from molxlate.studies.settings import Recipe
-from molxlate.training.config import at_least, shares
 
 MINILM = "sentence-transformers/all-MiniLM-L6-v2"
 

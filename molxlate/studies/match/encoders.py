@@ -3,9 +3,9 @@
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from molxlate.downloads import DownloadError, downloading
-from molxlate.studies.match.sheets import Speller
-from molxlate.training.backend import Tensor, keras, ops
+from molxlate.core.downloads import DownloadError, downloading
+from molxlate.nn.backend import Tensor, keras, ops
+from molxlate.studies.match.sequences import PhraseTokenizer
 
 ENCODER = "encoder"  # a folder in a run: the tokenizer and the layout, so that it opens offline
 
@@ -15,9 +15,9 @@ class Encoder(NamedTuple):
     tokenizer: Any
 
     @property
-    def speller(self) -> Speller:
+    def phrase_tokenizer(self) -> PhraseTokenizer:
         marks = (getattr(self.tokenizer, f"{name}_token_id") for name in ("start", "end", "pad"))
-        return Speller(self.tokenizer, *marks)
+        return PhraseTokenizer(self.tokenizer, *marks)
 
     def save_layout(self, folder: Path) -> None:
         self.backbone.save_to_preset(folder)

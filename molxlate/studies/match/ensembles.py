@@ -8,12 +8,12 @@ from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
-from molxlate.batch.outputs import prepare_output
-from molxlate.images.picture import StrPath
-from molxlate.models import STUDY
+from molxlate.core.paths import StrPath
+from molxlate.io.outputs import prepare_output
 from molxlate.studies.match.pairs import Pair, Pairs, check_ids, pairs_of, write_submission
 from molxlate.studies.match.scorer import Scorer, Scores, described, plain_cosines
 from molxlate.studies.measures import pearson
+from molxlate.studies.runs import STUDY
 
 Runs: TypeAlias = StrPath | Sequence[StrPath]
 

@@ -1,12 +1,12 @@
 """The pair scorer. B is the batch of sheets, and T their tokens."""
 
-from molxlate.layers.basics import Linear
-from molxlate.layers.recurrent import both_ways
+from molxlate.nn.backend import Tensor, keras, ops
+from molxlate.nn.layers.basics import Linear
+from molxlate.nn.layers.recurrent import both_ways
+from molxlate.nn.train.feed import Batch
 from molxlate.studies.match.config import MatchConfig
 from molxlate.studies.match.encoders import encoded
-from molxlate.studies.match.sheets import ANCHOR
-from molxlate.training.backend import Tensor, keras, ops
-from molxlate.training.feed import Batch
+from molxlate.studies.match.sequences import ANCHOR
 
 _HEAD_WIDTH = 128
 

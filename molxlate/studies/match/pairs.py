@@ -9,9 +9,9 @@ from os import PathLike
 from pathlib import Path
 from typing import Any, NamedTuple, TypeAlias
 
-from molxlate.batch.outputs import whole_file
-from molxlate.batch.tables import escape_formula, is_spoilt_id, read_table, unescape_formula
-from molxlate.images.picture import StrPath
+from molxlate.core.paths import StrPath
+from molxlate.io.outputs import whole_file
+from molxlate.io.tables import escape_formula, is_spoilt_id, read_table, unescape_formula
 
 
 class Pair(NamedTuple):

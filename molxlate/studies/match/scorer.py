@@ -7,18 +7,18 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from molxlate.images.picture import StrPath
+from molxlate.core.paths import StrPath
+from molxlate.nn.backend import Tensor, ops
+from molxlate.nn.best import load_best
+from molxlate.nn.compiled import Compiled
 from molxlate.studies import runs
-from molxlate.studies.batching import LONGEST, Rows, by_size, in_order, padded
+from molxlate.studies.batches import LONGEST, Rows, by_size, in_order, padded
 from molxlate.studies.match.config import MINILM, MatchConfig
 from molxlate.studies.match.encoders import ENCODER, Encoder, encoded, load_encoder
 from molxlate.studies.match.network import MatchNetwork
 from molxlate.studies.match.pairs import Pairs, pairs_of
-from molxlate.studies.match.sheets import Layout
+from molxlate.studies.match.sequences import Layout
 from molxlate.studies.measures import unit
-from molxlate.training.backend import Tensor, ops
-from molxlate.training.best import load_best
-from molxlate.training.compiled import Compiled
 
 Scores: TypeAlias = NDArray[np.float64]
 
@@ -40,7 +40,7 @@ def described(run: Path) -> tuple[MatchConfig, Seen]:
 
 class Scorer:
     def __init__(self, config: MatchConfig, encoder: Encoder, seen: Seen) -> None:
-        self.config, self.speller, self.seen = config, encoder.speller, seen
+        self.config, self.tokenizer, self.seen = config, encoder.tokenizer, seen
         self.network = MatchNetwork(config, encoder.backbone)
         self._logits = Compiled(self.network.logits, [self.network], batch_size=8)
 
@@ -57,7 +57,7 @@ class Scorer:
     def score(self, pairs: Pairs) -> Scores:
         """From 0 to 1. Siblings are taken from among these pairs."""
         pairs, config = pairs_of(pairs), self.config
-        layout = Layout(pairs, config, self.seen.titles, self.speller)
+        layout = Layout(pairs, config, self.seen.titles, self.tokenizer)
         orders = config.orders if config.siblings != "none" or config.sibling_anchors else 1
         sheets = [sheet for order in range(orders) for sheet in layout.sheets(order)]
         sums, counts = np.zeros(len(pairs)), np.zeros(len(pairs))
@@ -73,16 +73,18 @@ class Scorer:
 def plain_cosines(pairs: Pairs, encoder: str = MINILM) -> Scores:
     """The baseline: each phrase is encoded alone, and its tokens' vectors are averaged."""
     pairs, loaded = pairs_of(pairs), load_encoder(encoder)
-    speller, texts = loaded.speller, list({text for pair in pairs for text in pair[:2]})
-    spelt = [[speller.start, *own[: LONGEST - 2], speller.end] for own in speller.tokenize(texts)]
+    tokenizer, texts = loaded.tokenizer, list({text for pair in pairs for text in pair[:2]})
+    spelt = [
+        [tokenizer.start, *own[: LONGEST - 2], tokenizer.end] for own in tokenizer.tokenize(texts)
+    ]
 
     def summed(tokens: Tensor) -> Tensor:
-        real = ops.not_equal(tokens, speller.pad)
+        real = ops.not_equal(tokens, tokenizer.pad)
         x = encoded(loaded.backbone, tokens, real, ops.zeros_like(tokens))
         return ops.sum(ops.cast(x, "float32") * ops.cast(real, "float32")[..., None], axis=1)
 
     def embed(rows: Rows, size: int) -> Scores:
-        return np.asarray(unit(compiled(padded([spelt[row] for row in rows], size, speller.pad))))
+        return np.asarray(unit(compiled(padded([spelt[row] for row in rows], size, tokenizer.pad))))
 
     compiled = Compiled(summed, [loaded.backbone], batch_size=64)
     vectors = dict(zip(texts, in_order(by_size([*map(len, spelt)], 8), embed), strict=True))

@@ -1,0 +1,1 @@
+"""The functions behind the commands: `read`, `predict`, `submit` and `evaluate`."""

@@ -1,0 +1,167 @@
+"""The pictures of a report's rows.
+
+A file of predictions holds no atoms, so each drawing is read again. That reading lends its marks
+and layout only if it is the file's molecule: what is shown always comes from the file.
+"""
+
+import os
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from functools import partial
+from html import escape
+from itertools import islice, takewhile
+from operator import eq
+from pathlib import Path, PureWindowsPath
+from typing import NamedTuple
+
+from rdkit import Chem
+
+from molxlate.api.jobs import TIMEOUT
+from molxlate.app.figures import absent_figure, drawing_figure, molecule_figure
+from molxlate.app.layout import inchi_of, laid_out, smiles_of
+from molxlate.app.rows import Row
+from molxlate.core.errors import ImageError
+from molxlate.images.ink import Pixels
+from molxlate.images.loader import load_frames
+from molxlate.images.search import find_images, most_readable
+from molxlate.parallel.isolation import Isolated
+from molxlate.parallel.worker import note
+from molxlate.reader.folder import open_reader
+from molxlate.results.display import as_drawn, from_molfile
+from molxlate.results.model import Model
+from molxlate.results.options import Options
+from molxlate.results.reading import Reading
+
+_CRASHED = '<p class="note">This row has no pictures: making them crashed or took too long.</p>'
+
+
+class Subject(NamedTuple):
+    """A row that gets pictures."""
+
+    row: Row
+    file: str  # empty if the drawing was not found
+    label: str  # the true InChI, if it is not the row's
+
+
+def find_drawings(rows: Sequence[Row], beside: Path, images: Path | None) -> list[str]:
+    """Each row's file under `images`, or else at its own path from here or from `beside`."""
+    if images is None:
+        options = ((row.path, os.path.join(beside, row.path)) for row in rows)
+        return [next(filter(os.path.isfile, paths), "") for paths in options]
+    if not images.is_dir():
+        raise ValueError(f"{images} is not a folder")
+    names = [PureWindowsPath(row.path or f"{row.image_id}.any") for row in rows]
+    namesakes: dict[str, list[str]] = {name.stem: [] for name in names}
+    for file in find_images([images]):
+        namesakes.get(os.path.splitext(os.path.basename(file))[0], []).append(file)
+    return [_closest(name, namesakes[name.stem]) for name in names]
+
+
+def _closest(name: PureWindowsPath, files: Sequence[str]) -> str:
+    """The file whose path ends most like `name`; none if two are equally close and readable."""
+    matches = (map(eq, name.parts[::-1], PureWindowsPath(file).parts[::-1]) for file in files)
+    likeness = [sum(takewhile(bool, parts)) for parts in matches]
+    best = max(likeness, default=0)
+    closest = most_readable([f for f, like in zip(files, likeness, strict=True) if like == best])
+    return closest[0] if len(closest) == 1 else ""
+
+
+def picture_rows(
+    subjects: Sequence[Subject], reader: Path | None, options: Options, workers: int | None
+) -> list[str]:
+    """The HTML of each subject's pictures."""
+    isolated = Isolated(workers)
+    # Parsed first and on their own, so that an InChI that crashes RDKit costs no other picture.
+    inchis = list({inchi for each in subjects for inchi in (each.row.inchi, each.label) if inchi})
+    smiles = dict(zip(inchis, isolated.map(smiles_of, inchis), strict=True))
+    by_file = defaultdict[str, list[Subject]](list)
+    for subject in subjects:
+        by_file[subject.file].append(subject)
+    jobs = list(by_file.values())
+    done = isolated.map(partial(_picture_file, reader, options, smiles), jobs, TIMEOUT)
+    html = {
+        subject: pictures
+        for job, results in zip(jobs, done, strict=True)
+        for subject, pictures in zip(job, results or [_CRASHED] * len(job), strict=True)
+    }
+    return [html[subject] for subject in subjects]
+
+
+def _picture_file(
+    reader: Path | None,
+    options: Options,
+    smiles: Mapping[str, str | None],
+    subjects: Sequence[Subject],
+) -> list[str]:
+    """The rows of one file, whose frames are decoded only once."""
+    model, file = open_reader(reader), subjects[0].file
+    # A row with no molecule has no marks, and its drawing may be one that stalls the model.
+    wanted = {row.frame for row, _, _ in subjects if row.inchi or row.smiles}
+    last = max(subject.row.frame for subject in subjects)
+    html: dict[Subject, str] = {}
+    frames: Iterator[Pixels | ImageError] = load_frames(file) if file else iter(())
+    for frame, ink in enumerate(islice(frames, last), start=1):
+        note(frame)  # the time limit is for each frame, and for each row
+        again = _read(model, ink, options) if frame in wanted else Reading()
+        html |= {s: _pictures(s, ink, again, smiles) for s in subjects if s.row.frame == frame}
+    absent = ImageError("the file has no such frame" if file else "file not found; see --images")
+    return [html.get(each) or _pictures(each, absent, Reading(), smiles) for each in subjects]
+
+
+def _read(model: Model, ink: Pixels | ImageError, options: Options) -> Reading:
+    try:
+        return Reading() if isinstance(ink, ImageError) else model.read(ink, options)
+    except Exception:  # noqa: BLE001 - a drawing that breaks the model is one to show
+        return Reading()
+
+
+def _pictures(
+    subject: Subject, ink: Pixels | ImageError, again: Reading, smiles: Mapping[str, str | None]
+) -> str:
+    note(None)
+    row, drawn, notes = subject.row, as_drawn(again.molfile, again.atoms, again.bonds), []
+    # A row may lack an InChI that the model gave, if that was too unsure.
+    agrees = row.inchi == again.inchi if row.inchi else row.smiles == again.smiles
+    if isinstance(ink, ImageError):
+        figures = [absent_figure(f"Not shown: {ink}", "Drawing")]
+    else:
+        figures = [drawing_figure(ink, again if agrees else replace(again, atoms=(), bonds=()))]
+        if not agrees:
+            notes.append(
+                f"Read again, this drawing gave {again.smiles or 'no molecule'}, so it has no "
+                "marks. The row may be from another model or image; its own molecule is shown."
+            )
+        elif row.confidence is not None and abs(row.confidence - again.confidence) > 0.01:
+            notes.append(
+                "The marks are from reading the drawing again, which gave the same molecule "
+                f"with confidence {again.confidence:.3f}."
+            )
+
+    from_inchi = smiles.get(row.inchi) or ""
+    is_smiles_right = not row.inchi or inchi_of(row.smiles) == row.inchi
+    molecule = drawn if agrees else _own_molecule(row, drawn, is_smiles_right, from_inchi)
+    if row.smiles and not is_smiles_right and row.smiles != again.smiles * agrees:
+        notes.append("This row's SMILES does not give its InChI. The InChI is what is drawn.")
+    if molecule:
+        figures.append(molecule_figure(molecule, "Read as"))
+    else:
+        figures.append(
+            absent_figure("Not a valid InChI" if row.inchi else "No molecule", "Read as")
+        )
+    if subject.label:
+        true = laid_out(smiles.get(subject.label) or "", molecule or drawn)
+        figures.append(
+            molecule_figure(true, "Label") if true else absent_figure("Not a valid InChI", "Label")
+        )
+    remarks = "".join(f'<p class="note">{escape(text)}</p>' for text in notes)
+    return f'{remarks}<div class="figures">{"".join(figures)}</div>'
+
+
+def _own_molecule(
+    row: Row, like: Chem.Mol | None, is_smiles_right: bool, from_inchi: str
+) -> Chem.Mol | None:
+    """The row's molfile has the drawing's layout, and its SMILES the drawn tautomer."""
+    if row.molfile and inchi_of(row.molfile) == row.inchi:
+        return from_molfile(row.molfile)
+    return laid_out(row.smiles if is_smiles_right else from_inchi, like)

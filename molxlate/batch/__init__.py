@@ -1,1 +1,0 @@
-"""Many images: workers, tables in and result files out."""

@@ -1,0 +1,130 @@
+"""`molxlate ask`."""
+
+import math
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from molxlate.cli.errors import conclude, reported_errors
+from molxlate.cli.studying import ConfigOption, LimitOption, TrainedArgument, changes_of, study_app
+from molxlate.cli.training import MinutesOption, MoleculesArgument, RunArgument
+from molxlate.cli.translating import SetOption
+from molxlate.core.extras import needing
+from molxlate.io.outputs import prepare_output, whole_binary_file
+
+app = study_app("ask", "Study: episodic memory, for questions about stories and drawings.")
+
+QuestionArgument = Annotated[str, typer.Argument(help="In quotes.")]
+PlotOption = Annotated[
+    Path | None, typer.Option(metavar="FILE.png", help="Draw each episode's attention here.")
+]
+
+
+@app.command()
+@reported_errors()
+@needing("studies")
+def train(
+    stories: Annotated[Path, typer.Argument(help="Stories and questions in the bAbI format.")],
+    run: RunArgument,
+    validation: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Default: a tenth of the stories.")
+    ] = None,
+    config: ConfigOption = None,
+    settings: SetOption = None,
+    minutes: MinutesOption = math.inf,
+) -> None:
+    """Train on stories. The same command goes on where it was stopped."""
+    from molxlate.studies.ask.config import AskConfig
+
+    chosen = AskConfig.load(config, **changes_of(settings))
+    from molxlate.studies.ask.train import train_ask
+
+    summary = train_ask(stories, run, chosen, validation=validation, minutes=minutes)
+    conclude(summary, finished=summary.finished)
+
+
+@app.command()
+@reported_errors()
+@needing("studies")
+def train_drawings(
+    molecules: MoleculesArgument,
+    run: RunArgument,
+    limit: LimitOption = 4000,
+    config: ConfigOption = None,
+    settings: SetOption = None,
+    minutes: MinutesOption = math.inf,
+) -> None:
+    """Draw molecules, and train on questions about the drawings."""
+    from molxlate.studies.ask.config import DrawingsConfig
+
+    chosen = DrawingsConfig.load(config, **changes_of(settings))
+    from molxlate.studies.ask.drawings import train_ask_drawings
+
+    summary = train_ask_drawings(molecules, run, chosen, limit=limit, minutes=minutes)
+    conclude(summary, finished=summary.finished)
+
+
+@app.command()
+@reported_errors()
+@needing("studies")
+def story(
+    run: TrainedArgument,
+    file: Annotated[Path, typer.Argument(help="A story, as plain text.")],
+    question: QuestionArgument,
+) -> None:
+    """Print each episode's attention on each sentence, the answer and its confidence."""
+    from molxlate.studies.texts import read_text
+
+    text = read_text(file)
+    from molxlate.studies.ask.asker import Asker
+
+    typer.echo(Asker.load(run).ask(text, question))
+
+
+@app.command()
+@reported_errors()
+@needing("studies")
+def drawing(
+    run: TrainedArgument,
+    picture: Annotated[Path, typer.Argument(help="A picture of one molecule.")],
+    question: QuestionArgument,
+    plot: PlotOption = None,
+) -> None:
+    """Answer a question about a drawing, such as "How many rings?"."""
+    picture.stat()  # a mistyped name should fail now, and be named
+    if plot:
+        prepare_output(plot, inputs=[picture])
+    from molxlate.studies.ask.asker import Asker
+    from molxlate.studies.ask.drawings import ask_drawing
+
+    typer.echo(answered := ask_drawing(Asker.load(run), picture, question))
+    if plot:
+        from molxlate.plots.studies import plot_regions
+
+        with whole_binary_file(plot, inputs=[picture]) as file:
+            plot_regions(answered).savefig(file, format=plot.suffix[1:] or None)
+
+
+@app.command()
+@reported_errors()
+@needing("studies")
+def evaluate(
+    run: TrainedArgument,
+    data: Annotated[
+        Path, typer.Argument(help="Stories in the bAbI format, or a folder of images.")
+    ],
+    labels: Annotated[
+        Path | None,
+        typer.Option(metavar="TABLE", help="The images' InChIs. Default: the folder's labels.csv."),
+    ] = None,
+) -> None:
+    """Print the share of wrong answers, beside that of guessing from the question alone."""
+    from molxlate.studies.ask.asker import Asker
+    from molxlate.studies.ask.drawings import evaluate_drawings
+
+    if data.is_dir():
+        marks = evaluate_drawings(Asker.load(run), data, labels or data / "labels.csv")
+        typer.echo("\n".join(f"{question:36}{own}" for question, own in marks.items()))
+    else:
+        typer.echo(Asker.load(run).evaluate(data))

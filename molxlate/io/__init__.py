@@ -1,0 +1,1 @@
+"""Files: atomic writes, locks, digests, format versions, tables and journals."""

@@ -1,0 +1,36 @@
+"""An ablation that is small enough for a notebook."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from molxlate.ablation.design import Study
+from molxlate.ablation.measurements import LEDGER, RUNS
+from molxlate.ablation.runner import Summary, ablate
+from molxlate.notebook.records import training_data
+from molxlate.notebook.workspace import Workspace
+from molxlate.translator.config import make_config
+
+
+def miniature_study(
+    work: Workspace,
+    name: str,
+    factors: Mapping[str, Sequence[Any]],
+    seeds: Sequence[int],
+    steps: int | None = None,
+) -> Summary:
+    """The tiny preset on a sample of the data, going on from the furthest study of this name."""
+    steps = steps or (3000 if work.is_large else 200)
+    study = Study(make_config("tiny", steps=steps, save_steps=steps), factors, seeds)
+    return ablate(
+        training_data(work, sample=True),
+        work.output / name,
+        study,
+        minutes=work.minutes_left,
+        resume_from=max(work.earlier(f"{name}/{LEDGER}"), key=_progress, default=None),
+    )
+
+
+def _progress(study: Path) -> tuple[int, int]:
+    """A ledger grows with each measurement."""
+    return (study / LEDGER).stat().st_size, len(list(study.glob(f"{RUNS}/*")))

@@ -1,0 +1,165 @@
+"""Tasks on a Dask cluster, which shares no disk with this process.
+
+Dask schedules the chunks, and repeats those of a machine that is lost. Each of its threads hands
+its chunks to a watched process, as a local job does, so no task can crash or hang Dask itself.
+"""
+
+import logging
+import pickle
+import warnings
+from collections import deque
+from collections.abc import Callable, Generator, Iterator
+from concurrent.futures import CancelledError
+from contextlib import suppress
+from functools import lru_cache
+from io import BytesIO
+from pathlib import Path
+from tempfile import mkdtemp
+from typing import Any, Protocol
+
+import cloudpickle
+
+from molxlate.core.errors import WorkerError
+from molxlate.core.version import __version__
+from molxlate.parallel.pool import CHUNKS_AHEAD
+from molxlate.parallel.supervisor import Guard, Packed, dismiss_spares, hire, keep, pack
+
+try:
+    import distributed
+except ModuleNotFoundError as missing:
+    raise ValueError(
+        'Dask is not installed: run `pip install ".[cluster]"` in a checkout of molxlate'
+    ) from missing
+
+_CHUNK_SIZE = 32  # a task costs the scheduler about a millisecond
+_CHUNK_BYTES = 4_000_000
+_BYTES_AHEAD = 256_000_000
+_CHUNKS_A_CENSUS = 16  # workers may join at any time
+
+
+class Task(Protocol):
+    @property
+    def nbytes(self) -> int: ...
+
+
+def map_on_cluster(
+    function: Callable[[Any], Any],
+    tasks: Iterator[Task],
+    address: str,
+    guard: Guard,
+    release: Callable[[], str],
+    files_of: Callable[[Path], list[Path]],
+) -> Generator[Any, None, None]:
+    """Like `ordered_map`. Every machine must give the same `release`.
+
+    A path that `function` holds is a folder, and its `files_of` go along.
+    """
+    _Packer(packed := BytesIO(), files_of).dump(function)
+    try:
+        client = distributed.Client(address, set_as_default=False)
+    except OSError as error:
+        raise ValueError(f"no Dask scheduler answers at {address}: {error}") from error
+    with client:
+        try:
+            yield from _results(client, packed.getvalue(), _chunks(tasks), guard, release)
+        except WorkerError:
+            raise
+        except (distributed.KilledWorker, CancelledError) as error:
+            raise WorkerError(
+                f"the cluster at {address} lost its scheduler, or its workers again and again: "
+                "run the same command once it is sound"
+            ) from error
+        except (ImportError, RuntimeError) as error:
+            raise WorkerError(
+                f"the cluster at {address} failed: {error!r}. Its scheduler and "
+                f"workers need molxlate {__version__}"
+            ) from error
+        finally:
+            if client.status == "running":
+                with suppress(OSError):
+                    client.run(dismiss_spares, on_error="ignore")
+
+
+def _results(
+    client: distributed.Client,
+    packed: bytes,
+    chunks: Iterator[tuple[list[Task], int]],
+    guard: Guard,
+    release: Callable[[], str],
+) -> Iterator[Any]:
+    def submit(*call: Any) -> Any:
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "Sending large graph")
+            return client.submit(*call, pure=False)
+
+    # A task, which Dask can repeat: scattered data would be lost with the worker that held it.
+    job = submit(bytes, packed)
+    if not client.nthreads():
+        logging.getLogger(__name__).warning("the cluster has no workers yet: waiting for one")
+    pending: deque[tuple[Any, int]] = deque()
+    expected, held, most = release(), 0, 0
+    for number, (chunk, size) in enumerate(chunks):
+        if number % _CHUNKS_A_CENSUS == 0:
+            most = CHUNKS_AHEAD * (sum(client.nthreads().values()) or 1)
+        work = pickle.dumps((chunk, guard))  # or Dask would search it for tasks
+        pending.append((submit(_do, release, expected, job, work), size))
+        held += size
+        while len(pending) >= most or held > _BYTES_AHEAD:
+            future, size = pending.popleft()
+            held -= size
+            yield from future.result()
+    while pending:
+        yield from pending.popleft()[0].result()
+
+
+def _chunks(tasks: Iterator[Task]) -> Iterator[tuple[list[Task], int]]:
+    """With the bytes that each holds."""
+    chunk, size = [], 0
+    for task in tasks:
+        chunk.append(task)
+        size += task.nbytes
+        if len(chunk) == _CHUNK_SIZE or size >= _CHUNK_BYTES:
+            yield chunk, size
+            chunk, size = [], 0
+    if chunk:
+        yield chunk, size
+
+
+def _do(release: Callable[[], str], expected: str, packed: bytes, work: bytes) -> list[Any]:
+    """In one of a Dask worker's threads."""
+    host = distributed.get_worker()
+    if release() != expected:
+        raise ValueError(
+            f"the worker {host.address} has {release()}, and this machine {expected}: "
+            "install the same on both"
+        )
+    function, worker = _unpacked(packed, host.local_directory), hire()
+    try:
+        return worker.map(function, *pickle.loads(work))
+    finally:
+        keep(worker, most=host.state.nthreads)
+
+
+@lru_cache(maxsize=4)
+def _unpacked(packed: bytes, _scratch: str) -> Packed:
+    return pack(pickle.loads(packed))
+
+
+class _Packer(cloudpickle.Pickler):  # type: ignore[misc]
+    def __init__(self, file: BytesIO, files_of: Callable[[Path], list[Path]]) -> None:
+        super().__init__(file)
+        self._files_of = files_of
+
+    def reducer_override(self, value: object) -> Any:
+        if isinstance(value, Path):
+            files = {file.name: file.read_bytes() for file in self._files_of(value)}
+            return _folder_of, (files,)
+        return super().reducer_override(value)
+
+
+def _folder_of(files: dict[str, bytes]) -> Path:
+    """In the Dask worker's scratch space, which goes when it does."""
+    folder = Path(mkdtemp(dir=distributed.get_worker().local_directory))
+    for name, contents in files.items():
+        (folder / name).write_bytes(contents)
+    return folder

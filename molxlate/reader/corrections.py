@@ -1,0 +1,80 @@
+"""Corrections to a sketch that take a closer look, or a rule, rather than a network."""
+
+import cmath
+import math
+from collections.abc import Mapping
+from dataclasses import replace
+
+from molxlate.chem.diagram import position
+from molxlate.chem.labels import is_companion
+from molxlate.chem.sketch import ATTACHMENT, TEXT, Bond, BondKind, Sketch
+from molxlate.reader import fine_details
+from molxlate.reader.crop import Crop
+from molxlate.reader.labels import LabelReader
+
+_STRAIGHT = math.radians(4)  # a ring of 40 atoms, drawn as a circle, bends by 9° at each
+
+
+def corrected(
+    sketch: Sketch,
+    crop: Crop,
+    labels: LabelReader,
+    bond_length: float,
+    groups: Mapping[str, str] | None,
+) -> Sketch:
+    sketch, touching = _without_kinks(sketch, labels)
+    atoms = list(sketch.atoms)
+
+    def is_bare(index: int) -> bool:
+        """A carbon that is not written out. Spelling is slow, so this is asked last."""
+        return {"C", "H"}.isdisjoint(labels.text_at(atoms[index].x, atoms[index].y))
+
+    def is_arrow(bond: Bond) -> bool:
+        floats = fine_details.is_afloat(crop, atoms[bond.begin], atoms[bond.end], bond_length)
+        return floats and is_bare(bond.begin) and is_bare(bond.end)
+
+    bonds = [fine_details.with_fine_hashes(crop, atoms, b) for b in sketch.bonds if not is_arrow(b)]
+    for index, own in enumerate(touching):
+        is_methyl = atoms[index].symbol == "C" and len(own) == 1
+        if (
+            is_methyl
+            and fine_details.mark_on(crop, atoms[index], bond_length) == "*"
+            and is_bare(index)
+        ):
+            atoms[index] = replace(atoms[index], symbol=ATTACHMENT)
+    return _without_captions(Sketch(atoms, bonds), groups)
+
+
+def _without_kinks(sketch: Sketch, labels: LabelReader) -> tuple[Sketch, list[list[Bond]]]:
+    """A long bond is one bond, though a carbon could lie at its middle unwritten.
+
+    Also gives the bonds of each atom.
+    """
+    touching, points = sketch.bonds_by_atom(), list(map(position, sketch.atoms))
+    for index, (atom, bonds) in enumerate(zip(sketch.atoms, touching, strict=True)):
+        if (
+            len(bonds) == 2
+            and bonds[0].kind is bonds[1].kind is BondKind.SINGLE
+            and atom.symbol == "C"
+        ):
+            begin = bonds[0].begin + bonds[0].end - index
+            end = bonds[1].begin + bonds[1].end - index
+            bend = (points[index] - points[begin]) * (points[end] - points[index]).conjugate()
+            straight = abs(cmath.phase(bend)) < _STRAIGHT
+            if straight and not labels.line(atom.x, atom.y):
+                kept = [bond for bond in sketch.bonds if bond not in bonds]
+                kept.append(Bond(begin, end, confidence=bonds[0].confidence * bonds[1].confidence))
+                return _without_kinks(Sketch(sketch.atoms, kept).without({index}), labels)
+    return sketch, touching
+
+
+def _without_captions(sketch: Sketch, groups: Mapping[str, str] | None) -> Sketch:
+    """Text that stands alone and is no ion or solvent is left to be reported as stray ink."""
+    atoms = sketch.atoms
+    if all(atom.symbol != TEXT for atom in atoms):
+        return sketch
+    bonded = {atoms[end].label_id for bond in sketch.bonds for end in (bond.begin, bond.end)}
+    alone = [
+        i for i, atom in enumerate(atoms) if atom.symbol == TEXT and atom.label_id not in bonded
+    ]
+    return sketch.without({i for i in alone if not is_companion(atoms[i].text, groups)})

@@ -1,0 +1,39 @@
+"""A reader's folder: the shipped one, or a run. Importing this loads no network."""
+
+from functools import lru_cache
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from molxlate.io.digests import digest_files, last_written
+
+if TYPE_CHECKING:
+    from molxlate.reader.reader import Reader
+
+SHIPPED = Path(__file__).parent / "weights"
+GLANCE_NAMES = ("skimmer", "quick_linker")  # networks that a reader need not have
+
+
+def open_reader(folder: Path | None) -> "Reader":
+    """The reader of a run, or the shipped one. A process loads it only once."""
+    return _open(folder, last_written(folder, "*.onnx") if folder else 0)
+
+
+def reader_files(folder: Path) -> list[Path]:
+    """All that reading needs."""
+    return sorted(folder.glob("*.onnx"))
+
+
+def reader_identity(folder: Path | None) -> dict[str, str]:
+    """Stands for a reader's answers: it changes with its weights, and not with where they lie."""
+    files = reader_files(folder or SHIPPED)
+    return {
+        "model": digest_files(file for file in files if file.stem not in GLANCE_NAMES),
+        "glance": digest_files(file for file in files if file.stem in GLANCE_NAMES),
+    }
+
+
+@lru_cache(maxsize=2)
+def _open(folder: Path | None, _written: int) -> "Reader":
+    from molxlate.reader.reader import Reader
+
+    return Reader(folder)

@@ -1,0 +1,54 @@
+"""The networks' inputs, made alike in training and in reading."""
+
+import cv2
+import numpy as np
+from cv2.typing import MatLike
+from numpy.typing import NDArray
+
+from molxlate.images.geometry import rescaled, window
+from molxlate.reader.vocabulary import BOND_LENGTH, STRIP_BOND_LENGTH, STRIP_HEIGHT
+
+
+def at_working_scale(ink: NDArray[np.uint8], bond_length: float) -> NDArray[np.uint8]:
+    """A drawing that is nearly the right size is left sharp."""
+    scale = BOND_LENGTH / bond_length
+    return ink if 0.9 < scale < 1.12 else shrunk(ink, scale)
+
+
+def shrunk(ink: NDArray[np.uint8], scale: float) -> NDArray[np.uint8]:
+    """Rescaled, and darkened again if that has left the lines of a large picture faint."""
+    small = rescaled(ink, scale)
+    if scale > 0.3 or not (marked := small[small > 4]).size:
+        return small
+    return np.asarray(
+        cv2.convertScaleAbs(small, alpha=max(1, 90 / np.percentile(marked, 70))), np.uint8
+    )
+
+
+def inked_box(ink: NDArray[np.uint8]) -> tuple[int, int, int, int]:
+    """Left, top, width and height of the ink, leaving out lone specks."""
+    marked = cv2.threshold(ink, 24, 1, cv2.THRESH_BINARY)[1]
+    crowd = cv2.boxFilter(marked, -1, (7, 7), normalize=False, borderType=cv2.BORDER_CONSTANT)
+    left, top, width, height = cv2.boundingRect(cv2.threshold(crowd * marked, 2, 1, 0)[1])
+    return left, top, width, height
+
+
+def strip(
+    ink: NDArray[np.uint8], bond_length: float, left: float, middle: float, width: int
+) -> NDArray[np.uint8]:
+    """A line of text for the speller: `width` columns that start at pixel `left` of the ink."""
+    scale = STRIP_BOND_LENGTH / bond_length
+    top = middle - STRIP_HEIGHT / 2 / scale
+    column, row = int(left) - 2, int(top) - 2
+    cut: MatLike = window(ink, column, row, int(width / scale) + 5, int(STRIP_HEIGHT / scale) + 5)
+    zoom = scale
+    if scale < 0.25:  # a blur as wide as this would need takes seconds
+        shrink = int(0.5 / scale)
+        cut = cv2.resize(cut, None, fx=1 / shrink, fy=1 / shrink, interpolation=cv2.INTER_AREA)
+        zoom *= shrink
+    if zoom < 0.8:  # or sampling would miss thin strokes
+        cut = cv2.GaussianBlur(cut, (0, 0), 0.4 / zoom)
+    corner = (zoom - 1) / 2  # OpenCV measures from the middle of the first pixel
+    right, down = (column - left) * scale + corner, (row - top) * scale + corner
+    warp = np.array([[zoom, 0, right], [0, zoom, down]])
+    return np.asarray(cv2.warpAffine(cut, warp, (width, STRIP_HEIGHT)), np.uint8)

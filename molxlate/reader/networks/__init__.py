@@ -1,0 +1,1 @@
+"""The reader's networks in Keras. Reading on a CPU runs their ONNX exports instead."""

@@ -1,0 +1,48 @@
+"""The reader's networks on ONNX Runtime."""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import onnxruntime
+from numpy.typing import NDArray
+
+NAMES = ("gauge", "spotter", "linker", "speller")
+FORMAT, FORMAT_KEY = 1, "molxlate reader format"
+_TYPES = {"tensor(float)": np.float32, "tensor(int32)": np.int32, "tensor(uint8)": np.uint8}
+
+onnxruntime.disable_telemetry_events()  # its older builds for Windows heed no variable
+
+
+class OnnxNetwork:
+    """One ONNX file, loaded when it is first called. It takes and gives single examples."""
+
+    def __init__(self, folder: Path, name: str) -> None:
+        self.path = folder / f"{name}.onnx"
+        self._session: onnxruntime.InferenceSession | None = None
+        if not self.path.is_file():
+            raise FileNotFoundError(
+                f"{folder} holds no {self.path.name}: give a run of `molxlate train-reader`, "
+                "after `molxlate export-reader` if it was trained without TensorFlow"
+            )
+
+    def load(self) -> None:
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = 1  # there is a process on every core
+        options.enable_mem_pattern = False  # every image has its own size
+        try:
+            session = onnxruntime.InferenceSession(self.path, options, ["CPUExecutionProvider"])
+        except Exception as error:  # its errors share no narrower base
+            raise ValueError(f"{self.path} is not a model that can be opened: {error}") from error
+        if session.get_modelmeta().custom_metadata_map.get(FORMAT_KEY) != str(FORMAT):
+            raise ValueError(f"{self.path} is not a reader's network of format {FORMAT}")
+        self._inputs = {given.name: _TYPES[given.type] for given in session.get_inputs()}
+        self._session = session
+
+    def __call__(self, *arrays: NDArray[Any]) -> list[NDArray[Any]]:
+        if self._session is None:
+            self.load()
+        assert self._session is not None
+        pairs = zip(self._inputs.items(), arrays, strict=True)
+        feeds = {name: np.asarray(array, kind)[None] for (name, kind), array in pairs}
+        return [output[0] for output in self._session.run(None, feeds)]

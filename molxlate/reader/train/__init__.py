@@ -1,0 +1,1 @@
+"""Training the reader, distilling its glance, and exporting both to ONNX."""

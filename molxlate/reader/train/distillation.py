@@ -1,0 +1,127 @@
+"""Teaching the glance to give the full networks' answers."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+from molxlate.core.paths import StrPath
+from molxlate.io.digests import digest_files
+from molxlate.io.locks import claimed_folder
+from molxlate.io.outputs import copy_file
+from molxlate.nn.backend import Tensor, keras, ops
+from molxlate.nn.train.feed import prefetched
+from molxlate.nn.train.loop import train
+from molxlate.parallel.cores import usable_cores
+from molxlate.reader.folder import GLANCE_NAMES, SHIPPED
+from molxlate.reader.networks.convnets import Networks
+from molxlate.reader.networks.glance import Glance
+from molxlate.reader.networks.weights_file import (
+    GLANCE_WEIGHTS,
+    WEIGHTS,
+    load_weights,
+    save_weights,
+)
+from molxlate.reader.runtime import NAMES, OnnxNetwork
+from molxlate.reader.train.objective import wrong
+from molxlate.reader.train.run import check_run_folder, schedule
+from molxlate.reader.train.teacher_examples import CHUNK, HEADS, TeacherExamples
+from molxlate.synth.lettering import find_fonts
+from molxlate.synth.lists import read_entries
+from molxlate.synth.stream import DrawingStream
+
+_WEIGHTS = {"heat": 0.5, "offsets": 0.05, "features": 0.1}
+_WEIGHTS |= {"symbols": 1.5, "hydrogens": 0.3, "turns": 0.06}
+_SOFTER, _SOFTER_WEIGHT = 3, 0.25  # a temperature at which the teacher's second choices show
+
+
+def distil_reader(
+    molecules: StrPath,
+    run: StrPath,
+    *,
+    teacher: StrPath = SHIPPED,
+    steps: int = 8000,
+    rate: float = 7e-4,
+    minutes: float = math.inf,
+    finish_in_time: bool = False,
+    fonts: Sequence[StrPath] = (),
+    replay: int = 0,
+    seed: int = 0,
+) -> int:
+    """Make `run` a copy of the reader in the folder `teacher`, with a glance trained to match it.
+
+    It starts from the teacher's own glance, if there is one. Calling it again goes on from the
+    run's checkpoint. Returns the step reached.
+    """
+    molecules, run, teacher = Path(molecules), Path(run), Path(teacher)
+    plan = schedule(steps, rate, minutes, finish_in_time=finish_in_time)
+    with claimed_folder(run, "training"):
+        check_run_folder(run, inputs=[molecules, *map(Path, fonts)])
+        next(read_entries(molecules))  # an unreadable list should fail before the slow start
+        taught = [teacher / WEIGHTS, *(OnnxNetwork(teacher, name).path for name in NAMES)]
+        examples = TeacherExamples(
+            DrawingStream(molecules, CHUNK, seed, find_fonts(fonts)), teacher
+        )
+
+        keras.utils.set_random_seed(seed)
+        student = Student()
+        if (teacher / GLANCE_WEIGHTS).exists():
+            load_weights(student, teacher)
+        else:
+            student.inherit(load_weights(Networks(), teacher))
+
+        def publish() -> None:
+            for name in GLANCE_NAMES:
+                (run / f"{name}.onnx").unlink(missing_ok=True)
+            for file in taught:
+                copy_file(file, run / file.name)
+            save_weights(student, run)
+
+        identity = {
+            "model": "glance",
+            "teacher": digest_files(taught),
+            **examples.stream.identity(),
+        }
+        batches = partial(prefetched, examples, workers=max(1, usable_cores() - 1), replay=replay)
+        plan = replace(plan, muon=True, weight_decay=0)
+        step = train(student, batches, run, plan, identity, partial(print, flush=True), publish)
+        publish()  # an earlier call may have been cut off just after its last checkpoint
+    return step
+
+
+class Student(Glance):
+    """On `TeacherExamples`, gives the loss, its parts, and the share of graphs that agree."""
+
+    def call(self, batch: dict[str, Tensor], training: bool = False) -> dict[str, Tensor]:
+        heat, offsets, features = self.skimmer(batch)
+        known, present = batch["known"], batch["present"]
+        per_atom = 1 / ops.maximum(ops.sum(present), 1)
+        near = ops.sigmoid(batch["heat"]) * known
+        surprise = ops.binary_crossentropy(near, heat, from_logits=True)
+        surprise -= ops.binary_crossentropy(near, near)
+        losses = {
+            "heat": ops.sum(surprise * known) * per_atom + ops.sigmoid(heat[0, 0]),  # or on a blank
+            "offsets": ops.sum(near * ops.abs(offsets - batch["offsets"])) / (ops.sum(near) + 1),
+            "features": ops.sum(known * ops.square(features - batch["features"]))
+            / (ops.sum(ops.square(batch["features"])) + 1),
+        }
+
+        features = features, batch["grid"]
+        *atoms, neighbours, links, turns = self.linker(features, batch["points"], present)
+        linked = present[:, :, None] * ops.take_along_axis(present[:, None], neighbours, axis=2)
+        weights = [*[present * per_atom] * len(atoms), linked * per_atom, 1 / present.shape[0]]
+        for name, logits, weight in zip(HEADS, (*atoms, links, turns), weights, strict=True):
+            softer = _divergence(batch[name] / _SOFTER, logits / _SOFTER)
+            both = _divergence(batch[name], logits) + _SOFTER_WEIGHT * softer
+            losses[name] = ops.sum(both * weight)
+
+        mistakes = ops.sum(wrong(atoms[0], ops.argmax(batch["symbols"], -1)) * present, axis=1)
+        mistakes += ops.sum(wrong(links, ops.argmax(batch["links"], -1)) * linked, axis=(1, 2))
+        loss = sum(_WEIGHTS.get(name, 1) * part for name, part in losses.items())
+        return {"loss": loss, "agreed": ops.mean(ops.cast(mistakes == 0, "float32")), **losses}
+
+
+def _divergence(taught: Tensor, logits: Tensor) -> Tensor:
+    taught = ops.log_softmax(taught)
+    return ops.sum(ops.exp(taught) * (taught - ops.log_softmax(logits)), axis=-1)

@@ -1,0 +1,70 @@
+"""Fine-tuning batches: aligned drawings, and synthetic ones so that no other style is forgotten."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+from functools import lru_cache
+from pathlib import Path
+from random import Random
+
+import numpy as np
+
+from molxlate.core.errors import ImageError
+from molxlate.images.geometry import rescaled
+from molxlate.images.loader import load_frame
+from molxlate.nn.train.feed import Batch
+from molxlate.reader.train.examples import Examples, batch_of
+from molxlate.reader.train.finetune.alignments_file import Outcome, read_records, record_at
+from molxlate.synth.drawing import Drawing
+
+_EMPHASIS = 3  # how much more often a corrected pair is shown than one that was right already
+_STRETCH = 0.1
+
+
+@dataclass(frozen=True)
+class MixedExamples:
+    """Calling it gives the batch with that number: `own` aligned drawings, then the synthetic."""
+
+    data: Path
+    alignments: Path
+    own: int
+    synthetic: Examples
+
+    def __call__(self, number: int) -> Batch:
+        rng = Random(f"own {self.synthetic.stream.seed} {number}")
+        groups = _offsets(self.alignments, self.alignments.stat().st_mtime_ns)
+        right, corrected = groups[Outcome.RIGHT], groups[Outcome.CORRECTED]
+        chosen = rng.choices(
+            (right, corrected), (len(right), _EMPHASIS * len(corrected)), k=self.own
+        )
+        drawings = [_stretched(self.drawing(rng.choice(group)), rng) for group in chosen]
+        own, synthetic = batch_of(drawings, rng), self.synthetic(number)
+        return {name: np.concatenate([own[name], synthetic[name]]) for name in own}
+
+    def drawing(self, offset: int) -> Drawing:
+        record = record_at(self.alignments, offset)
+        path = self.data / record["image"]
+        try:
+            frame = load_frame(path)
+        except ImageError as error:
+            raise ValueError(f"{path} was aligned, but can no longer be read: {error}") from error
+        # Earlier releases aligned in the file's own pixels, square or not.
+        for ink in (np.rot90(each, record["turns"]) for each in (frame.ink, frame.stored)):
+            if list(ink.shape) == record["shape"]:
+                return Drawing.from_truth(np.ascontiguousarray(ink), record["drawing"])
+        raise ValueError(f"{path} has changed since it was aligned: give a new folder")
+
+
+@lru_cache(maxsize=1)
+def _offsets(alignments: Path, _modified: int) -> dict[Outcome, list[int]]:
+    offsets = defaultdict(list)
+    for offset, record in read_records(alignments):
+        offsets[record["outcome"]].append(offset)
+    return offsets
+
+
+def _stretched(drawing: Drawing, rng: Random) -> Drawing:
+    """Half stay as they are, since resampling blurs the very texture that is to be learnt."""
+    if rng.random() < 0.5:
+        return drawing
+    aspect = 1 + rng.uniform(-_STRETCH, _STRETCH)
+    return drawing.resized(rescaled(drawing.ink, aspect, 1 / aspect))

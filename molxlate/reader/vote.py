@@ -1,0 +1,94 @@
+"""Which views to take of a drawing, and what they amount to together."""
+
+import math
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from molxlate.chem.mixtures import count_structures
+from molxlate.reader.pose import Pose
+from molxlate.reader.view import Guess, View
+
+SURE = 0.8  # a probability that needs no second view
+HOPELESS = 0.002  # a probability that is not worth giving
+_MOST_CANDIDATES = 5
+_OTHER_SCALES = (0.85, 1.18, 0.68)
+_TURN_ODDS = (1, 0.5, 0.2, 0.5)  # of a picture needing each number of quarter turns
+
+Vote = tuple[
+    View, Guess
+]  # a molecule, with its probability over all views, and the clearest view of it
+
+
+def poses_to_try(gauged: Pose, views: Sequence[View]) -> Iterator[Pose]:
+    """The poses worth trying, given the views that the caller adds meanwhile."""
+    yield gauged
+    if views:
+        if views[0].measured.turns != gauged.turns or _is_misjudged(views[0]):
+            yield views[0].measured
+        best = max(views, key=_merit)
+        flipped = best.pose._replace(turns=(best.pose.turns + 2) % 4)
+        if _may_be_upside_down(best) and all(view.pose.turns != flipped.turns for view in views):
+            yield flipped
+    base = max(views, key=_weight).pose if views else gauged
+    for factor in _OTHER_SCALES:
+        merit = max(map(_merit, views), default=0)
+        crowded = len(views) > 1 and len(views[-1].evidence.points) > 100  # and so slow to read
+        if merit >= SURE or (crowded and merit < HOPELESS):
+            return
+        yield base._replace(bond_length=base.bond_length * factor)
+        if views and _is_misjudged(views[-1], 0.8):
+            yield views[-1].measured
+
+
+def vote(views: Sequence[View]) -> list[Vote]:
+    """The likeliest few molecules, in order."""
+    weights = list(map(_weight, views))
+    probabilities = defaultdict[str, float](float)
+    clearest: dict[str, Vote] = {}
+    for view, weight in zip(views, weights, strict=True):
+        for guess in view.guesses:
+            key = guess.molecule.key
+            probabilities[key] += guess.probability * weight / sum(weights)
+            if key not in clearest or guess.probability > clearest[key][1].probability:
+                clearest[key] = view, guess
+    return [
+        (clearest[key][0], replace(clearest[key][1], probability=probability))
+        for key, probability in sorted(probabilities.items(), key=lambda entry: -entry[1])
+    ][:_MOST_CANDIDATES]
+
+
+def least_expected_distance(votes: Sequence[Vote]) -> Vote:
+    """The best entry for the competition, which scores an edit distance."""
+    from Levenshtein import distance  # `predict` starts sooner without it
+
+    def expected(entry: Vote) -> float:
+        inchi = entry[1].molecule.inchi
+        return sum(other.probability * distance(inchi, other.molecule.inchi) for _, other in votes)
+
+    return min(votes, key=expected)
+
+
+def _is_misjudged(view: View, tolerance: float = 0.25) -> bool:
+    return abs(math.log(view.evidence.bond_length / view.pose.bond_length)) > tolerance
+
+
+def _may_be_upside_down(view: View) -> bool:
+    """O, N, S and H look the same either way, so there may be no telling but to try."""
+    spelt = any(atom.text for atom in view.guesses[0].sketch.atoms)
+    return bool(view.evidence.turn_costs[2] < 5) and _merit(view) < (0.98 if spelt else SURE)
+
+
+def _merit(view: View) -> float:
+    """A senseless label, or a molecule in pieces, suggests a wrong scale or turn."""
+    best = view.guesses[0]
+    probability = best.probability * (0.001 if _is_misjudged(view, 0.8) else 1)
+    if best.molecule.inchi and count_structures(best.molecule.smiles) == 1:
+        return probability
+    return probability * (0.05 if view.pose.turns == 2 else 0.3)
+
+
+def _weight(view: View) -> float:
+    """A view counts for more the surer it is, and the more upright its letters seemed."""
+    upright = (0.02 + math.exp(-view.evidence.turn_costs[0])) * _TURN_ODDS[view.pose.turns]
+    return math.sqrt(_merit(view)) * upright + 1e-9

@@ -1,0 +1,90 @@
+"""Molecules laid out as they were drawn, for notebooks, the report and the app."""
+
+from base64 import b64encode
+from cmath import phase
+from collections.abc import Mapping, Sequence
+from html import escape
+from math import pi
+from statistics import mode
+
+from rdkit import Chem, rdBase
+from rdkit.Chem.Draw import rdMolDraw2D
+
+from molxlate.chem.sketch import Atom, Bond
+
+WIDTH, HEIGHT = 460, 300  # of a picture on a page
+LONGEST_BOND = 45  # in pixels: ethanol should not fill the picture
+
+_KEEP_KEKULE = Chem.SANITIZE_ALL ^ Chem.SANITIZE_SETAROMATICITY
+
+
+def card_html(molecule: Chem.Mol | None, facts: Mapping[str, str]) -> str:
+    """A molecule above a table of what is known of it."""
+    rows = "".join(
+        f'<tr><th>{name}</th><td style="text-align:left"><code>{escape(text)}</code></td></tr>'
+        for name, text in facts.items()
+        if text
+    )
+    return f"<div>{molecule_html(molecule)}<table>{rows}</table></div>"
+
+
+def from_molfile(molfile: str) -> Chem.Mol | None:
+    """A molecule that keeps a molfile's own hydrogens, double bonds, wedges and labels."""
+    with rdBase.BlockLogs():
+        molecule = Chem.MolFromMolBlock(molfile, sanitize=False, removeHs=False)
+        if not molecule or not molecule.GetNumAtoms():
+            return None
+        if Chem.SanitizeMol(molecule, _KEEP_KEKULE, catchErrors=True):
+            return None
+    Chem.ReapplyMolBlockWedging(molecule)
+    for atom in molecule.GetAtoms():
+        if atom.HasProp("molFileAlias"):
+            atom.SetProp("_displayLabel", atom.GetProp("molFileAlias"))
+    return molecule
+
+
+def as_drawn(molfile: str, atoms: Sequence[Atom], bonds: Sequence[Bond]) -> Chem.Mol | None:
+    """A reading's molecule. Its molfile is upright, so it is turned back as the picture lies."""
+    molecule = from_molfile(molfile)
+    if molecule is None or not bonds:
+        return molecule
+    conformer = molecule.GetConformer()
+    points = conformer.GetPositions()  # (atoms, 3), with y pointing up
+    upright = points[:, 0] + 1j * points[:, 1]
+    ends = [(atoms[bond.begin], atoms[bond.end]) for bond in bonds]
+    # A molfile lists the drawn bonds first and in order, less those that lie within one label.
+    drawn = [
+        complex(end.x - begin.x, begin.y - end.y)
+        for begin, end in ends
+        if begin.label_id is None or begin.label_id != end.label_id
+    ]
+    written = [
+        upright[bond.GetEndAtomIdx()] - upright[bond.GetBeginAtomIdx()]
+        for bond in molecule.GetBonds()
+    ]
+    # To the nearest quarter turn: in pixels that are not square, the drawn angles are skewed.
+    turns = [phase(a * b.conjugate()) / (pi / 2) for a, b in zip(drawn, written, strict=False)]
+    turned = upright * 1j ** mode([round(turn) % 4 for turn in turns] or [0])
+    points[:, 0], points[:, 1] = turned.real, turned.imag
+    conformer.SetPositions(points)
+    return molecule
+
+
+def molecule_svg(molecule: Chem.Mol) -> str:
+    """A picture of a molecule from `from_molfile`."""
+    canvas = rdMolDraw2D.MolDraw2DSVG(WIDTH, HEIGHT)
+    options = canvas.drawOptions()
+    options.prepareMolsBeforeDrawing = False  # it would choose wedges and double bonds afresh
+    options.fixedBondLength, options.bondLineWidth = LONGEST_BOND / 1.5, 1.5
+    options.updateAtomPalette({9: (0, 0.55, 0.6), 16: (0.65, 0.55, 0), 17: (0, 0.55, 0)})  # darker
+    canvas.DrawMolecule(molecule)
+    canvas.FinishDrawing()
+    return str(canvas.GetDrawingText())
+
+
+def molecule_html(molecule: Chem.Mol | None) -> str:
+    if molecule is None:
+        return ""
+    # Inside an <img>, no label that was read from a drawing can act as markup.
+    svg = b64encode(molecule_svg(molecule).encode()).decode()
+    return f'<img alt="the molecule" src="data:image/svg+xml;base64,{svg}">'

@@ -1,0 +1,128 @@
+"""Training the pair scorer, on all but one fold of the anchors."""
+
+import math
+import time
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import cache, partial
+from os import PathLike
+from pathlib import Path
+
+import numpy as np
+
+from molxlate.core.paths import StrPath
+from molxlate.io.locks import claimed_folder
+from molxlate.nn import devices
+from molxlate.nn.backend import keras
+from molxlate.nn.train.feed import Batch
+from molxlate.nn.train.folder import CHECKPOINT, claimed_run
+from molxlate.studies import runs
+from molxlate.studies.batches import shuffled_batches
+from molxlate.studies.fit import Course, Report, Summary, digest_of, fit, print_now
+from molxlate.studies.match.config import MatchConfig
+from molxlate.studies.match.encoders import ENCODER, load_encoder
+from molxlate.studies.match.pairs import Pairs, folds_of, pairs_of, read_titles
+from molxlate.studies.match.scorer import Scorer, Seen
+from molxlate.studies.match.sequences import Layout
+from molxlate.studies.measures import pearson
+from molxlate.studies.runs import STUDY
+
+_LONE_TO_A_GROUP = 6  # so many single pairs have about as many tokens as a sheet of siblings
+
+
+def train_match(
+    pairs: Pairs,
+    run: StrPath,
+    config: MatchConfig | None = None,
+    *,
+    titles: StrPath | None = None,
+    minutes: float = math.inf,
+    report: Report = print_now,
+) -> Summary:
+    """Train on rated pairs, or go on in `run`. `titles` is a table of `code` and `title`."""
+    config, run = config or MatchConfig(), Path(run)
+    inputs = [Path(path) for path in (pairs, titles) if isinstance(path, str | PathLike)]
+    pairs = pairs_of(pairs, rated=True)
+    fold = folds_of(pairs, config.folds)
+    held = {anchor for anchor in fold if fold[anchor] == config.fold and config.folds > 1}
+    training = [pair for pair in pairs if pair.anchor.casefold() not in held]
+    validation = [pair for pair in pairs if pair.anchor.casefold() in held]
+    contexts = {pair.context.casefold() for pair in pairs}
+    seen = Seen(sorted(fold.keys() - held), sorted(contexts), _useful_titles(titles, contexts))
+
+    with claimed_run(run, inputs), devices.all_devices(config.precision):
+        keras.utils.set_random_seed(config.seed)
+        is_begun = all((run / name).exists() for name in (CHECKPOINT, STUDY, ENCODER))
+        source = str(run.absolute() / ENCODER) if is_begun else config.encoder
+        encoder = load_encoder(source, dropout=config.dropout, with_weights=not is_begun)
+        scorer = Scorer(config, encoder, seen)
+        layout = Layout(training, config, seen.titles, scorer.tokenizer)
+        if validation:  # a pair that is too long should fail now
+            Layout(validation, config, seen.titles, scorer.tokenizer)
+
+        def validate() -> dict[str, float]:
+            found = pearson(scorer.score(validation), [pair.score for pair in validation])
+            return {"distance": 1 - found, "pearson": found}
+
+        @cache
+        def describe() -> None:
+            if not is_begun:
+                encoder.save_layout(run / ENCODER)
+            runs.describe(run, "match", config, seen=seen._asdict())
+
+        epoch = partial(_epoch, layout, len(training), config)
+        digest = digest_of([*pairs, seen.titles])
+        course = Course(epoch, len(training), digest, validate if validation else None)
+        return fit(scorer.network, course, run, config, describe, minutes, report)
+
+
+def train_folds(
+    pairs: Pairs,
+    folder: StrPath,
+    config: MatchConfig | None = None,
+    *,
+    titles: StrPath | None = None,
+    minutes: float = math.inf,
+    report: Report = print_now,
+) -> list[Summary]:
+    """A run for each fold, as `folder`/fold-0 and so on, until the time is up."""
+    config, deadline = config or MatchConfig(), time.monotonic() + 60 * minutes
+    pairs, summaries = pairs_of(pairs, rated=True), list[Summary]()
+    with claimed_folder(Path(folder), "training"):
+        if (Path(folder) / STUDY).exists():
+            raise ValueError(f"{folder} is a run of one fold: give a new folder")
+        for fold in range(config.folds):
+            run, own = Path(folder, f"fold-{fold}"), config.but(fold=fold)
+            left = max((deadline - time.monotonic()) / 60, 1e-9)
+            # It takes its name only once finished, and so never drags the others' mean down.
+            draft = run if run.exists() else run.with_name(f"unfinished-{run.name}")
+            summary = train_match(pairs, draft, own, titles=titles, minutes=left, report=report)
+            if not summary.finished:
+                return [*summaries, summary]
+            summaries.append(replace(summary, run=draft.rename(run)))
+    return summaries
+
+
+def _epoch(
+    layout: Layout, pairs: int, config: MatchConfig, rng: np.random.Generator
+) -> Iterator[Batch]:
+    """A scorer that had only ever seen groups would misjudge a pair that comes alone."""
+    seed, size = int(rng.integers(2**31)), devices.divisible(config.batch_size)
+    count = 0 if config.siblings == "none" else int(config.alone * pairs)
+    lone = layout.alone(rng.choice(pairs, count, replace=False).tolist(), seed)
+    batches = [
+        ([sheets[row] for row in rows], length)
+        for sheets, many in ((layout.sheets(seed), size), (lone, _LONE_TO_A_GROUP * size))
+        if sheets
+        for rows, length in shuffled_batches([len(sheet.tokens) for sheet in sheets], many, rng)
+    ]
+    return (layout.batch(*batches[place]) for place in rng.permutation(len(batches)))
+
+
+def _useful_titles(path: StrPath | None, contexts: set[str]) -> dict[str, str]:
+    """Those of codes as long as the contexts: the whole classification has a quarter million."""
+    titles = read_titles(path) if path else {}
+    if path and contexts.isdisjoint(titles):
+        raise ValueError(f"{path} has a title for none of the contexts, such as {min(contexts)!r}")
+    lengths = set(map(len, contexts))
+    return {code: title for code, title in titles.items() if len(code) in lengths}

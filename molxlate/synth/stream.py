@@ -1,0 +1,98 @@
+"""An endless, seeded supply of clean drawings to train on, which can be kept on disk."""
+
+import hashlib
+import json
+from dataclasses import dataclass
+from functools import cache, lru_cache
+from pathlib import Path
+from random import Random
+from typing import Any
+
+import numpy as np
+
+from molxlate.core.version import __version__
+from molxlate.io.outputs import whole_binary_file
+from molxlate.synth.drawing import Drawing
+from molxlate.synth.lists import read_molecules
+from molxlate.synth.molecules import NATURAL, SMALL, UndrawableError, sample
+from molxlate.synth.styles import SHARES, Style, draw
+
+CACHED_DRAWINGS = 200_000  # about 2 GB; past these, a cache is used again from its start
+_FAVOURED = {Style.DATABASE: NATURAL, Style.HAND: SMALL}
+_PATIENCE = 1000  # failures in a row before a list is given up on
+
+
+def _molecules(path: Path) -> list[str]:
+    return _read_once(path, path.stat().st_mtime_ns)
+
+
+@lru_cache(maxsize=1)
+def _read_once(path: Path, _modified: int) -> list[str]:
+    return read_molecules(path)
+
+
+def digest(path: Path) -> str:
+    """Stands for a file's contents."""
+    return _hash_once(path, path.stat().st_mtime_ns)  # a notebook may rewrite it between runs
+
+
+@cache
+def _hash_once(path: Path, _modified: int) -> str:
+    return hashlib.sha256(path.read_bytes()).hexdigest()[:16]
+
+
+@dataclass(frozen=True)
+class DrawingStream:
+    """Drawings come in numbered shelves of `chunk_size`."""
+
+    molecules: Path
+    chunk_size: int
+    seed: int = 0
+    fonts: tuple[Path, ...] = ()
+    cache: Path | None = None
+
+    def identity(self) -> dict[str, Any]:
+        """All that decides what is drawn."""
+        return {
+            "molecules": digest(self.molecules),
+            "fonts": [digest(font) for font in self.fonts],
+            "seed": self.seed,
+        }
+
+    def chunk(self, number: int) -> list[tuple[Style, Drawing]]:
+        if self.cache is None:
+            return self._draw(number)
+        number %= CACHED_DRAWINGS // self.chunk_size
+        recipe = json.dumps([__version__, SHARES, self.chunk_size, self.identity()])
+        path = self.cache / hashlib.sha256(recipe.encode()).hexdigest()[:16] / f"{number}.npz"
+        if not path.exists():
+            _save(path, self._draw(number))
+        return _load(path)
+
+    def _draw(self, number: int) -> list[tuple[Style, Drawing]]:
+        rng, molecules = Random(f"draw {self.seed} {number}"), _molecules(self.molecules)
+        styles = rng.choices(list(SHARES), list(SHARES.values()), k=self.chunk_size)
+        return [(style, self._draw_one(molecules, style, rng)) for style in styles]
+
+    def _draw_one(self, molecules: list[str], style: Style, rng: Random) -> Drawing:
+        for _ in range(_PATIENCE):
+            try:
+                molecule = sample(molecules, rng, _FAVOURED.get(style, ()))
+                return draw(molecule, style, rng, fonts=self.fonts, faithful=False)
+            except UndrawableError:
+                continue
+        raise ValueError(f"{self.molecules} holds hardly any molecules that can be drawn")
+
+
+def _save(path: Path, chunk: list[tuple[Style, Drawing]]) -> None:
+    truths = [drawing.truth() | {"ink": style} for style, drawing in chunk]
+    with whole_binary_file(path, sync=False) as file:
+        np.savez_compressed(file, *(d.ink for _, d in chunk), truths=json.dumps(truths).encode())
+
+
+def _load(path: Path) -> list[tuple[Style, Drawing]]:
+    with np.load(path) as stored:
+        return [
+            (Style(truth.pop("ink")), Drawing.from_truth(stored[f"arr_{place}"], truth))
+            for place, truth in enumerate(json.loads(stored["truths"].item()))
+        ]

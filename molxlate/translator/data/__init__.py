@@ -1,0 +1,1 @@
+"""Images and labels to records, and records or molecules to batches."""

@@ -1,0 +1,99 @@
+"""Shards to batches with `tf.data`. Importing this imports TensorFlow.
+
+Every random choice is a function of the seed and a position. `Dataset.shuffle` is of no use here:
+it also depends on TensorFlow's global seed, and has to be run through every earlier epoch.
+"""
+
+from collections.abc import Generator, Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+from molxlate.translator.data.augmentation import augmented
+from molxlate.translator.data.examples import Batch, Example
+from molxlate.translator.data.shards import parsed, tf
+from molxlate.translator.tokens import PAD
+
+_OPEN_SHARDS = 16
+_WINDOW = 16_384  # records that are shuffled together: about 30 MB
+_FOR_EVER = 2**62
+_ORDER, _AUGMENTATION = 0, 1  # streams of random numbers
+
+
+def examples(files: Sequence[str], limit: int | None) -> Iterator[Example]:
+    with tf.device("CPU"):
+        records = tf.data.TFRecordDataset(tf.constant(files, tf.string))
+        dataset = records.take(-1 if limit is None else limit).map(parsed, tf.data.AUTOTUNE)
+        stream = dataset.as_numpy_iterator()
+    with _reading(files):
+        for one in stream:
+            yield Example(one["image_id"].decode(), one["image"][..., 0], one["inchi"].decode())
+
+
+def batches(
+    files: Sequence[str],
+    *,
+    count: int,
+    longest: int,
+    first_step: int,
+    batch_size: int,
+    seed: int,
+    augment: bool,
+) -> Generator[Batch, None, None]:
+    """Batches from `first_step` on. One that straddles two epochs takes from both."""
+    position = first_step * batch_size
+    first_epoch, passed = divmod(position, count)
+
+    def example(place: Any, record: Any) -> dict[str, Any]:
+        features = parsed(record)
+        image, tokens = features["image"][..., 0], tf.cast(features["tokens"], tf.int32)
+        return {
+            "image": augmented(image, _key((seed, _AUGMENTATION), place)) if augment else image,
+            "tokens": tf.pad(tokens, [[0, longest - tf.size(tokens)]], constant_values=PAD),
+        }
+
+    with tf.device("CPU"):
+        stream = (
+            tf.data.Dataset.range(first_epoch, _FOR_EVER)
+            .flat_map(lambda epoch: _epoch(files, _key((seed, _ORDER), epoch)))
+            .skip(passed)
+            .enumerate(position)
+            .map(example, tf.data.AUTOTUNE, deterministic=True)
+            .batch(batch_size)
+            .prefetch(2)
+            .as_numpy_iterator()
+        )
+    with _reading(files):
+        yield from stream
+
+
+def _epoch(files: Sequence[str], key: Any) -> Any:
+    """Every record once, still encoded: shards in a random order, mixed a window at a time."""
+    return (
+        tf.data.Dataset.from_tensor_slices(_shuffled(tf.constant(files), key))
+        .interleave(tf.data.TFRecordDataset, cycle_length=_OPEN_SHARDS)
+        .batch(_WINDOW)
+        .enumerate()
+        .map(lambda number, window: _shuffled(window, _key(key, number)))
+        .prefetch(int(len(files) > _OPEN_SHARDS))  # a large set is read while the last is used
+        .unbatch()
+    )
+
+
+def _shuffled(values: Any, key: Any) -> Any:
+    lots = tf.random.stateless_uniform(tf.shape(values), key, dtype=tf.float64)
+    return tf.gather(values, tf.argsort(lots))
+
+
+def _key(parent: Any, number: Any) -> Any:
+    return tf.random.fold_in(tf.convert_to_tensor(parent, tf.int64), number)
+
+
+@contextmanager
+def _reading(files: Sequence[str]) -> Iterator[None]:
+    try:
+        yield
+    except (tf.errors.DataLossError, tf.errors.NotFoundError) as error:
+        raise ValueError(
+            f"{files[0]} or a shard beside it is damaged or gone: "
+            "copy the folder again, or run `molxlate preprocess --overwrite`"
+        ) from error

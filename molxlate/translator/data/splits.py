@@ -1,0 +1,91 @@
+"""The competition's tables to the images of each split, in the order in which they are stored."""
+
+import hashlib
+import re
+from collections.abc import Iterable
+from pathlib import Path
+from typing import NamedTuple
+
+from molxlate.core.competition import LABELS, SAMPLE
+from molxlate.io.tables import Row, read_rows
+from molxlate.translator.data.manifest import SPLITS
+
+_NO_FILE_NAME = re.compile(r"[/\\\0]")
+
+
+class Skip(NamedTuple):
+    """A row that is in no shard, and why."""
+
+    split: str
+    image_id: str
+    line: int  # in its table
+    cause: str
+
+
+class Listing(NamedTuple):
+    rows: dict[str, list[Row]]  # by split; test rows have no label
+    skips: list[Skip]
+    digest: str  # of the ids and labels in `rows`, however their tables are laid out
+
+
+def list_images(data: Path, validation: float, limit: int | None) -> Listing:
+    """Labelled rows are ordered by a hash of their id, so that any run of them is a fair sample."""
+    if not (data / LABELS).is_file():
+        raise ValueError(
+            f"{data} is not a folder that holds {LABELS}: give the competition's folder, "
+            "or one that `molxlate synth` wrote"
+        )
+
+    def split_of(row: Row) -> str:
+        return "validation" if is_held_out(row.image_id, validation) else "train"
+
+    rows: dict[str, list[Row]] = {split: [] for split in SPLITS}
+    labelled, faults = _usable(read_rows(data / LABELS))
+    if not labelled:
+        raise ValueError(f"{data / LABELS} lists no image that can be used")
+    skips = [Skip(split_of(row), row.image_id, row.line, cause) for row, cause in faults]
+    labelled.sort(key=lambda row: lot(row.image_id, "order"))
+    for row in labelled[:limit]:
+        rows[split_of(row)].append(row)
+
+    if (data / SAMPLE).is_file():
+        tests, faults = _usable(Row(row.line, row.image_id, "") for row in read_rows(data / SAMPLE))
+        rows["test"] = tests[:limit]
+        skips += [Skip("test", row.image_id, row.line, cause) for row, cause in faults]
+
+    digest = hashlib.sha256()
+    for split_rows in rows.values():
+        for row in split_rows:
+            digest.update(f"{row.image_id}\t{row.inchi}\n".encode())
+    return Listing(rows, skips, digest.hexdigest()[:16])
+
+
+def lot(key: str, purpose: str) -> float:
+    """A number from 0 to 1 that looks random, and depends on nothing but its arguments."""
+    return int.from_bytes(hashlib.sha256(f"{purpose} {key}".encode()).digest()[:6]) / 2**48
+
+
+def is_held_out(key: str, fraction: float) -> bool:
+    """Whatever else is listed. What a fraction holds out, any larger one does too."""
+    return lot(key, "validation") < fraction
+
+
+def _usable(rows: Iterable[Row]) -> tuple[list[Row], list[tuple[Row, str]]]:
+    """One row for each id, and the others with their faults. Labels that disagree all go."""
+    firsts: dict[str, Row] = {}
+    disputed: dict[str, Row] = {}
+    faults = []
+    for row in rows:
+        if _NO_FILE_NAME.search(row.image_id):
+            faults.append((row, "the id is not the name of a file"))
+        elif (first := firsts.setdefault(row.image_id, row)) is row:
+            continue
+        elif first.inchi == row.inchi:
+            faults.append((row, f"duplicate id: it repeats line {first.line}"))
+        else:
+            faults.append((row, f"duplicate id: line {first.line} gives it another label"))
+            disputed.setdefault(row.image_id, row)
+    for image_id, other in disputed.items():
+        cause = f"duplicate id: line {other.line} gives it another label"
+        faults.append((firsts.pop(image_id), cause))
+    return list(firsts.values()), sorted(faults)

@@ -1,0 +1,1 @@
+"""The translator's model: trunk, encoder, decoder and refiner, and the search over its tokens."""

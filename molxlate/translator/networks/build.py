@@ -1,0 +1,90 @@
+"""Networks built afresh from pretrained parts, or as a run's folder holds them."""
+
+from pathlib import Path
+from typing import Any
+
+from molxlate.core.platforms import find_efficientnet
+from molxlate.nn import checkpoint
+from molxlate.nn.backend import keras
+from molxlate.nn.best import BEST, load_best
+from molxlate.nn.train.folder import CHECKPOINT
+from molxlate.reader.folder import SHIPPED
+from molxlate.reader.networks.convnets import Networks
+from molxlate.reader.networks.weights_file import load_weights
+from molxlate.translator.canvas import Size
+from molxlate.translator.config import Config
+from molxlate.translator.networks import trunks
+from molxlate.translator.networks.network import TranslatorNetwork
+from molxlate.translator.networks.refiner import Refiner
+from molxlate.translator.spec import ModelSpec
+from molxlate.translator.tokens import Vocabulary
+
+REFINER = "refiner"  # a folder in a run
+
+
+def new_network(
+    config: Config, image_size: Size, vocabulary: Vocabulary
+) -> tuple[TranslatorNetwork, ModelSpec]:
+    """Random weights, but for a pretrained trunk."""
+    pretrained, layout = None, {}
+    if config.encoder == "efficientnet":
+        pretrained = trunks.pretrained_backbone(config.weights or find_efficientnet())
+        layout = trunks.backbone_layout(pretrained)
+        if _outline(trunks.blank_backbone(layout)) != _outline(pretrained):
+            raise ValueError(
+                f"KerasHub cannot rebuild {config.weights} from its config, so a run could not be "
+                "opened: choose a plain EfficientNet, B0 to B5"
+            )
+    elif config.encoder == "reader":
+        pretrained = load_weights(Networks(), Path(config.weights or SHIPPED))
+    keras.utils.set_random_seed(config.seed)
+    spec = ModelSpec(config, image_size, vocabulary, layout)
+    return blank_network(spec, pretrained), spec
+
+
+def _outline(model: keras.Model) -> tuple[int, list[Any]]:
+    return len(model.layers), [weight.shape for weight in model.weights]
+
+
+def blank_network(spec: ModelSpec, pretrained: keras.Model | None = None) -> TranslatorNetwork:
+    config = spec.config
+    if config.encoder == "efficientnet":
+        backbone = pretrained or trunks.blank_backbone(spec.backbone)
+        trunk = trunks.EfficientNetTrunk(backbone, config.level)
+    elif config.encoder == "reader":
+        trunk = trunks.ReaderTrunk(pretrained or Networks(), config.points)
+    else:
+        trunk = trunks.TokensToTokenTrunk(config.width)
+    return TranslatorNetwork(config, len(spec.vocabulary), trunk)
+
+
+def load_network(run: Path) -> tuple[TranslatorNetwork, ModelSpec]:
+    """With its best weights, the trunk's among them."""
+    spec = ModelSpec.load(run)
+    if not (run / BEST).is_file():
+        raise ValueError(f"{run} has no weights yet: train it to its first checkpoint")
+    network = blank_network(spec)
+    load_best(network, run)
+    return network, spec
+
+
+def load_refiner(run: Path, spec: ModelSpec) -> Refiner:
+    if not (run / REFINER / BEST).is_file() or not refines(run / REFINER, run):
+        raise ValueError(f"{run} has no refiner for its weights: train it with refiner_steps set")
+    trained = checkpoint.load_header(run / REFINER / CHECKPOINT)["identity"]
+    refiner = Refiner(trained["refiner_width"], len(spec.vocabulary))
+    load_best(refiner, run / REFINER)
+    return refiner
+
+
+def refiner_identity(run: Path) -> dict[str, Any]:
+    """A refiner learns the mistakes of one set of weights."""
+    best = checkpoint.load_header(run / BEST)
+    return {"model": "refiner", "translator": [best[key] for key in ("step", "seconds", "weights")]}
+
+
+def refines(folder: Path, run: Path) -> bool:
+    """Whether `folder` holds a refiner for the best weights of `run`."""
+    path = folder / CHECKPOINT
+    identity = checkpoint.load_header(path)["identity"] if path.exists() else {}
+    return bool(refiner_identity(run).items() <= identity.items())
