@@ -15,7 +15,6 @@ Pixels: TypeAlias = NDArray[np.uint8]
 _LARGE = 2_000_000  # bytes
 _MIN_CONTRAST = 24  # of 255; the grain of an empty scan or JPEG stays below it
 _PALE = 150  # RDKit's pink highlight reaches 128, and its palest element, cyan F, 204
-_WIDER_THAN_A_FAINT_STROKE = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (5, 5))
 _NEIGHBOURS = np.ones((3, 3), np.uint8)
 _WIDER_THAN_ANY_STROKE = np.ones((21, 21), np.uint8)
 
@@ -32,21 +31,19 @@ def to_ink(pixels: Pixels) -> Pixels:
         darker, lighter = darker + paper - int(plane.min()), lighter + int(plane.max()) - paper
 
     # The channel furthest from the paper counts: by brightness alone, yellow would barely show.
-    ink = reduce(
-        np.maximum,
-        (
-            _less(~plane, 255 - paper) if darker >= lighter else _less(plane, paper)
-            for plane, paper in zip(planes, papers, strict=True)
-        ),
-    )
+    inks = [
+        _less(~plane, 255 - paper) if darker >= lighter else _less(plane, paper)
+        for plane, paper in zip(planes, papers, strict=True)
+    ]
+    ink = reduce(np.maximum, inks)
+    if len(inks) > 1:
+        ink = _without_highlights(ink, inks)
     contrast = int(ink.max())
     if contrast < _MIN_CONTRAST:
         raise ImageError("image is blank")
     if contrast < 255:
         ink = np.asarray(cv2.convertScaleAbs(ink, alpha=255 / contrast), np.uint8)
-    if _has_broad_patches(ink):
-        ink = _on_even_paper(ink)
-    return _without_highlights(ink) if len(planes) > 1 else ink
+    return _on_even_paper(ink) if _has_broad_patches(ink) else ink
 
 
 def _planes(pixels: Pixels) -> list[Pixels]:
@@ -130,10 +127,28 @@ def _border(ink: Pixels) -> NDArray[np.bool_]:
     return np.asarray(cv2.dilate(is_border[marks], np.ones((7, 7))) > 0)
 
 
-def _without_highlights(ink: Pixels) -> Pixels:
-    """Treat broad pale patches as paper. The pale edges of strokes are narrow, and stay."""
-    patches = cv2.morphologyEx(ink, cv2.MORPH_OPEN, _WIDER_THAN_A_FAINT_STROKE)
-    return _lifted(ink, np.asarray(patches, np.uint8))
+def _without_highlights(ink: Pixels, channels: list[Pixels]) -> Pixels:
+    """Take for paper each broad patch of colour that has strokes on it. A coloured wedge has none.
+
+    Even under the strongest colour, strokes show in the channels that it leaves pale.
+    """
+    side = 5 + 2 * (min(ink.shape) // 600)  # the strokes of a large picture are wide too
+    disc = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (side, side))
+    if cv2.erode(ink, disc).max() < _MIN_CONTRAST:
+        return ink
+    patches = [
+        np.asarray(cv2.morphologyEx(own, cv2.MORPH_OPEN, disc), np.uint8) for own in channels
+    ]
+    pairs = zip(channels, patches, strict=True)
+    strokes = reduce(np.maximum, (_lifted(own, patch) * (patch <= _PALE) for own, patch in pairs))
+    is_tinted = (reduce(np.maximum, patches) > 0) & (reduce(np.minimum, patches) <= _PALE)
+    count, regions = cv2.connectedComponents(is_tinted.view(np.uint8))
+    # Where the strokes of a coloured letter meet there is a patch too, but only a small one.
+    inside = cv2.erode(is_tinted.view(np.uint8), disc, iterations=2).view(np.bool_)
+    stroked = np.bincount(
+        np.asarray(regions, np.int32)[inside & (strokes > _PALE // 2)], minlength=count
+    )
+    return np.where((stroked > 2 * side)[regions], strokes, ink)
 
 
 def _lifted(ink: Pixels, patches: Pixels) -> Pixels:

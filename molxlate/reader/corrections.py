@@ -35,7 +35,7 @@ def corrected(
 
     bonds = [fine_details.with_fine_hashes(crop, atoms, b) for b in sketch.bonds if not is_arrow(b)]
     for index, own in enumerate(touching):
-        is_methyl = atoms[index].symbol == "C" and len(own) == 1
+        is_methyl = atoms[index].symbol == "C" and [bond.kind for bond in own] == [BondKind.SINGLE]
         if (
             is_methyl
             and fine_details.mark_on(crop, atoms[index], bond_length) == "*"

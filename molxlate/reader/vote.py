@@ -10,6 +10,7 @@ from molxlate.reader.pose import Pose
 from molxlate.reader.view import Guess, View
 
 SURE = 0.8  # a probability that needs no second view
+_UNLIKELY = 0.2
 HOPELESS = 0.002  # a probability that is not worth giving
 _MOST_CANDIDATES = 5
 _OTHER_SCALES = (0.85, 1.18, 0.68)
@@ -76,6 +77,8 @@ def _is_misjudged(view: View, tolerance: float = 0.25) -> bool:
 def _may_be_upside_down(view: View) -> bool:
     """O, N, S and H look the same either way, so there may be no telling but to try."""
     spelt = any(atom.text for atom in view.guesses[0].sketch.atoms)
+    if view.guesses[0].probability < _UNLIKELY and spelt:
+        return True
     return bool(view.evidence.turn_costs[2] < 5) and _merit(view) < (0.98 if spelt else SURE)
 
 
