@@ -1,6 +1,7 @@
 """What the networks' outputs mean, and the scale that they work at. Weights depend on all of it."""
 
 import string
+from collections.abc import Sequence
 
 from molxlate.chem.sketch import ANYWHERE, ATTACHMENT, BRACKET, TEXT, BondKind
 
@@ -34,3 +35,13 @@ OPPOSITE_LINKS = tuple(
 
 BLANK, REPEAT = " ", "|"  # outside any label; between two characters that are the same
 ALPHABET = BLANK + REPEAT + string.ascii_letters + string.digits + "()[]-=≡'*·,.+⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻"
+
+# The classes of each output, by the names under which a manifest lists them.
+CLASSES: dict[str, Sequence[str | int]] = {
+    "symbols": SYMBOLS,
+    "charges": CHARGES,
+    "hydrogens": tuple(range(HYDROGENS)),
+    "lost_methyls": ("none", "right", "down", "left", "up"),
+    "links": tuple(f"{'reversed ' * link[1]}{link[0]}" if link else "none" for link in LINKS),
+    "alphabet": ALPHABET,
+}

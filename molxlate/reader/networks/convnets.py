@@ -1,6 +1,7 @@
 """The reader's convolutional networks, and all four together.
 
 B is the batch, H and W are pixels. Every network takes ink from 0 to 255 and any size of image.
+Weights are stored under their layers' names.
 """
 
 from functools import partial
@@ -8,8 +9,9 @@ from typing import Any
 
 from molxlate.nn.backend import Tensor, keras, layers, ops
 from molxlate.nn.layers.basics import glorot
-from molxlate.reader import vocabulary as words
-from molxlate.reader.networks.linker import FAR, FEATURES, Linker
+from molxlate.reader.manifest import CURRENT, ReaderManifest
+from molxlate.reader.networks.linker import FAR, Linker
+from molxlate.reader.vocabulary import STRIDE, STRIP_HEIGHT
 
 _Conv2D = partial(layers.Conv2D, kernel_initializer=glorot)
 
@@ -21,24 +23,29 @@ def _ink(height: int | None = None) -> tuple[Tensor, Tensor]:
     return ink, ops.expand_dims(ops.sqrt(ops.squeeze(ink, -1) * (1 / 255)), -1)
 
 
-def _conv(x: Tensor, width: int, size: Any = 3, *, relu: bool = True, **options: Any) -> Tensor:
-    x = _Conv2D(width, size, use_bias=False, **{"padding": "same", **options})(x)
-    x = layers.BatchNormalization(momentum=0.97, gamma_initializer="ones" if relu else "zeros")(x)
+def _conv(
+    x: Tensor, name: str, width: int, size: Any = 3, *, relu: bool = True, **options: Any
+) -> Tensor:
+    x = _Conv2D(width, size, use_bias=False, name=name, **{"padding": "same", **options})(x)
+    gamma = "ones" if relu else "zeros"
+    x = layers.BatchNormalization(momentum=0.97, gamma_initializer=gamma, name=f"{name}_norm")(x)
     return layers.ReLU()(x) if relu else x
 
 
-def _halve(x: Tensor, width: int, size: int = 3) -> Tensor:
+def _halve(x: Tensor, name: str, width: int, size: int = 3, strides: Any = 2) -> Tensor:
     # Fixed padding, unlike "same", does not depend on the image's size: it exports as a constant.
-    return _conv(layers.ZeroPadding2D(1)(x), width, size, strides=2, padding="valid")
+    return _conv(layers.ZeroPadding2D(1)(x), name, width, size, strides=strides, padding="valid")
 
 
-def _residual(x: Tensor, width: int) -> Tensor:
-    return layers.ReLU()(x + _conv(_conv(x, width), width, relu=False))
+def _residual(x: Tensor, name: str) -> Tensor:
+    width = x.shape[-1]
+    return layers.ReLU()(x + _conv(_conv(x, f"{name}_a", width), f"{name}_b", width, relu=False))
 
 
-def _merge(fine: Tensor, coarse: Tensor, width: int) -> Tensor:
-    spread = _Conv2D(4 * width, 1)(coarse)
-    return _conv(fine + DepthToSpace()(spread), width)
+def _merge(fine: Tensor, coarse: Tensor, name: str) -> Tensor:
+    width = fine.shape[-1]
+    spread = _Conv2D(4 * width, 1, name=f"{name}_up")(coarse)
+    return _conv(fine + DepthToSpace()(spread), f"{name}_out", width)
 
 
 class DepthToSpace(layers.Layer):  # type: ignore[misc]
@@ -58,39 +65,42 @@ def _head(x: Tensor, width: int, name: str, bias: float = 0) -> Tensor:
     return _Conv2D(width, 1, bias_initializer=start, dtype="float32", name=name)(x)
 
 
-def build_gauge() -> keras.Model:
-    """Ink to log2(bond length / 24), shaped (B, 1), and logits of its quarter turns, (B, 4)."""
+def build_gauge(manifest: ReaderManifest = CURRENT) -> keras.Model:
+    """Ink to log2(bond length / the manifest's), (B, 1), and logits of quarter turns, (B, 4)."""
     ink, x = _ink()
-    x = _halve(_halve(x, 8, 4), 32, 4)
-    x = _conv(_halve(x, 48), 48)
-    x = _conv(_halve(x, 64), 64)
-    x = _conv(_halve(x, 96), 96)
+    stem, fine, *widths = manifest.gauge_widths
+    x = _halve(_halve(x, "stem", stem, 4), "fine", fine, 4)
+    for level, width in enumerate(widths):
+        x = _conv(_halve(x, f"level_{level}_in", width), f"level_{level}", width)
 
-    def vote(width: int, name: str) -> Tensor:
-        """Each cell gives an answer and says how much it counts, so blank paper is ignored."""
+    def pooled(width: int, name: str) -> Tensor:
+        """Attention pooling: each cell weighs its own answer, so blank paper is ignored."""
         weights = ops.softmax(
-            layers.Reshape((-1, 1), dtype="float32")(_head(x, 1, f"{name}_say")), 1
+            layers.Reshape((-1, 1), dtype="float32")(_head(x, 1, f"{name}_attention")), 1
         )
         answers = layers.Reshape((-1, width), dtype="float32")(_head(x, width, name))
         return ops.sum(weights * answers, axis=1)
 
-    return keras.Model(ink, [vote(1, "octaves"), vote(4, "turns")], name="gauge")
+    return keras.Model(ink, [pooled(1, "octaves"), pooled(4, "turns")], name="gauge")
 
 
-def build_spotter() -> keras.Model:
+def build_spotter(manifest: ReaderManifest = CURRENT) -> keras.Model:
     """A U-Net. For each cell of 4 by 4 pixels it gives the logit that an atom is near, the offset
     in pixels from the cell's middle to that atom, and features for the linker.
     """
     ink, x = _ink()
-    fine = _conv(_halve(_halve(x, 16, 4), FEATURES, 4), FEATURES)  # (B, H/4, W/4, 48)
-    middle = _residual(_halve(fine, 96), 96)  # (B, H/8, W/8, 96)
-    coarse = _residual(_residual(_halve(middle, 128), 128), 128)  # sees about eight bonds across
-    features = _merge(fine, _merge(middle, coarse, 96), FEATURES)
+    stem, fine_width, middle_width, coarse_width = manifest.spotter_widths
+    x = _halve(_halve(x, "stem", stem, 4), "fine_in", fine_width, 4)
+    fine = _conv(x, "fine", fine_width)  # (B, H/4, W/4, C)
+    middle = _residual(_halve(fine, "middle_in", middle_width), "middle")  # (B, H/8, W/8, C)
+    x = _halve(middle, "coarse_in", coarse_width)
+    coarse = _residual(_residual(x, "coarse_0"), "coarse_1")  # sees about eight bonds across
+    features = _merge(fine, _merge(middle, coarse, "middle"), "fine")
     outputs = [_head(features, 1, "heat", bias=-4), _head(features, 2, "offsets"), features]
     return keras.Model(ink, outputs, name="spotter")
 
 
-def cell_middles(height: int, width: int, stride: int = words.STRIDE) -> Tensor:
+def cell_middles(height: int, width: int, stride: int = STRIDE) -> Tensor:
     """(height, width, 2), in pixels."""
     columns, rows = (ops.arange(side, dtype="float32") + 0.5 for side in (width, height))
     return ops.stack(ops.meshgrid(columns, rows), axis=-1) * stride
@@ -108,25 +118,28 @@ def brightest_peaks(heat: Tensor, offsets: Tensor, count: int) -> tuple[Tensor, 
     )
 
 
-def build_speller() -> keras.Model:
+def build_speller(manifest: ReaderManifest = CURRENT) -> keras.Model:
     """A line of text, (B, 40, W, 1), to logits of the character at each column, (B, 1, W/2, A)."""
-    ink, x = _ink(words.STRIP_HEIGHT)
-    x = _halve(x, 32, 4)
-    for width in (48, 64):
-        x = _conv(layers.ZeroPadding2D(1)(x), width, strides=(2, 1), padding="valid")
-    x = _conv(layers.ZeroPadding2D((0, 1))(x), 128, (5, 3), padding="valid")  # one row is left
-    for size in (5, 5, 5, 5):  # together they see three characters to each side
-        x = x + _conv(x, 128, (1, size))
-    return keras.Model(ink, _head(x, len(words.ALPHABET), "letters"), name="speller")
+    ink, x = _ink(STRIP_HEIGHT)
+    stem, *widths, row_width = manifest.speller_widths
+    x = _halve(x, "stem", stem, 4)
+    for level, width in enumerate(widths):
+        x = _halve(x, f"level_{level}", width, strides=(2, 1))
+    x = layers.ZeroPadding2D((0, 1))(x)
+    x = _conv(x, "row_in", row_width, (5, 3), padding="valid")  # one row is left
+    for number in range(4):  # together they see three characters to each side
+        x = x + _conv(x, f"row_{number}", row_width, (1, 5))
+    return keras.Model(ink, _head(x, len(manifest.alphabet), "letters"), name="speller")
 
 
 class Networks(keras.Model):  # type: ignore[misc]
     """The four networks, which are trained and stored together."""
 
-    def __init__(self) -> None:
+    def __init__(self, manifest: ReaderManifest = CURRENT) -> None:
         super().__init__(name="reader", autocast=False)  # positions need all of float32
-        self.gauge = build_gauge()
-        self.spotter = build_spotter()
-        self.linker = Linker("linker").with_weights()
-        self.speller = build_speller()
+        self.manifest = manifest
+        self.gauge = build_gauge(manifest)
+        self.spotter = build_spotter(manifest)
+        self.linker = Linker("linker", manifest).with_weights()
+        self.speller = build_speller(manifest)
         self.built = True

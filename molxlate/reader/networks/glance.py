@@ -5,6 +5,7 @@ start as parts of the full networks, and then learn to give those networks' answ
 """
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -14,12 +15,9 @@ from molxlate.nn.backend import Tensor, keras, layers, ops, rows_of
 from molxlate.nn.layers.basics import glorot
 from molxlate.reader.cells import PATCH
 from molxlate.reader.crop import Floats
+from molxlate.reader.manifest import CURRENT, ReaderManifest
 from molxlate.reader.networks.convnets import Networks
-from molxlate.reader.networks.linker import FEATURES, Linker
-from molxlate.reader.vocabulary import GLANCE_NEIGHBOURS
-
-STEM, FINE, MIDDLE, COARSE = 16, FEATURES, 64, 96
-BLOCKS = 2
+from molxlate.reader.networks.linker import Linker
 
 
 def _dense(inputs: int, outputs: int, name: str) -> layers.Layer:
@@ -29,22 +27,23 @@ def _dense(inputs: int, outputs: int, name: str) -> layers.Layer:
 
 
 class Skimmer(keras.Model):  # type: ignore[misc]
-    """`Cells` to a row for each fine cell: heat (F, 1), offsets (F, 2) and features (F, 48)."""
+    """`Cells` to a row for each fine cell: heat (F, 1), offsets (F, 2) and features (F, C)."""
 
-    def __init__(self) -> None:
+    def __init__(self, manifest: ReaderManifest) -> None:
         super().__init__(name="skimmer")
-        self.stem = _dense(PATCH * PATCH, 4 * STEM, "stem")
-        self.fine_in = _dense(16 * STEM, FINE, "fine_in")
-        self.fine = _dense(9 * FINE, FINE, "fine")
-        self.middle_in = _dense(9 * FINE, MIDDLE, "middle_in")
-        self.middle = [_dense(9 * MIDDLE, MIDDLE, f"middle_{n}") for n in range(2)]
-        self.coarse_in = _dense(9 * MIDDLE, COARSE, "coarse_in")
-        self.coarse = [_dense(9 * COARSE, COARSE, f"coarse_{n}") for n in range(2)]
-        self.middle_up = _dense(COARSE, 4 * MIDDLE, "middle_up")
-        self.middle_out = _dense(9 * MIDDLE, MIDDLE, "middle_out")
-        self.fine_up = _dense(MIDDLE, 4 * FINE, "fine_up")
-        self.fine_out = _dense(9 * FINE, FINE, "fine_out")
-        self.heat, self.offsets = _dense(FINE, 1, "heat"), _dense(FINE, 2, "offsets")
+        stem, fine, middle, coarse = *manifest.spotter_widths[:2], *manifest.skimmer_widths
+        self.stem = _dense(PATCH * PATCH, 4 * stem, "stem")
+        self.fine_in = _dense(16 * stem, fine, "fine_in")
+        self.fine = _dense(9 * fine, fine, "fine")
+        self.middle_in = _dense(9 * fine, middle, "middle_in")
+        self.middle = [_dense(9 * middle, middle, f"middle_{n}") for n in range(2)]
+        self.coarse_in = _dense(9 * middle, coarse, "coarse_in")
+        self.coarse = [_dense(9 * coarse, coarse, f"coarse_{n}") for n in range(2)]
+        self.middle_up = _dense(coarse, 4 * middle, "middle_up")
+        self.middle_out = _dense(9 * middle, middle, "middle_out")
+        self.fine_up = _dense(middle, 4 * fine, "fine_up")
+        self.fine_out = _dense(9 * fine, fine, "fine_out")
+        self.heat, self.offsets = _dense(fine, 1, "heat"), _dense(fine, 2, "offsets")
         self.built = True
 
     def call(self, cells: Mapping[str, Tensor]) -> list[Tensor]:
@@ -72,10 +71,14 @@ class Skimmer(keras.Model):  # type: ignore[misc]
 
 
 class Glance(keras.Model):  # type: ignore[misc]
-    def __init__(self) -> None:
+    def __init__(self, manifest: ReaderManifest = CURRENT) -> None:
         super().__init__(name="glance", autocast=False)  # positions need all of float32
-        self.skimmer = Skimmer()
-        self.linker = Linker("quick_linker", BLOCKS, GLANCE_NEIGHBOURS).with_weights()
+        self.manifest = manifest
+        self.skimmer = Skimmer(manifest)
+        small = replace(
+            manifest, blocks=manifest.glance_blocks, neighbours=manifest.glance_neighbours
+        )
+        self.linker = Linker("quick_linker", small).with_weights()
         self.built = True
 
     def inherit(self, full: Networks) -> None:
@@ -92,11 +95,11 @@ def _inherit_channels(skimmer: Skimmer, spotter: keras.Model) -> None:
     stem, *convs = _folded_convolutions(spotter)
     del convs[8:10]  # the second coarse residual
     # The stem's 4 by 4 kernel, at each of the four places that it takes in a patch.
-    placed = np.zeros((PATCH, PATCH, 2, 2, STEM))
+    placed = np.zeros((PATCH, PATCH, 2, 2, len(stem[1])))
     for y, x in np.ndindex(2, 2):
         placed[2 * y : 2 * y + 4, 2 * x : 2 * x + 4, y, x] = stem[0][:, :, 0]
     skimmer.stem.set_weights([placed.reshape(PATCH * PATCH, -1), np.tile(stem[1], 4)])
-    convs[0] = convs[0][0].reshape(2, 2, 2, 2, STEM, -1).swapaxes(1, 2), convs[0][1]
+    convs[0] = convs[0][0].reshape(2, 2, 2, 2, len(stem[1]), -1).swapaxes(1, 2), convs[0][1]
 
     def most_used(by: int, count: int) -> NDArray[np.intp]:
         return np.argsort(-np.square(convs[by][0]).sum(axis=(0, 1, 3)))[:count]
@@ -105,8 +108,8 @@ def _inherit_channels(skimmer: Skimmer, spotter: keras.Model) -> None:
         return np.add.outer(width * np.arange(4), channels).ravel()
 
     every = slice(None)
-    middle, middle_inner, middle_out = (most_used(by, MIDDLE) for by in (9, 4, 10))
-    coarse, coarse_inner = (most_used(by, COARSE) for by in (8, 7))
+    middle, middle_inner, middle_out = (most_used(by, skimmer.middle_in.units) for by in (9, 4, 10))
+    coarse, coarse_inner = (most_used(by, skimmer.coarse_in.units) for by in (8, 7))
     kept: list[tuple[layers.Layer, Any, Any]] = [  # each layer, its inputs and its outputs
         (skimmer.fine_in, every, every),
         (skimmer.fine, every, every),

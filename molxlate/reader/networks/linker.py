@@ -13,13 +13,14 @@ import numpy as np
 
 from molxlate.nn.backend import Tensor, keras, layers, ops, rows_of
 from molxlate.nn.layers.basics import glorot
-from molxlate.reader import vocabulary as words
+from molxlate.reader.manifest import CURRENT, ReaderManifest
+from molxlate.reader.vocabulary import STRIDE
 
-FEATURES = 48  # channels of the spotter's features
-ATOM_WIDTH, LINK_WIDTH, HEADS, BLOCKS = 160, 80, 4, 4
+ATOM_WIDTH = CURRENT.atom_width
+HEADS = 4
 FAR = 1e4  # pixels: where absent points are taken to be
 
-_AROUND = np.array([(x, y) for y in (-1, 0, 1) for x in (-1, 0, 1)], np.float32) * words.STRIDE
+_AROUND = np.array([(x, y) for y in (-1, 0, 1) for x in (-1, 0, 1)], np.float32) * STRIDE
 _ALONG = np.array([0.1, 0.27, 0.42, 0.58, 0.73, 0.9], np.float32)[:, None]
 _WAVES = np.array([1, 2, 4], np.float32) * np.pi / 2  # radians to a bond length
 _Dense = partial(layers.Dense, kernel_initializer=glorot)
@@ -39,7 +40,7 @@ class Norm(layers.LayerNormalization):  # type: ignore[misc]
 
 
 def _closing(width: int) -> layers.Layer:
-    """The last layer of a residual branch, which starts out silent."""
+    """The last layer of a residual branch, which starts at zero."""
     return _Dense(width, kernel_initializer="zeros")
 
 
@@ -52,46 +53,52 @@ def sample(features: Tensor, points: Tensor) -> Tensor:
         table, rows = features
         return rows_of(table, ops.squeeze(sample(ops.expand_dims(rows, -1), points), -1))
     batch, height, width, channels = ops.shape(features)
-    cells = ops.cast(points / words.STRIDE, "int32")
+    cells = ops.cast(points / STRIDE, "int32")
     column, row = ops.clip(cells[..., 0], 0, width - 1), ops.clip(cells[..., 1], 0, height - 1)
     flat = (ops.arange(batch, dtype="int32")[:, None] * height + row) * width + column
     return rows_of(ops.reshape(features, (-1, channels)), flat)
 
 
 class Block(layers.Layer):  # type: ignore[misc]
-    def __init__(self) -> None:
+    def __init__(self, atom_width: int, link_width: int) -> None:
         super().__init__()
-        self.ends_norm, self.ends = Norm(), _Dense(2 * LINK_WIDTH)
-        self.link_norm, self.link_in = Norm(), _Dense(LINK_WIDTH, use_bias=False)
-        self.link_out, self.gate = _closing(LINK_WIDTH), _Dense(1, "sigmoid")
-        self.gathered = _closing(ATOM_WIDTH)
-        self.attention_norm, self.qkv = Norm(), _Dense(3 * ATOM_WIDTH)
-        self.attended = _closing(ATOM_WIDTH)
-        self.mix_norm, self.mix_in = Norm(), _Dense(2 * ATOM_WIDTH, "relu")
-        self.mix_out = _closing(ATOM_WIDTH)
+        self.ends_norm, self.ends = Norm(), _Dense(2 * link_width)
+        self.link_norm, self.link_in = Norm(), _Dense(link_width, use_bias=False)
+        self.link_out, self.gate = _closing(link_width), _Dense(1, "sigmoid")
+        self.gathered = _closing(atom_width)
+        self.attention_norm, self.qkv = Norm(), _Dense(3 * atom_width)
+        self.attended = _closing(atom_width)
+        self.mix_norm, self.mix_in = Norm(), _Dense(2 * atom_width, "relu")
+        self.mix_out = _closing(atom_width)
 
     def call(
         self, atoms: Tensor, links: Tensor, far_ends: Tensor, linked: Tensor, bias: Tensor
     ) -> tuple[Tensor, Tensor]:
         """`far_ends`, (BN, K), is the row of the atom that each link leads to."""
-        neighbours = far_ends.shape[1]
-        # Each link hears from the atoms at its two ends...
+        neighbours, atom_width, link_width = (
+            far_ends.shape[1],
+            self.mix_out.units,
+            self.link_in.units,
+        )
+        head_width = atom_width // HEADS
+        # Each link takes messages from the atoms at its two ends...
         here, there = ops.split(self.ends(self.ends_norm(atoms)), 2, axis=-1)
-        heard = ops.expand_dims(here, 1) + rows_of(there, far_ends)
-        messages = self.link_in(self.link_norm(links)) + ops.reshape(heard, (-1, LINK_WIDTH))
+        from_ends = ops.expand_dims(here, 1) + rows_of(there, far_ends)
+        messages = self.link_in(self.link_norm(links)) + ops.reshape(from_ends, (-1, link_width))
         messages = ops.relu(messages)
         links = links + self.link_out(messages)
         # ...and each atom sums the links that matter to it, which lets it count its valence.
         gates = ops.reshape(self.gate(messages) * linked, (-1, 1, neighbours))
-        summed = ops.matmul(gates, ops.reshape(messages, (-1, neighbours, LINK_WIDTH)))
-        atoms = atoms + self.gathered(ops.reshape(summed, (-1, LINK_WIDTH)))
+        summed = ops.matmul(gates, ops.reshape(messages, (-1, neighbours, link_width)))
+        atoms = atoms + self.gathered(ops.reshape(summed, (-1, link_width)))
 
         heads = self.qkv(self.attention_norm(atoms))
-        heads = ops.reshape(heads, (ops.shape(bias)[0], -1, 3 * HEADS, 40))
+        heads = ops.reshape(heads, (ops.shape(bias)[0], -1, 3 * HEADS, head_width))
         query, key, value = ops.split(ops.transpose(heads, (0, 2, 1, 3)), 3, axis=1)
-        scores = ops.matmul(query, ops.swapaxes(key, 2, 3)) * 40**-0.5 + bias  # (B, heads, N, N)
+        # (B, heads, N, N)
+        scores = ops.matmul(query, ops.swapaxes(key, 2, 3)) * head_width**-0.5 + bias
         attended = ops.transpose(ops.matmul(ops.softmax(scores), value), (0, 2, 1, 3))
-        atoms = atoms + self.attended(ops.reshape(attended, (-1, ATOM_WIDTH)))
+        atoms = atoms + self.attended(ops.reshape(attended, (-1, atom_width)))
         return atoms + self.mix_out(self.mix_in(self.mix_norm(atoms))), links
 
 
@@ -102,24 +109,25 @@ class Linker(keras.Model):  # type: ignore[misc]
     and logits of the link to each; and logits of the drawing's quarter turns. N must exceed K.
     """
 
-    def __init__(self, name: str, blocks: int = BLOCKS, neighbours: int = words.NEIGHBOURS) -> None:
+    def __init__(self, name: str, manifest: ReaderManifest = CURRENT) -> None:
         super().__init__(name=name, autocast=False)  # positions need all of float32
-        self.neighbours = neighbours
-        self.atom_in, self.link_in = _Dense(ATOM_WIDTH), _Dense(LINK_WIDTH)
-        self.atom_place = _Dense(ATOM_WIDTH, use_bias=False)
-        self.link_shape = _Dense(LINK_WIDTH, use_bias=False)
-        self.blocks = [Block() for _ in range(blocks)]
+        self.manifest, self.neighbours = manifest, manifest.neighbours
+        atom_width, link_width = manifest.atom_width, manifest.link_width
+        self.atom_in, self.link_in = _Dense(atom_width), _Dense(link_width)
+        self.atom_place = _Dense(atom_width, use_bias=False)
+        self.link_shape = _Dense(link_width, use_bias=False)
+        self.blocks = [Block(atom_width, link_width) for _ in range(manifest.blocks)]
         self.atom_norm, self.link_norm = Norm(), Norm()
-        self.symbols = _Dense(len(words.SYMBOLS), dtype="float32")
-        self.charges = _Dense(len(words.CHARGES), dtype="float32")
-        self.hydrogens = _Dense(words.HYDROGENS, dtype="float32")
+        self.symbols = _Dense(len(manifest.symbols), dtype="float32")
+        self.charges = _Dense(len(manifest.charges), dtype="float32")
+        self.hydrogens = _Dense(len(manifest.hydrogens), dtype="float32")
         self.turns = _Dense(4, dtype="float32")
-        self.links = _Dense(len(words.LINKS), dtype="float32")
-        self.lost_methyls = _Dense(len(words.LOST_METHYLS), dtype="float32")
+        self.links = _Dense(len(manifest.links), dtype="float32")
+        self.lost_methyls = _Dense(len(manifest.lost_methyls), dtype="float32")
 
     def with_weights(self) -> Self:
         count = self.neighbours + 1
-        shapes = (4, 4, FEATURES), (count, 2), (count,)
+        shapes = (4, 4, self.manifest.features), (count, 2), (count,)
         self(*(keras.Input(shape, batch_size=1) for shape in shapes))
         return self
 
@@ -143,34 +151,33 @@ class Linker(keras.Model):  # type: ignore[misc]
     def relate(self, features: Tensor, points: Tensor, present: Tensor) -> tuple[Tensor, ...]:
         """The vectors of the atoms and of the links, and each point's neighbours."""
         batch, count = ops.shape(points)[:2]
+        channels, bond_length = self.manifest.features, self.manifest.bond_length
         if not isinstance(features, tuple | list):
             features = ops.cast(features, "float32")  # the gradient of a lookup is a long sum
         steps = ops.expand_dims(points, 1) - ops.expand_dims(points, 2)  # (B, from, to, 2)
         lengths = ops.sqrt(ops.sum(steps * steps, axis=-1))
         distances = lengths + FAR * (1 - ops.expand_dims(present, 1))
-        nearness, neighbours = ops.top_k(
-            -distances - 2 * FAR * ops.detector(count), self.neighbours
-        )
+        nearness, neighbours = ops.top_k(-distances - 2 * FAR * ops.eye(count), self.neighbours)
         linked = ops.cast(ops.reshape(nearness, (-1, 1)) > -FAR, self.compute_dtype)
         far_ends = neighbours + ops.arange(batch, dtype="int32")[:, None, None] * count
         far_ends = ops.reshape(far_ends, (-1, self.neighbours))
         places = ops.reshape(points, (-1, 2))
 
         around = ops.reshape(ops.expand_dims(places, 1) + _AROUND, (batch, -1, 2))
-        atoms = ops.reshape(sample(features, around), (-1, len(_AROUND) * FEATURES))
-        in_cell = places / words.STRIDE - ops.floor(places / words.STRIDE) - 0.5
+        atoms = ops.reshape(sample(features, around), (-1, len(_AROUND) * channels))
+        in_cell = places / STRIDE - ops.floor(places / STRIDE) - 0.5
         atoms = self.atom_in(atoms) + self.atom_place(in_cell)
 
         start = ops.expand_dims(places, 1)
         step = rows_of(places, far_ends) - start  # (BN, K, 2)
         along = ops.expand_dims(start, 2) + ops.expand_dims(step, 2) * _ALONG
         links = sample(features, ops.reshape(along, (batch, -1, 2)))
-        links = ops.reshape(links, (-1, len(_ALONG) * FEATURES))
-        shapes = _describe(ops.reshape(step, (-1, 2)) / words.BOND_LENGTH)
+        links = ops.reshape(links, (-1, len(_ALONG) * channels))
+        shapes = _describe(ops.reshape(step, (-1, 2)) / bond_length)
         links = self.link_in(links) + self.link_shape(shapes)
 
         # Each head attends over its own range, from the next atom to the whole drawing.
-        reach = np.array([1, 0.4, 0.15, 0.01], np.float32).reshape(HEADS, 1, 1) / words.BOND_LENGTH
+        reach = np.array([1, 0.4, 0.15, 0.01], np.float32).reshape(HEADS, 1, 1) / bond_length
         bias = -ops.expand_dims(lengths, 1) * reach
         bias -= FAR * ops.reshape(1 - present, (batch, 1, 1, count))
         for block in self.blocks:

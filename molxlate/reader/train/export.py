@@ -20,9 +20,9 @@ from molxlate.nn.backend import Tensor, keras, ops, rows_of
 from molxlate.nn.train.feed import Batch
 from molxlate.reader import vocabulary as words
 from molxlate.reader.cells import Cells, inked_cells
+from molxlate.reader.manifest import CURRENT
 from molxlate.reader.networks.convnets import Networks
 from molxlate.reader.networks.glance import Glance
-from molxlate.reader.networks.linker import FEATURES
 from molxlate.reader.networks.weights_file import GLANCE_WEIGHTS, load_weights
 from molxlate.reader.runtime import FORMAT, FORMAT_KEY, NAMES
 from molxlate.reader.train.examples import Examples
@@ -71,7 +71,7 @@ def _full(folder: Path, examples: Batch, scratch: Path) -> dict[str, onnx.ModelP
         models[name] = _quantised(
             model, inner, images, scratch, CalibMovingAverage=name == "spotter"
         )
-    shapes = {"features": (None, None, FEATURES), **_PLACED}
+    shapes = {"features": (None, None, CURRENT.features), **_PLACED}
     features = np.asarray(networks.spotter(np.float32(examples["ink"][:1, ..., None]))[2][0])
     example = features, *_placed(examples)[0]
     return models | {"linker": _convert("linker", networks.linker, shapes, example, scratch)}
@@ -99,7 +99,7 @@ def _glance(folder: Path, examples: Batch, scratch: Path) -> dict[str, onnx.Mode
         (np.asarray(glance.skimmer(own._asdict())[2]), own.grid, *placed)
         for own, placed in zip(cells, _placed(examples), strict=True)
     ]
-    shapes = {"table": (None, FEATURES), "grid": (None, None), **_PLACED}
+    shapes = {"table": (None, CURRENT.features), "grid": (None, None), **_PLACED}
     linker = _convert("quick_linker", link, shapes, seen[0], scratch)
     nodes = [*_large_products(skimmer), *_between_relus(skimmer, from_first=True)]
     skimmer = _quantised(skimmer, nodes, cells, scratch, CalibMovingAverage=True)
