@@ -7,13 +7,24 @@ from typing import Annotated
 import typer
 
 from molxlate.cli.errors import conclude, reported_errors
-from molxlate.cli.studying import ConfigOption, LimitOption, TrainedArgument, changes_of, study_app
-from molxlate.cli.training import MinutesOption, MoleculesArgument, RunArgument
-from molxlate.cli.translating import SetOption
+from molxlate.cli.options import (
+    ConfigOption,
+    LimitOption,
+    MinutesOption,
+    MoleculesArgument,
+    RunArgument,
+    SetOption,
+    TrainedArgument,
+    changes_of,
+)
 from molxlate.core.extras import needing
 from molxlate.io.outputs import prepare_output, whole_binary_file
 
-app = study_app("ask", "Study: episodic memory, for questions about stories and drawings.")
+app = typer.Typer(
+    name="ask",
+    help="Study: episodic memory, for questions about stories and drawings.",
+    no_args_is_help=True,
+)
 
 QuestionArgument = Annotated[str, typer.Argument(help="In quotes.")]
 PlotOption = Annotated[

@@ -7,14 +7,23 @@ from typing import Annotated
 import typer
 
 from molxlate.cli.errors import SOME_FAILED, conclude, reported_errors
-from molxlate.cli.reading import MinConfidenceOption
-from molxlate.cli.studying import ConfigOption, LimitOption, TrainedArgument, changes_of, study_app
-from molxlate.cli.training import MinutesOption, MoleculesArgument, RunArgument
-from molxlate.cli.translating import SetOption
+from molxlate.cli.options import (
+    ConfigOption,
+    LimitOption,
+    MinConfidenceOption,
+    MinutesOption,
+    MoleculesArgument,
+    RunArgument,
+    SetOption,
+    TrainedArgument,
+    changes_of,
+)
 from molxlate.core.extras import needing
 from molxlate.results.options import MIN_CONFIDENCE
 
-app = study_app("embed", "Study: context vectors for texts and molecules.")
+app = typer.Typer(
+    name="embed", help="Study: context vectors for texts and molecules.", no_args_is_help=True
+)
 
 
 @app.command()

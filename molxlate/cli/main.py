@@ -6,45 +6,48 @@ from typing import Annotated, Any
 import typer
 from typer.core import TyperGroup
 
-from molxlate.cli import checking, hosting, preprocessing, reading, training, translating
 from molxlate.core.version import __version__
 
-_STUDIES = {"embed": "embedding", "match": "matching", "ask": "asking"}  # and their modules
+# In the order of --help. A command is the function of its name, in the module of that name.
+_COMMANDS = (
+    *("predict", "submit", "evaluate", "report", "serve"),
+    *("synth", "preprocess", "train", "ablate"),
+    *("train-reader", "finetune", "distil-reader", "export-reader", "kaggle"),
+)
+_STUDIES = "embed", "match", "ask"  # each module's `app` holds several commands
 
 
-class _Commands(TyperGroup):
-    """A study's commands are built only when they are asked for, so `predict` does not wait."""
+class _LazyCommands(TyperGroup):
+    """Imports a command's module only when it is asked for, so that `predict` starts quickly."""
 
     def list_commands(self, ctx: Any) -> list[str]:
-        return [*super().list_commands(ctx), *_STUDIES]
+        return [*_COMMANDS, *_STUDIES]
 
     def get_command(self, ctx: Any, cmd_name: str) -> Any:
-        if cmd_name not in _STUDIES:
-            return super().get_command(ctx, cmd_name)
-        return typer.main.get_group(import_module(f"molxlate.cli.{_STUDIES[cmd_name]}").app)
+        names = self.list_commands(ctx)
+        # For a mistyped name, Typer suggests the nearest of those that are loaded.
+        for name in [cmd_name] if cmd_name in names else names:
+            self.commands[name] = _load(name)
+        return self.commands.get(cmd_name)
+
+
+def _load(command: str) -> Any:
+    name = command.replace("-", "_")
+    module = import_module(f"molxlate.cli.{name}")
+    if command in _STUDIES:
+        return typer.main.get_group(module.app)
+    single = typer.Typer(add_completion=False)
+    single.command(command)(getattr(module, name))
+    return typer.main.get_command(single)
 
 
 app = typer.Typer(
-    cls=_Commands,
+    cls=_LazyCommands,
     add_completion=False,
     no_args_is_help=True,
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-app.command()(reading.predict)
-app.command()(reading.submit)
-app.command()(reading.evaluate)
-app.command()(checking.report)
-app.command()(checking.serve)
-app.command()(training.synth)
-app.command()(preprocessing.preprocess)
-app.command()(translating.train)
-app.command()(translating.ablate)
-app.command()(training.train_reader)
-app.command()(training.finetune)
-app.command()(training.distil_reader)
-app.command()(training.export_reader)
-app.command()(hosting.kaggle)
 
 
 def _print_version(asked: bool) -> None:

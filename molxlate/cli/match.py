@@ -7,12 +7,22 @@ from typing import Annotated
 import typer
 
 from molxlate.cli.errors import conclude, reported_errors
-from molxlate.cli.studying import ConfigOption, LimitOption, changes_of, study_app
-from molxlate.cli.training import MinutesOption, MoleculesArgument, RunArgument
-from molxlate.cli.translating import SetOption
+from molxlate.cli.options import (
+    ConfigOption,
+    LimitOption,
+    MinutesOption,
+    MoleculesArgument,
+    RunArgument,
+    SetOption,
+    changes_of,
+)
 from molxlate.core.extras import needing
 
-app = study_app("match", "Study: scoring pairs of phrases, and the reader's candidates.")
+app = typer.Typer(
+    name="match",
+    help="Study: scoring pairs of phrases, and the reader's candidates.",
+    no_args_is_help=True,
+)
 
 PairsArgument = Annotated[
     Path, typer.Argument(help="A table of anchor and target, and maybe context, score and id.")

@@ -1,4 +1,4 @@
-"""The command that writes the translator's records."""
+"""`molxlate preprocess`."""
 
 import math
 import os
@@ -9,7 +9,7 @@ from typing import Annotated
 import typer
 
 from molxlate.cli.errors import conclude, reported_errors
-from molxlate.cli.reading import ProgressOption, WorkersOption, wants_progress
+from molxlate.cli.options import AllowMissingOption, ProgressOption, WorkersOption, wants_progress
 from molxlate.core.extras import needing
 from molxlate.parallel.cores import ONE_THREAD_ENVIRONMENT
 
@@ -41,12 +41,7 @@ def preprocess(
     overwrite: Annotated[
         bool, typer.Option("--overwrite", help="Remove the records that are there, and start over.")
     ] = False,
-    allow_missing: Annotated[
-        bool,
-        typer.Option(
-            "--allow-missing", help="Go on even if over 1% of the images are missing or unreadable."
-        ),
-    ] = False,
+    allow_missing: AllowMissingOption = False,
     workers: WorkersOption = None,
     progress: ProgressOption = None,
 ) -> None:

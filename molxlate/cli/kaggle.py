@@ -1,4 +1,4 @@
-"""The command that prepares the notebooks for Kaggle."""
+"""`molxlate kaggle`."""
 
 import shlex
 from pathlib import Path

@@ -1,33 +1,11 @@
-"""The options that choose a model, for every command that reads."""
+"""The model that --model, --rerank, --beams and --refine ask for."""
 
 from pathlib import Path
-from typing import Annotated
-
-import typer
 
 from molxlate.api import models
 from molxlate.core.extras import needing
 from molxlate.studies.runs import STUDY
 from molxlate.translator.folder import is_translator
-
-ModelOption = Annotated[
-    list[Path] | None,
-    typer.Option(
-        metavar="RUN",
-        help="A training run's folder; several translators make an ensemble. "
-        "Default: the shipped reader.",
-    ),
-]
-RerankOption = Annotated[
-    list[Path] | None,
-    typer.Option(metavar="RUN", help="A translator or a match run, to weigh the candidates."),
-]
-BeamsOption = Annotated[
-    int | None, typer.Option(min=1, max=64, help="A translator's beams; 1 is greedy. Default: 4.")
-]
-RefineOption = Annotated[
-    bool, typer.Option("--refine", help="Use a translator's refiner instead of beams.")
-]
 
 
 def chosen_model(

@@ -1,0 +1,49 @@
+"""`molxlate ablate`."""
+
+import math
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from molxlate.cli.errors import conclude, reported_errors
+from molxlate.cli.options import (
+    MinutesOption,
+    RecordsArgument,
+)
+from molxlate.core.extras import needing
+
+
+@reported_errors()
+@needing("train")
+def ablate(
+    records: RecordsArgument,
+    folder: Annotated[Path, typer.Argument(help="A new folder, or an ablation to go on with.")],
+    config: Annotated[
+        Path, typer.Option(metavar="FILE.yml", help="The base config, the factors and the seeds.")
+    ],
+    minutes: MinutesOption = math.inf,
+    workers: Annotated[
+        int, typer.Option(min=1, help="On a CPU, train so many runs at once, a core each.")
+    ] = 1,
+    resume_from: Annotated[
+        Path | None,
+        typer.Option(metavar="FOLDER", help="An earlier ablation to go on from; only read."),
+    ] = None,
+) -> None:
+    """Change one factor of the translator at a time, and write a row for each run.
+
+    The same command goes on where it was stopped. The exit status is 3 if --minutes ran out.
+    """
+    from molxlate.ablation import runner
+
+    summary = runner.ablate(
+        records,
+        folder,
+        config,
+        minutes=minutes,
+        workers=workers,
+        resume_from=resume_from,
+        report=typer.echo,
+    )
+    conclude(summary, finished=summary.finished)

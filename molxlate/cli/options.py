@@ -1,0 +1,121 @@
+"""The arguments and options that several commands share."""
+
+import sys
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from molxlate.core.streams import is_terminal
+
+# Choosing a model
+ModelOption = Annotated[
+    list[Path] | None,
+    typer.Option(
+        metavar="RUN",
+        help="A training run's folder; several translators make an ensemble. "
+        "Default: the shipped reader.",
+    ),
+]
+RerankOption = Annotated[
+    list[Path] | None,
+    typer.Option(metavar="RUN", help="A translator or a match run, to weigh the candidates."),
+]
+BeamsOption = Annotated[
+    int | None, typer.Option(min=1, max=64, help="A translator's beams; 1 is greedy. Default: 4.")
+]
+RefineOption = Annotated[
+    bool, typer.Option("--refine", help="Use a translator's refiner instead of beams.")
+]
+
+# Reading
+GroupsOption = Annotated[
+    Path | None,
+    typer.Option(metavar="TABLE", help="More abbreviations, in the columns name and SMILES."),
+]
+MinConfidenceOption = Annotated[
+    float,
+    typer.Option(min=0, max=1, help="Withhold an answer below this confidence; 0 gives them all."),
+]
+TimeoutOption = Annotated[
+    float,
+    typer.Option(metavar="SECONDS", help="Give up on an image after this long; inf never does."),
+]
+ClusterOption = Annotated[
+    str | None,
+    typer.Option(metavar="ADDRESS", help="Read on the Dask cluster that has this scheduler."),
+]
+AcceleratorOption = Annotated[
+    bool, typer.Option("--accelerator/--no-accelerator", help="Run the reader on a GPU or TPU.")
+]
+
+# Any long job
+WorkersOption = Annotated[
+    int | None,
+    typer.Option(min=1, help="The most processes to use. Default: one for each usable core."),
+]
+ProgressOption = Annotated[
+    bool | None,
+    typer.Option("--progress/--no-progress", help="Show a progress bar. Default: in a terminal."),
+]
+AllowMissingOption = Annotated[
+    bool,
+    typer.Option(
+        "--allow-missing", help="Go on even if over 1% of the images are missing or unreadable."
+    ),
+]
+
+# Drawing and training
+MoleculesArgument = Annotated[
+    Path, typer.Argument(help="SMILES or InChIs, one a line or in a column; may be gzipped.")
+]
+RecordsArgument = Annotated[
+    Path, typer.Argument(help="What preprocess wrote, or a list of molecules to draw.")
+]
+RunArgument = Annotated[Path, typer.Argument(help="A new folder, or a run to go on with.")]
+FontOption = Annotated[
+    list[Path] | None,
+    typer.Option(
+        help="A font, or a folder of fonts, to add to the built-in ones. Repeatable. "
+        "A font in a folder named handwriting is used by the hand style alone."
+    ),
+]
+SeedOption = Annotated[int, typer.Option(min=0, max=2**32 - 1, help="Fixes every random choice.")]
+StepsOption = Annotated[int, typer.Option(min=1, help="The length of the whole schedule.")]
+MinutesOption = Annotated[
+    float,
+    typer.Option(
+        show_default=False, help="Stop after training this long; the same command goes on."
+    ),
+]
+FinishInTimeOption = Annotated[
+    bool, typer.Option("--finish-in-time", help="Fit the whole schedule into --minutes.")
+]
+ReplayOption = Annotated[
+    int, typer.Option(min=0, help="Rather than wait for a batch, reuse one of the last N.")
+]
+StartOption = Annotated[
+    Path | None,
+    typer.Option(metavar="FOLDER", help="The weights to start from. Default: the shipped."),
+]
+SetOption = Annotated[
+    list[str] | None,
+    typer.Option("--set", metavar="NAME=VALUE", help="Change one setting. Repeatable."),
+]
+
+# The studies
+TrainedArgument = Annotated[Path, typer.Argument(metavar="RUN", help="A trained run's folder.")]
+ConfigOption = Annotated[
+    Path | None, typer.Option(metavar="FILE.yml", help="Changes to the default settings.")
+]
+LimitOption = Annotated[int, typer.Option(min=1, help="Take so many, from the top of the list.")]
+
+
+def wants_progress(option: bool | None) -> bool:
+    return is_terminal(sys.stderr) if option is None else option
+
+
+def changes_of(settings: list[str] | None) -> dict[str, Any]:
+    from molxlate.nn.config import parse_settings
+
+    return parse_settings(settings or ())
