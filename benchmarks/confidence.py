@@ -1,9 +1,9 @@
-"""How well the confidence foretells a right answer.
+"""How well the confidence predicts a right answer.
 
     python benchmarks/confidence.py MOLECULES.smi FOLDER...    (each holds images/ and labels.csv)
 
 Molecules are scored on the folders. Atoms and bonds are scored on synthetic drawings of the listed
-molecules, as only those come with the truth about each mark.
+molecules, as only those come with the truth about each of them.
 """
 
 import argparse
@@ -42,8 +42,8 @@ def drawings(molecules: Path, count: int) -> Iterator[Drawing]:
             yield wear(draw(parse(entry.text), style, rng), style, rng)
 
 
-def mark_outcomes(drawing: Drawing, reading: Reading) -> tuple[list[Outcome], list[Outcome]]:
-    """For atoms and for bonds. Spelt labels are left out: one may stand for several atoms."""
+def graph_outcomes(drawing: Drawing, reading: Reading) -> tuple[list[Outcome], list[Outcome]]:
+    """For atoms and for bonds. Text labels are left out: one may stand for several atoms."""
     atoms, places = [], {}
     for index, atom in enumerate(reading.atoms):
         gaps = np.linalg.norm(drawing.points - (atom.x, atom.y), axis=1)
@@ -91,7 +91,7 @@ def main() -> None:
     atoms, bonds = list[Outcome](), list[Outcome]()
     for drawing in drawings(options.molecules, options.drawings):
         reading = molxlate.read(255 - drawing.ink, min_confidence=0)
-        for found, more in zip((atoms, bonds), mark_outcomes(drawing, reading), strict=True):
+        for found, more in zip((atoms, bonds), graph_outcomes(drawing, reading), strict=True):
             found.extend(more)
     print_table("atoms", atoms, (0, 0.9, 0.99, 1))
     print_table("bonds", bonds, (0, 0.9, 0.99, 1))

@@ -15,7 +15,7 @@ from tempfile import TemporaryDirectory
 
 from PIL import Image, ImageDraw
 
-from features.material import image_ids, write_table
+from features.inputs import image_ids, write_table
 from measure import MOLXLATE, measured, run_molxlate
 from molxlate.api.submit import FALLBACK_INCHI, check_submission
 from molxlate.core.competition import SAMPLE, image_path

@@ -30,21 +30,21 @@ def _font(rng: Random, size: int) -> ImageFont.FreeTypeFont:
     return ImageFont.truetype(font_manager.findfont(style), size)
 
 
-def _sheet(width: int, height: int) -> tuple[Picture, ImageDraw.ImageDraw]:
-    sheet = Image.new("RGB", (width, height), "white")
-    return sheet, ImageDraw.Draw(sheet)
+def _blank_page(width: int, height: int) -> tuple[Picture, ImageDraw.ImageDraw]:
+    page = Image.new("RGB", (width, height), "white")
+    return page, ImageDraw.Draw(page)
 
 
 def text(rng: Random) -> Picture:
     size, lines, count = rng.randint(12, 40), rng.choice([1, 1, 2, 5, 15]), rng.randint(1, 8)
-    sheet, pen = _sheet(5 * size * (count + 1), 2 * size * (lines + 1))
+    page, pen = _blank_page(5 * size * (count + 1), 2 * size * (lines + 1))
     prose = "\n".join(_words(rng, count) for _ in range(lines))
     pen.text((size, size), prose, "black", _font(rng, size))
-    return sheet
+    return page
 
 
 def logo(rng: Random) -> Picture:
-    sheet, pen = _sheet(480, 200)
+    page, pen = _blank_page(480, 200)
     colour = rng.choice(["black", "navy", "crimson", "darkgreen", "darkorange"])
     for _ in range(rng.randint(1, 3)):
         x, y, radius = rng.randint(70, 120), rng.randint(70, 130), rng.randint(25, 60)
@@ -54,7 +54,7 @@ def logo(rng: Random) -> Picture:
         else:
             pen.regular_polygon((x, y, radius), rng.randint(3, 6), 0, fill, colour, width)
     pen.text((200, 100), _words(rng, 1), colour, _font(rng, rng.randint(30, 56)), anchor="lm")
-    return sheet
+    return page
 
 
 def chart(rng: Random) -> Picture:
@@ -74,16 +74,16 @@ def chart(rng: Random) -> Picture:
 
 def table(rng: Random) -> Picture:
     rows, columns, wide, tall = rng.randint(2, 8), rng.randint(2, 5), 120, rng.randint(30, 60)
-    (sheet, pen), font = _sheet(columns * wide + 40, rows * tall + 40), _font(rng, 16)
+    (page, pen), font = _blank_page(columns * wide + 40, rows * tall + 40), _font(rng, 16)
     for row, column in np.ndindex(rows, columns):
         left, top = 20 + column * wide, 20 + row * tall
         pen.rectangle((left, top, left + wide, top + tall), outline="black")
         pen.text((left + 10, top + 6), _words(rng, 1), "black", font)
-    return sheet
+    return page
 
 
 def flow_chart(rng: Random) -> Picture:
-    (sheet, pen), font = _sheet(600, 400), _font(rng, 15)
+    (page, pen), font = _blank_page(600, 400), _font(rng, 15)
     nodes = rng.sample([(x, y) for x in (100, 300, 500) for y in (70, 200, 330)], rng.randint(3, 7))
     for place, node in enumerate(nodes[1:], start=1):
         pen.line([node, rng.choice(nodes[:place])], "black", 2)
@@ -91,7 +91,7 @@ def flow_chart(rng: Random) -> Picture:
         shape = rng.choice([pen.rectangle, pen.ellipse])
         shape((x - 55, y - 25, x + 55, y + 25), "white", "black", 2)
         pen.text((x, y), _words(rng, 1), "black", font, anchor="mm")
-    return sheet
+    return page
 
 
 def photograph(rng: Random) -> Picture:

@@ -47,23 +47,23 @@ def framed(picture: Picture) -> bytes:
 
 
 def scanned(picture: Picture) -> bytes:
-    """With the lid open, so that two edges of the sheet show against the dark."""
-    sheet = ImageOps.colorize(ImageOps.expand(picture, 40, 255), (20, 20, 20), (240, 238, 230))
-    askew = sheet.rotate(1, Image.Resampling.BICUBIC, fillcolor=(25, 25, 25))
+    """With the lid open, so that two edges of the paper show against the dark."""
+    paper = ImageOps.colorize(ImageOps.expand(picture, 40, 255), (20, 20, 20), (240, 238, 230))
+    askew = paper.rotate(1, Image.Resampling.BICUBIC, fillcolor=(25, 25, 25))
     return saved(ImageOps.expand(askew, (35, 0, 0, 20), (25, 25, 25)), "JPEG", quality=85)
 
 
 def photographed(picture: Picture) -> bytes:
     """Lit from one side, with the shadow of a hand and a sensor's grain."""
-    sheet = ImageOps.colorize(ImageOps.expand(picture, 40, 255), (40, 40, 50), (235, 225, 205))
-    width, height = sheet.size
-    shadow = Image.new("L", sheet.size, 255)
+    paper = ImageOps.colorize(ImageOps.expand(picture, 40, 255), (40, 40, 50), (235, 225, 205))
+    width, height = paper.size
+    shadow = Image.new("L", paper.size, 255)
     ImageDraw.Draw(shadow).ellipse((-width // 3, height // 2, width // 2, 2 * height), 150)
     light = (
         np.asarray(shadow.filter(ImageFilter.GaussianBlur(8))) / 255 * np.linspace(1, 0.7, width)
     )
     grain = np.random.default_rng(0).normal(0, 3, (height, width, 1))
-    pixels = np.asarray(sheet) * light[..., None] + grain
+    pixels = np.asarray(paper) * light[..., None] + grain
     return saved(Image.fromarray(pixels.clip(0, 255).astype(np.uint8)), "JPEG", quality=85)
 
 

@@ -10,26 +10,26 @@ import time
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from features import checking, data, notebook, reading, scoring, search, training
-from features.material import TrainingSet
+from features import data, evaluate, notebook, read, search, train, web
+from features.inputs import Inputs
 from features.rows import Row
 from molxlate.parallel.cores import usable_cores
 
 # Those that bring TensorFlow into this process come last.
 PARTS = {
-    "read": reading.read,
-    "read_many": reading.read_many,
-    "predict": reading.predict,
-    "submit": reading.submit,
+    "read": read.read,
+    "read_many": read.read_many,
+    "predict": read.predict,
+    "submit": read.submit,
     "notebook": notebook.notebook,
-    "app": checking.app,
-    "report": checking.report,
-    "evaluate": scoring.evaluate,
+    "app": web.app,
+    "report": web.report,
+    "evaluate": evaluate.evaluate,
     "synth": data.synth,
     "preprocess": data.preprocess,
-    "translate": reading.translate,
-    "train-reader": training.reader,
-    "train": training.translator,
+    "translate": read.translate,
+    "train-reader": train.reader,
+    "train": train.translator,
     "decode": search.decode,
 }
 
@@ -48,11 +48,11 @@ def main() -> None:
     began = time.monotonic()
     print(f"{usable_cores()} cores\n\n{Row.header()}", flush=True)
     with TemporaryDirectory() as scratch:
-        material = TrainingSet(
+        inputs = Inputs(
             options.drawings, options.molecules, options.run, Path(scratch), options.quick
         )
         for name in filter(options.only.__contains__, PARTS):
-            for row in PARTS[name](material):
+            for row in PARTS[name](inputs):
                 print(row, flush=True)
     print(f"\n{(time.monotonic() - began) / 60:.1f} minutes in all")
 

@@ -1,4 +1,4 @@
-"""Train and judge the runs behind docs/studies-results.md.
+"""Train and evaluate the runs behind docs/studies-results.md.
 
 python benchmarks/studies.py DATA WORK                 all of them: about three hours on one core
 python benchmarks/studies.py DATA WORK ask embed-lstm  those whose names begin so
@@ -67,9 +67,9 @@ def phrases(data: Path, run: Path, **changes: Any) -> Findings:
 def lone_pairs(data: Path, run: Path, of: str) -> Findings:
     """A sixth of the held-out pairs, each scored as if it had come alone."""
     scorer = Scorer.load(run.with_name(of))
-    scorer.config, seen = scorer.config.but(siblings="none"), set(scorer.seen.anchors)
+    scorer.config, trained_on = scorer.config.but(siblings="none"), set(scorer.trained_on.anchors)
     pairs = pairs_of(data / "phrases/train.csv", rated=True)
-    pairs = [pair for pair in pairs if pair.anchor.casefold() not in seen][::6]
+    pairs = [pair for pair in pairs if pair.anchor.casefold() not in trained_on][::6]
     yield f"Pearson {pearson(scorer.score(pairs), [pair.score for pair in pairs]):.3f}"
 
 
@@ -89,34 +89,35 @@ def reranking(data: Path, run: Path) -> Findings:
         }
         paths = [p for p in find_images([data / "drawings" / name]) if Path(p).stem in labels]
         readings = list(read_many(paths, min_confidence=0))
-        torn = [reading for reading in readings if len(reading.candidates) > 1]
-        reranked = read_many([reading.path for reading in torn], model=reranker, min_confidence=0)
+        ambiguous = [reading for reading in readings if len(reading.candidates) > 1]
+        reranked = read_many([r.path for r in ambiguous], model=reranker, min_confidence=0)
         before, after = (
             [reading.inchi == labels[reading.image_id] for reading in own]
-            for own in (torn, reranked)
+            for own in (ambiguous, reranked)
         )
-        within = sum(labels[r.image_id] in [c.inchi for c in r.candidates] for r in torn)
+        within = sum(labels[r.image_id] in [c.inchi for c in r.candidates] for r in ambiguous)
         mended, broken = sum(map(gt, after, before)), sum(map(gt, before, after))
         yield (
-            f"{name}: {len(torn)} of {len(paths)} have several candidates, {within} with the true "
-            f"one; right {sum(before)}, reranked {sum(after)} ({mended} mended, {broken} broken)"
+            f"{name}: {len(ambiguous)} of {len(paths)} have several candidates, "
+            f"{within} with the true one; right {sum(before)}, reranked {sum(after)} "
+            f"({mended} mended, {broken} broken)"
         )
 
 
 def stories(data: Path, run: Path, task: int, **changes: Any) -> Findings:
     """Task 3 has no 10k file here: it trains on its two others together."""
-    (test,), taught = data.glob(f"babi/qa{task}_*_test.txt"), run.with_suffix(".txt")
+    (test,), training = data.glob(f"babi/qa{task}_*_test.txt"), run.with_suffix(".txt")
     files = [file for file in sorted(data.glob(f"babi/*qa{task}_*.txt")) if file != test]
-    taught.write_bytes(b"".join(file.read_bytes() for file in files))
-    yield train_ask(taught, run, AskConfig(**changes))
+    training.write_bytes(b"".join(file.read_bytes() for file in files))
+    yield train_ask(training, run, AskConfig(**changes))
     yield f"test: {Asker.load(run).evaluate(test)}"
 
 
 def drawings(data: Path, run: Path) -> Findings:
     yield train_ask_drawings(data / MOLECULES, run)
     for folder in (data / "drawings" / name for name in DRAWINGS[:2]):
-        marks = evaluate_drawings(Asker.load(run), folder, folder / "labels.csv")
-        yield from (f"{folder.name}: {question} {own}" for question, own in marks.items())
+        rates = evaluate_drawings(Asker.load(run), folder, folder / "labels.csv")
+        yield from (f"{folder.name}: {question} {own}" for question, own in rates.items())
 
 
 briefly = partial(phrases, epochs=1, orders=1, alone=0)

@@ -62,25 +62,25 @@ def python(data: Path, work: Path) -> Iterator[Row]:
     taken = warm_seconds(partial(asker.evaluate, test), 1)
     floor = warm_seconds(partial(asker.ask, facts, question), 20)
     yield Row("`evaluate`, warm", 1000, "question", taken, "`ask` for each, scaled", 1000 * floor)
-    seer = Asker.load(work / "ask-drawings")
-    taken = warm_seconds(partial(ask_drawing, seer, CAFFEINE, "How many rings?"), 20)
+    drawing_asker = Asker.load(work / "ask-drawings")
+    taken = warm_seconds(partial(ask_drawing, drawing_asker, CAFFEINE, "How many rings?"), 20)
     floor = warm_seconds(partial(molxlate.read, CAFFEINE), 20)
     yield Row("`ask_drawing`, warm", 1, "image", taken, "`read`", floor)
 
 
 def app(data: Path, work: Path) -> Iterator[Row]:
-    desk = UploadReader(studies=[work / "embed-transformer", work / "ask-2"])
+    uploads = UploadReader(studies=[work / "embed-transformer", work / "ask-2"])
     texts = [pair[0] for pair in read_rated(data / "stsb/stsb-en-test.csv")[:500]]
-    facts, question, _ = desk.studies.asker("").knowledge.samples[0]
+    facts, question, _ = uploads.studies.asker("").knowledge.samples[0]
     requests: list[tuple[str, int, str, dict[str, object]]] = [
         ("embed", 1, "text", {"texts": texts[:1]}),
         ("condense", len(texts), "sentence", {"text": "\n\n".join(texts), "sentences": 3}),
         ("ask", 1, "question", {"task": "", "story": "\n".join(facts), "question": question}),
     ]
-    with closing(Server(desk)) as server:
+    with closing(Server(uploads)) as server:
         for name, count, unit, body in requests:
             post = partial(_post, f"{server.url}api/{name}", body)
-            call = partial(getattr(desk.studies, name), **body)
+            call = partial(getattr(uploads.studies, name), **body)
             taken, floor = (warm_seconds(way, 10) for way in (post, call))
             yield Row(f"`POST /api/{name}`", count, unit, taken, "the call in Python", floor)
 

@@ -1,1 +1,1 @@
-"""The parts of `speed.py`: each is a function from the material to rows of the table."""
+"""The parts of `speed.py`: each is a function from the shared inputs to rows of the table."""

@@ -5,7 +5,7 @@ import subprocess
 import sys
 from collections.abc import Iterator
 
-from features.material import TrainingSet
+from features.inputs import Inputs
 from features.rows import Row
 
 _CODE = """
@@ -31,12 +31,12 @@ print(json.dumps(times))
 """
 
 
-def notebook(material: TrainingSet) -> Iterator[Row]:
+def notebook(inputs: Inputs) -> Iterator[Row]:
     from nbclient import NotebookClient
     from nbformat import v4
 
-    data = material.competition(test=material.size(150, 20))
-    code = _CODE.format(data=str(data), scratch=str(material.folder()))
+    data = inputs.competition(test=inputs.size(150, 20))
+    code = _CODE.format(data=str(data), scratch=str(inputs.folder()))
     cell = v4.new_code_cell(code)  # type: ignore[no-untyped-call]
     client = NotebookClient(v4.new_notebook(cells=[cell]))  # type: ignore[no-untyped-call]
     client.create_kernel_manager().kernel_spec.argv[0] = sys.executable  # type: ignore[union-attr]

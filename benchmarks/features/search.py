@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 
 import decoding
-from features.material import TrainingSet
+from features.inputs import Inputs
 from features.rows import Row, warm_seconds
 from molxlate.translator.config import PRESETS
 from molxlate.translator.tokens import VOCABULARY
@@ -19,11 +19,11 @@ _WAYS: dict[str, tuple[Callable[..., decoding.Decode], int]] = {
 }
 
 
-def decode(material: TrainingSet) -> Iterator[Row]:
+def decode(inputs: Inputs) -> Iterator[Row]:
     """Weights are random, and each text is forced to the length of a real InChI."""
-    each = (len(VOCABULARY.encode(inchi)) for inchi in material.inchis)
+    each = (len(VOCABULARY.encode(inchi)) for inchi in inputs.inchis)
     lengths = np.array([length for length in each if length <= _CONFIG.max_tokens], np.int32)
-    for batch in [1] if material.quick else [1, 64]:
+    for batch in [1] if inputs.quick else [1, 64]:
         own = lengths[:batch] if batch > 1 else np.median(lengths, keepdims=True).astype(np.int32)
         for name, (way, beams) in _WAYS.items():
             taken, floor = (

@@ -47,15 +47,15 @@ def drawing_figure(ink: Pixels, reading: Reading) -> str:
         f'<svg class="overlay" role="img" aria-label="the drawing" viewBox="{view[0]:.1f} '
         f'{view[1]:.1f} {WIDTH / zoom:.1f} {HEIGHT / zoom:.1f}"><image x="{left}" y="{top}" '
         f'width="{width}" height="{height}" href="data:image/png;base64,{png}"/>'
-        f"{_marks(reading, bond)}</svg>"
+        f"{_overlay(reading, bond)}</svg>"
     )
-    doubts = sorted(
+    least_sure = sorted(
         [(atom.confidence, _name(atom)) for atom in reading.atoms]
         + [(bond.confidence, f"{bond.kind} bond") for bond in reading.bonds]
     )
     named = [
         f"{name} {probability:.2f}"
-        for probability, name in doubts[:_MOST_NAMED]
+        for probability, name in least_sure[:_MOST_NAMED]
         if probability < _UNSURE
     ]
     return _figure(svg, "Drawing" + (f". Least sure: {', '.join(named)}" if named else ""))
@@ -75,7 +75,7 @@ def _figure(content: str, caption: str) -> str:
     return f"<figure>{content}<figcaption>{escape(caption)}</figcaption></figure>"
 
 
-def _marks(reading: Reading, length: float) -> str:
+def _overlay(reading: Reading, length: float) -> str:
     marks = []
     for bond in reading.bonds:
         begin, end = reading.atoms[bond.begin], reading.atoms[bond.end]

@@ -52,10 +52,10 @@ def find_drawings(rows: Sequence[Row], beside: Path, images: Path | None) -> lis
     if not images.is_dir():
         raise ValueError(f"{images} is not a folder")
     names = [PureWindowsPath(row.path or f"{row.image_id}.any") for row in rows]
-    namesakes: dict[str, list[str]] = {name.stem: [] for name in names}
+    by_stem: dict[str, list[str]] = {name.stem: [] for name in names}
     for file in find_images([images]):
-        namesakes.get(os.path.splitext(os.path.basename(file))[0], []).append(file)
-    return [_closest(name, namesakes[name.stem]) for name in names]
+        by_stem.get(os.path.splitext(os.path.basename(file))[0], []).append(file)
+    return [_closest(name, by_stem[name.stem]) for name in names]
 
 
 def _closest(name: PureWindowsPath, files: Sequence[str]) -> str:

@@ -26,7 +26,7 @@ class Studies:
     def __init__(self, runs: Runs = ()) -> None:
         self.embedder: Embedder | None = None
         self.tasks: dict[str, Asker] = {}  # by the names of their folders
-        self._turn = Lock()
+        self._lock = Lock()
         for run in [runs] if isinstance(runs, str | PathLike) else runs:
             with needing("studies"):
                 self._add(Path(run))
@@ -53,16 +53,16 @@ class Studies:
     def embed(self, texts: Sequence[str]) -> list[list[float]]:
         if not 0 < len(texts) <= MOST_TEXTS:
             raise ValueError(f"give 1 to {MOST_TEXTS:,} texts, not {len(texts):,}")
-        with self._turn:
+        with self._lock:
             return list(self._embedder(*texts).embed(texts).tolist())
 
     def condense(self, text: str, sentences: int) -> list[str]:
-        with self._turn:
+        with self._lock:
             return self._embedder(text).condense(text, sentences)
 
     def ask(self, task: str, story: str, question: str) -> "Answer":
         _check_length(story, question)
-        with self._turn:
+        with self._lock:
             return self.asker(task).ask(story, question)
 
     def asker(self, task: str) -> "Asker":

@@ -81,7 +81,7 @@ def _ask(studies: Studies) -> None:
             story = gr.Textbox(sample[0], label="Story", lines=8)
             question = gr.Textbox(sample[1], label="Question")
             with gr.Row():
-                another, answering = (
+                another, submit = (
                     gr.Button("Load a story"),
                     gr.Button("Answer", variant="primary"),
                 )
@@ -91,7 +91,7 @@ def _ask(studies: Studies) -> None:
         [another.click, task.change], load, task, [story, question, card], api_visibility="private"
     )
     gr.on(
-        [answering.click, question.submit],
+        [submit.click, question.submit],
         ask,
         [task, story, question],
         card,

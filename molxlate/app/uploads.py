@@ -1,4 +1,4 @@
-"""Reads the files that are handed to the app, and shows each frame as a card."""
+"""Reads the files that are uploaded to the app, and shows each frame as a card."""
 
 from contextlib import suppress
 from dataclasses import replace
@@ -41,12 +41,12 @@ class UploadReader:
         self._model = models.resolved(model)
         self._groups = groups_of(groups)
         self._min_confidence = min_confidence
-        self._turn = Lock()  # RDKit's log switch and Python's warning filters are global
+        self._lock = Lock()  # RDKit's log switch and Python's warning filters are global
         self.read(b"")  # a broken run or option should fail now, not at the first drawing
 
     def read(self, file: bytes, name: str = "") -> list[Reading]:
         """What `predict` gives for a file: a reading for each frame."""
-        with self._turn:
+        with self._lock:
             with suppress(ImageError):  # reading it will name the cause
                 if count_frames(file) > MOST_FRAMES:
                     error = f"file has more than {MOST_FRAMES} frames: read it with `predict`"
@@ -66,7 +66,7 @@ class UploadReader:
         readings = self.read(file, name)
         # A frame that could not be read may have crashed a worker: it is not decoded here.
         last = max((reading.frame for reading in readings if not reading.unreadable), default=0)
-        with self._turn:
+        with self._lock:
             return "".join(
                 _card(reading, frame, numbered=len(readings) > 1)
                 for reading, frame in zip_longest(readings, islice(each_frame(file), last))

@@ -1,1 +1,1 @@
-"""Kaggle and Colab: where things lie there, and what to upload."""
+"""The notebooks' steps, and the bundle that runs them on Kaggle."""

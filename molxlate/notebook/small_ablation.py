@@ -19,18 +19,18 @@ def miniature_study(
     seeds: Sequence[int],
     steps: int | None = None,
 ) -> Summary:
-    """The tiny preset on a sample of the data, going on from the furthest study of this name."""
+    """The tiny preset on a data sample, going on from the furthest ablation of this name."""
     steps = steps or (3000 if work.is_large else 200)
-    study = Study(make_config("tiny", steps=steps, save_steps=steps), factors, seeds)
+    design = Study(make_config("tiny", steps=steps, save_steps=steps), factors, seeds)
     return ablate(
         training_data(work, sample=True),
         work.output / name,
-        study,
+        design,
         minutes=work.minutes_left,
         resume_from=max(work.earlier(f"{name}/{LEDGER}"), key=_progress, default=None),
     )
 
 
-def _progress(study: Path) -> tuple[int, int]:
-    """A ledger grows with each measurement."""
-    return (study / LEDGER).stat().st_size, len(list(study.glob(f"{RUNS}/*")))
+def _progress(folder: Path) -> tuple[int, int]:
+    """The file of measurements only grows, so its size says how far an ablation has come."""
+    return (folder / LEDGER).stat().st_size, len(list(folder.glob(f"{RUNS}/*")))

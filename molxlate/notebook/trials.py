@@ -29,8 +29,8 @@ _CHUNK = 16
 def unseen_samples(work: Workspace, count: int, *runs: Path | None) -> list[Sample]:
     """Held-out images, less any that the readers among `runs` were fine-tuned on."""
     files = [run / ALIGNMENTS for run in runs if run and (run / ALIGNMENTS).exists()]
-    seen = {record["image_id"] for file in files for _, record in read_records(file)}
-    return work.samples(count, held_out=True, but=seen)
+    tuned_on = {record["image_id"] for file in files for _, record in read_records(file)}
+    return work.samples(count, held_out=True, but=tuned_on)
 
 
 def contenders(translator: "Translator", tuned: Path | None = None) -> dict[str, ModelChoice]:

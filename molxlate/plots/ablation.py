@@ -8,7 +8,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from molxlate.ablation.comparison import compare
-from molxlate.plots.style import BLUE, COLOURS, GREY, sheet, styled
+from molxlate.plots.style import BLUE, COLOURS, GREY, new_figure, styled
 
 _MARKERS = "osD^vP<>X"
 _FEWEST_TEXTS = 100  # that must reach a position for its rate to be drawn
@@ -20,7 +20,7 @@ def plot_intervals(results: pd.DataFrame) -> Figure:
     table = compare(results)
     gaps = pd.factorize(table["factor"])[0] * 0.6
     table["place"] = np.arange(len(table)) + gaps
-    figure, ((levels, changes),) = sheet(1, 2, 1.1 + 0.28 * table["place"].max(), sharey=True)
+    figure, ((levels, changes),) = new_figure(1, 2, 1.1 + 0.28 * table["place"].max(), sharey=True)
     seeds = results.merge(table[["factor", "value", "place"]])
     levels.plot(100 * seeds["exact"], seeds["place"], "|", color="black", ms=9, zorder=3)
     for axes, score in ((levels, "exact"), (changes, "exact_change")):
@@ -44,13 +44,13 @@ def plot_tradeoffs(results: pd.DataFrame) -> Figure:
     table = compare(results)
     table["name"] = _names(table).mask(table["baseline"], "base")
     table = table.drop_duplicates("name").sort_values("baseline", ascending=False, kind="stable")
-    figure, ((speed, size),) = sheet(1, 2, 3.4, sharey=True)
+    figure, ((speed, size),) = new_figure(1, 2, 3.4, sharey=True)
     colours = dict(zip(table["factor"].unique(), cycle(COLOURS), strict=False))
     for row, marker in zip(table.to_dict("records"), cycle(_MARKERS), strict=False):
-        look = {"fmt": marker, "color": "black" if row["baseline"] else colours[row["factor"]]}
+        style = {"fmt": marker, "color": "black" if row["baseline"] else colours[row["factor"]]}
         exact, margin = 100 * row["exact"], 100 * np.nan_to_num(row["exact_margin"])
-        speed.errorbar(row["decoded_per_second"], exact, margin, lw=0.8, label=row["name"], **look)
-        size.errorbar(row["parameters"] / 1000, exact, margin, lw=0.8, **look)
+        speed.errorbar(row["decoded_per_second"], exact, margin, lw=0.8, label=row["name"], **style)
+        size.errorbar(row["parameters"] / 1000, exact, margin, lw=0.8, **style)
     speed.set(title="Accuracy against speed", ylabel="exact match (%), with 95% interval")
     speed.set(xlabel="images decoded a second, after the image trunk", xlim=(0, None))
     size.set(title="Accuracy against size", xlabel="trained parameters (thousands)")
@@ -66,9 +66,9 @@ def plot_positions(positions: pd.DataFrame, factor: str = "serial_blocks") -> Fi
     """
     rows = positions[positions["factor"] == factor]
     if rows.empty:
-        raise ValueError(f"the study has no factor {factor}: name one that it has")
+        raise ValueError(f"the ablation has no factor {factor}: name one that it has")
     values = rows["value"].unique()
-    figure, grid = sheet(len(values), 1, 0.6 + 1.4 * len(values), sharex=True, sharey=True)
+    figure, grid = new_figure(len(values), 1, 0.6 + 1.4 * len(values), sharex=True, sharey=True)
     totals = rows.groupby(["value", "position"])[["reached", "wrong"]].sum()
     rates = 100 * totals["wrong"] / totals["reached"].where(totals["reached"] >= _FEWEST_TEXTS)
     for axes, value in zip(grid.flat, values, strict=True):

@@ -1,4 +1,4 @@
-"""A model's answers beside their labels, and where a translator looked."""
+"""A model's answers beside their labels, and a translator's attention."""
 
 from typing import TYPE_CHECKING
 
@@ -9,7 +9,7 @@ from matplotlib.colors import to_rgb
 from matplotlib.figure import Figure
 
 from molxlate.images.loader import load_ink
-from molxlate.plots.style import GREY, RED, sheet, show_ink, styled
+from molxlate.plots.style import GREY, RED, new_figure, show_ink, styled
 
 if TYPE_CHECKING:
     from molxlate.api.trial import Trial
@@ -26,7 +26,7 @@ def plot_answers(trial: "Trial", count: int = 4, *, worst: bool = False) -> Figu
     confidences = np.array([reading.confidence for reading in trial.readings])  # they settle ties
     order = np.lexsort((confidences, -distances)) if worst else np.arange(len(distances))
     places = [place for place in order if not trial.readings[place].unreadable][:count]
-    figure, grid = sheet(len(places), 2, 1.3 * len(places), width_ratios=(1, 3.6))
+    figure, grid = new_figure(len(places), 2, 1.3 * len(places), width_ratios=(1, 3.6))
     for (picture, words), place in zip(grid, places, strict=True):
         reading, label = trial.readings[place], trial.labels[place]
         show_ink(picture, load_ink(reading.path))
@@ -48,7 +48,7 @@ def plot_attention(attention: "AttentionMaps", count: int = 8) -> Figure:
     words = [place for place, token in enumerate(attention.tokens) if token.isalnum()]
     places = [words[int(at)] for at in np.linspace(0, len(words) - 1, min(count, len(words)))]
     height = -(-len(places) // _COLUMNS) or 1
-    figure, grid = sheet(height, _COLUMNS, 1.7 * height)
+    figure, grid = new_figure(height, _COLUMNS, 1.7 * height)
     if not places:
         figure.suptitle("The translator wrote no element or number")
     rows, columns = np.nonzero(attention.image)  # only this part of the canvas is shown
@@ -78,8 +78,8 @@ def _write(axes: Axes, line: float, name: str, text: str, other: str) -> float:
     if len(text) > room:
         shared[room - 1 :], own[room - 1 :] = "…", " "
     for start in range(0, max(1, len(shared)), _LINE):
-        for layer, look in ((shared, {}), (own, {"color": RED, "weight": "bold"})):
+        for layer, font in ((shared, {}), (own, {"color": RED, "weight": "bold"})):
             part = "".join(layer[start : start + _LINE])
-            axes.text(0.06, line, part, look, family="monospace", size=8.4, in_layout=False)
+            axes.text(0.06, line, part, font, family="monospace", size=8.4, in_layout=False)
         line += 1
     return line

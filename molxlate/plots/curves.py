@@ -7,7 +7,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from molxlate.core.paths import StrPath
-from molxlate.plots.style import sheet, styled
+from molxlate.plots.style import new_figure, styled
 from molxlate.studies.runs import STUDY
 
 _TITLES = {
@@ -34,7 +34,7 @@ def plot_curves(run: StrPath) -> Figure:
     # A study's distance only restates its other measure.
     names = [name for name in _TITLES if name != "distance" or not Path(run, STUDY).exists()]
     panels = [(name, table) for name in names for table in tables if name in table][:_MOST_PANELS]
-    figure, (row,) = sheet(1, len(panels), 2.5, sharex=True)
+    figure, (row,) = new_figure(1, len(panels), 2.5, sharex=True)
     for axes, (name, table) in zip(row, panels, strict=True):
         kinds = table.groupby("weights", sort=False) if "weights" in table else [("", table)]
         for kind, rows in kinds:

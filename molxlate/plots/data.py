@@ -9,14 +9,14 @@ from matplotlib.ticker import MaxNLocator
 from molxlate.core.errors import ImageError
 from molxlate.images.loader import load_ink
 from molxlate.images.picture import Picture
-from molxlate.plots.style import BLUE, ORANGE, sheet, show_ink, styled
+from molxlate.plots.style import BLUE, ORANGE, new_figure, show_ink, styled
 from molxlate.translator.canvas import tidy_drawing
 
 
 @styled()
 def plot_survey(survey: pd.DataFrame) -> Figure:
     """From a table of `width`, `height`, and the `characters` and `tokens` of each label."""
-    figure, ((sizes, lengths),) = sheet(1, 2, 3)
+    figure, ((sizes, lengths),) = new_figure(1, 2, 3)
     sizes.scatter(survey["width"], survey["height"], s=10, alpha=0.5, linewidths=0)
     sizes.set(title="Image sizes", xlabel="width (pixels)", ylabel="height (pixels)")
     longest = int(survey["characters"].max())
@@ -34,7 +34,7 @@ def plot_survey(survey: pd.DataFrame) -> Figure:
 def plot_cleaning(pictures: Iterable[Picture]) -> Figure:
     """Each picture above itself upright, without specks, cropped and scaled."""
     inks = [load_ink(picture) for picture in pictures]
-    figure, grid = sheet(2, len(inks), 3.6)
+    figure, grid = new_figure(2, len(inks), 3.6)
     for (before, after), ink in zip(grid.T, inks, strict=True):
         show_ink(before, ink)
         before.set_title("before: {}x{}".format(*ink.shape))

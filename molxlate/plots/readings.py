@@ -14,12 +14,12 @@ from matplotlib.figure import Figure
 from molxlate.core.errors import ImageError
 from molxlate.images.loader import load_frame, load_ink
 from molxlate.images.picture import Picture
-from molxlate.plots.style import BLUE, ORANGE, RED, sheet, show_ink, styled
+from molxlate.plots.style import BLUE, ORANGE, RED, new_figure, show_ink, styled
 from molxlate.results.reading import Reading
 
 _COLUMNS = 4
 _WIDTHS = {"double": (5, 1.8), "crossed": (5, 1.8), "triple": (7, 4.2, 1.4), "wedge": (5,)}
-_SURENESS = LinearSegmentedColormap.from_list("confidence", [RED, ORANGE, BLUE])
+_CONFIDENCE_COLOURS = LinearSegmentedColormap.from_list("confidence", [RED, ORANGE, BLUE])
 
 
 @styled()
@@ -27,7 +27,7 @@ def plot_reading(picture: Picture, reading: Reading) -> Figure:
     """A drawing, and beside it the atoms and bonds that were found, coloured by confidence."""
     frame = load_frame(picture)
     ink, reading = frame.ink, reading.scaled(*frame.stretch)
-    figure, ((plain, marked),) = sheet(1, 2, min(4.5, 0.7 + 4 * ink.shape[0] / ink.shape[1]))
+    figure, ((plain, marked),) = new_figure(1, 2, min(4.5, 0.7 + 4 * ink.shape[0] / ink.shape[1]))
     show_ink(plain, ink)
     show_ink(marked, ink, pale=True)
     plain.set_title("The drawing")
@@ -43,12 +43,12 @@ def plot_reading(picture: Picture, reading: Reading) -> Figure:
         ring = {
             "boxstyle": "circle,pad=0.2",
             "fc": "white",
-            "ec": _SURENESS(float(atom.confidence)),
+            "ec": _CONFIDENCE_COLOURS(float(atom.confidence)),
         }
         charge = f"{atom.charge:+}".replace("1", "") if atom.charge else ""
         name = atom.text or atom.symbol + charge
         marked.text(atom.x, atom.y, name, ha="center", va="center", size=7.5, bbox=ring)
-    scale = ScalarMappable(Normalize(0, 1), _SURENESS)
+    scale = ScalarMappable(Normalize(0, 1), _CONFIDENCE_COLOURS)
     figure.colorbar(scale, ax=marked, label="confidence of an atom or bond", shrink=0.8)
     return figure
 
@@ -58,7 +58,7 @@ def plot_gallery(readings: Iterable[Reading], count: int = 8) -> Figure:
     """The first files that were read, each with its SMILES and confidence, or its error."""
     shown = list(islice(readings, count))
     rows = -(-len(shown) // _COLUMNS)
-    figure, grid = sheet(rows, _COLUMNS, 2.1 * rows)
+    figure, grid = new_figure(rows, _COLUMNS, 2.1 * rows)
     for axes in grid.flat[len(shown) :]:
         axes.set_axis_off()
     for axes, reading in zip(grid.flat, shown, strict=False):
@@ -78,5 +78,5 @@ def _stroke(
     """White strokes over coloured ones part a bond into two or three lines."""
     is_broken = kind in ("hash", "dashed", "wavy")
     for layer, width in enumerate(_WIDTHS.get(kind, (5,) if is_broken else (1.8,))):
-        colour = "white" if layer % 2 else _SURENESS(float(confidence))
+        colour = "white" if layer % 2 else _CONFIDENCE_COLOURS(float(confidence))
         axes.plot(xs, ys, color=colour, lw=width, ls=(0, (0.25, 0.3)) if is_broken else "-")

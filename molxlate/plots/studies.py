@@ -6,25 +6,25 @@ from typing import TYPE_CHECKING
 import numpy as np
 from matplotlib.figure import Figure
 
-from molxlate.plots.style import BLUE, RED, sheet, show_ink, styled
+from molxlate.plots.style import BLUE, RED, new_figure, show_ink, styled
 
 if TYPE_CHECKING:
     from molxlate.studies.ask.asker import Answer
     from molxlate.studies.ask.drawings import DrawingAnswer
     from molxlate.studies.embed.embedder import Vectors
     from molxlate.studies.match.pairs import Pair
-    from molxlate.studies.match.scorer import Scores
+    from molxlate.studies.match.scorer import PairScores
 
 
 @styled()
 def plot_episodes(answer: "Answer") -> Figure:
     """Each episode's attention on each sentence of a story."""
     episodes, facts = answer.attention.shape
-    figure, ((axes,),) = sheet(1, 1, 1 + 0.22 * facts)
+    figure, ((axes,),) = new_figure(1, 1, 1 + 0.22 * facts)
     image = axes.imshow(answer.attention.T, cmap="Blues", vmin=0, vmax=1, aspect="auto")
     axes.set_xticks(range(episodes), [f"episode {number + 1}" for number in range(episodes)])
     axes.set_yticks(range(facts), answer.facts)
-    axes.set_title(answer.verdict)
+    axes.set_title(answer.headline)
     figure.colorbar(image, label="attention")
     return figure
 
@@ -35,13 +35,13 @@ def plot_regions(answered: "DrawingAnswer") -> Figure:
     answer, (ink, points, _) = answered
     episodes = len(answer.attention)
     height = min(4.5, 0.8 + 8.6 / episodes * ink.shape[0] / ink.shape[1])
-    figure, (row,) = sheet(1, episodes, height)
+    figure, (row,) = new_figure(1, episodes, height)
     for number, (axes, shares) in enumerate(zip(row, answer.attention, strict=True), start=1):
         show_ink(axes, ink)
         axes.autoscale(False)
         axes.scatter(*points.T, s=1500 * shares, color=RED, alpha=0.45, linewidths=0)
         axes.set_title(f"episode {number}")
-    figure.suptitle(answer.verdict)
+    figure.suptitle(answer.headline)
     return figure
 
 
@@ -50,7 +50,7 @@ def plot_angles(vectors: Mapping[str, "Vectors"]) -> Figure:
     """The angles between each two texts, for each model that is named."""
     from molxlate.studies.measures import angles_among
 
-    figure, ((axes,),) = sheet(1, 1, 2.8)
+    figure, ((axes,),) = new_figure(1, 1, 2.8)
     for name, own in vectors.items():
         angles = angles_among(own)
         label = f"{name}: mean {angles.mean():.1f}°"
@@ -61,13 +61,13 @@ def plot_angles(vectors: Mapping[str, "Vectors"]) -> Figure:
 
 
 @styled()
-def plot_scores(pairs: Sequence["Pair"], scores: Mapping[str, "Scores"]) -> Figure:
+def plot_scores(pairs: Sequence["Pair"], scores: Mapping[str, "PairScores"]) -> Figure:
     """Each named scorer's scores against the pairs' ratings."""
     from molxlate.studies.measures import pearson
 
     ratings = np.array([pair.score for pair in pairs])
     spread = ratings + np.random.default_rng(0).uniform(-0.05, 0.05, len(ratings))
-    figure, (row,) = sheet(1, len(scores), 3, sharey=True)
+    figure, (row,) = new_figure(1, len(scores), 3, sharey=True)
     for axes, (name, own) in zip(row, scores.items(), strict=True):
         axes.scatter(spread, own, s=9, color=BLUE, alpha=min(0.7, 300 / len(own)), linewidths=0)
         axes.set(title=f"{name}: Pearson {pearson(own, ratings):.3f}", xlabel="rating")

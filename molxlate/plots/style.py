@@ -1,4 +1,4 @@
-"""The look that all figures share."""
+"""The style that all figures share."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -43,7 +43,7 @@ def styled() -> Iterator[None]:
         yield
 
 
-class Sheet(Figure):
+class NotebookFigure(Figure):
     """A figure that pyplot does not know of, so a notebook shows it once and then lets it go."""
 
     def draw(self, renderer: RendererBase) -> None:
@@ -59,11 +59,11 @@ class Sheet(Figure):
         return png.getvalue()
 
 
-def sheet(rows: int, columns: int, height: float, **options: Any) -> tuple[Figure, Any]:
+def new_figure(rows: int, columns: int, height: float, **options: Any) -> tuple[Figure, Any]:
     """A figure of the usual width, and its axes as a (rows, columns) array."""
     if not rows or not columns:
         raise ValueError("there is nothing to plot")
-    figure = Sheet((WIDTH, height), dpi=100, layout="constrained", facecolor="white")
+    figure = NotebookFigure((WIDTH, height), dpi=100, layout="constrained", facecolor="white")
     return figure, figure.subplots(rows, columns, squeeze=False, **options)
 
 

@@ -1,6 +1,5 @@
 """A study's model, through the one training loop."""
 
-import hashlib
 import math
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import asdict, dataclass
@@ -11,14 +10,15 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
+from molxlate.io.digests import digest
 from molxlate.nn import checkpoint, devices
 from molxlate.nn.backend import count_trainable, keras
 from molxlate.nn.train.feed import Batch
 from molxlate.nn.train.loop import BEST, CHECKPOINT, Plan, train
 from molxlate.nn.train.selection import Validate
-from molxlate.studies.settings import Recipe
+from molxlate.studies.settings import StudyConfig
 
-Report: TypeAlias = Callable[[str], None] | None  # None says nothing
+Report: TypeAlias = Callable[[str], None] | None  # None prints nothing
 Epoch: TypeAlias = Callable[[np.random.Generator], Iterable[Batch]]
 
 print_now = partial(print, flush=True)
@@ -29,7 +29,7 @@ _FREE_TO_CHANGE = (
 
 
 @dataclass(frozen=True)
-class Summary:
+class StudySummary:
     run: Path
     finished: bool
     epochs: float
@@ -55,8 +55,8 @@ class Summary:
 
 
 @dataclass(frozen=True)
-class Course:
-    """What a model is trained on, and how it is judged."""
+class TrainingData:
+    """What a model is trained on, and how it is validated."""
 
     epoch: Epoch
     examples: int
@@ -66,21 +66,21 @@ class Course:
 
 def fit(
     model: keras.Model,
-    course: Course,
+    data: TrainingData,
     run: Path,
-    config: Recipe,
+    config: StudyConfig,
     describe: Callable[[], None],
     minutes: float,
     report: Report,
-) -> Summary:
+) -> StudySummary:
     """Train in `run`, or go on there. `describe` writes what is needed to open the run."""
 
     def epoch(number: int) -> Iterator[Batch]:
         rng = np.random.default_rng([config.seed, number])
-        return chain.from_iterable(course.epoch(rng) for _ in count())
+        return chain.from_iterable(data.epoch(rng) for _ in count())
 
     # Epochs are made equally long, so that a step says where in the data a run is.
-    length = sum(1 for _ in course.epoch(np.random.default_rng(0)))
+    length = sum(1 for _ in data.epoch(np.random.default_rng(0)))
 
     def batches(step: int) -> Iterator[Batch]:
         first, done = divmod(step, length)
@@ -97,31 +97,29 @@ def fit(
         **{name: getattr(config, name) for name in shared},
     )
     settings = {name: v for name, v in asdict(config).items() if name not in _FREE_TO_CHANGE}
-    report = spoken(report)
+    report = or_silent(report)
     report(f"training {count_trainable([model]):,} parameters on {devices.describe_devices()}")
     step = train(
         model,
         batches,
         run,
         plan,
-        settings | {"data": course.digest},
+        settings | {"data": data.digest},
         report,
         describe,
         keep_best=True,
-        validate=course.validate,
+        validate=data.validate,
     )
     describe()  # an earlier call may have been cut off between its checkpoint and this
     seconds = checkpoint.load_header(run / CHECKPOINT)["seconds"]
     measures = checkpoint.load_header(run / BEST)["measures"]
-    return Summary(run, step >= steps, step / length, seconds, course.examples, measures)
+    return StudySummary(run, step >= steps, step / length, seconds, data.examples, measures)
 
 
-def spoken(report: Report) -> Callable[[str], None]:
+def or_silent(report: Report) -> Callable[[str], None]:
     return report or (lambda _: None)
 
 
 def digest_of(items: Iterable[Any]) -> str:
-    digest = hashlib.sha256()
-    for item in items:
-        digest.update(repr(item).encode())
-    return digest.hexdigest()[:16]
+    """Runs store this, so the `repr` of a `Pair` or a `Question` must never change."""
+    return digest(repr(item).encode() for item in items)

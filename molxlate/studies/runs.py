@@ -9,13 +9,13 @@ from typing import TYPE_CHECKING, Any
 from molxlate.io.versions import StoredFormat
 
 if TYPE_CHECKING:  # it needs an extra, and `predict` asks this module what a run is
-    from molxlate.studies.settings import Recipe
+    from molxlate.studies.settings import StudyConfig
 
 STUDY = "study.json"
 FORMAT = StoredFormat("molxlate study format", 1)
 
 
-def describe(run: Path, study: str, config: "Recipe", **parts: Any) -> None:
+def describe(run: Path, study: str, config: "StudyConfig", **parts: Any) -> None:
     FORMAT.write(run / STUDY, {"study": study, "config": asdict(config), **parts})
 
 

@@ -9,7 +9,7 @@ from molxlate.nn.config import at_least, read_settings, shares, updated
 
 
 @dataclass(frozen=True, kw_only=True)
-class Recipe:
+class StudyConfig:
     """How a model is trained: AdamW, with a linear warm-up and a linear decay to zero."""
 
     epochs: int = 10
@@ -33,7 +33,7 @@ class Recipe:
             raise ValueError(f"rate must be more than 0, not {self.rate}")
 
     def but(self, **changes: Any) -> Self:
-        """A copy with some settings changed. A misspelt one is an error."""
+        """A copy with some settings changed. An unknown one is an error."""
         return updated(self, changes)
 
     @classmethod

@@ -1,4 +1,4 @@
-"""Label text as chemists write it. It only has to look right: a reader is taught to spell it."""
+"""Label text as chemists write it. It only has to look right: the speller learns its characters."""
 
 # ruff: noqa: SIM905  (a list literal would take a line for each word)
 
@@ -64,7 +64,7 @@ def group(rng: Random) -> tuple[str, str]:
         carbons = rng.randint(3, 20)
         parts.append((chain := f"C{carbons}{rng.choice('HHHF')}{2 * carbons + 1}", chain))
     else:
-        # Alone, these would be plain atoms, which are told apart without spelling.
+        # Alone, these would be plain atoms, which are classified without the speller.
         parts.append(rng.choice(_ENDS if parts else [end for end in _ENDS if end[0] not in _PLAIN]))
     return "".join(right for right, _ in parts), "".join(left for _, left in reversed(parts))
 

@@ -123,12 +123,12 @@ def add_page_marks(
 
 def _prose(band: NDArray[np.uint8], lettering: Lettering, _: StrokeStyle, rng: Random) -> None:
     size = lettering.cap_height
-    sheet = np.zeros(np.add(band.shape, 4 * size), np.uint8)
+    page = np.zeros(np.add(band.shape, 4 * size), np.uint8)
     for row in np.arange(3 * size, len(band) + 1.2 * size, size * rng.uniform(1.5, 2.2)).tolist():
         text = " ".join(_caption(rng) if rng.random() < 0.3 else _word(rng) for _ in range(14))
         fitting = [letter for letter in lettering.set(text) if letter.right < band.shape[1]]
-        lettering.write(sheet, fitting, complex(2 * size, row))
-    band[:] = sheet[2 * size : -2 * size, 2 * size : -2 * size]
+        lettering.write(page, fitting, complex(2 * size, row))
+    band[:] = page[2 * size : -2 * size, 2 * size : -2 * size]
 
 
 def _word(rng: Random) -> str:

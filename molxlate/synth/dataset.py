@@ -2,6 +2,7 @@
 
 import csv
 import hashlib
+import itertools
 import json
 import math
 from collections import Counter
@@ -15,6 +16,7 @@ from random import Random
 from typing import Any, NamedTuple
 
 from molxlate.core.paths import StrPath
+from molxlate.io.digests import digest
 from molxlate.io.locks import claimed_folder
 from molxlate.io.outputs import remove_drafts, whole_file
 from molxlate.io.tables import escape_formula
@@ -26,7 +28,7 @@ from molxlate.synth.lettering import find_fonts
 from molxlate.synth.lists import Entry, read_entries
 from molxlate.synth.molecules import UndrawableError
 from molxlate.synth.pictures import MIXED, picture
-from molxlate.synth.stream import digest
+from molxlate.synth.stream import digest_file
 from molxlate.synth.styles import Style
 
 _ID_STEP = 0x9E3779B97F4B  # odd, so that no two of a list's ids are the same
@@ -35,7 +37,7 @@ _SHOWN = 10  # skipped molecules that a summary names
 
 
 @dataclass(frozen=True)
-class Summary:
+class SynthSummary:
     """What a folder holds after `synth`. `faults` names the first few molecules skipped."""
 
     data: Path
@@ -86,7 +88,7 @@ def synth(
     overwrite: bool = False,
     workers: int | None = None,
     progress: bool = False,
-) -> Summary:
+) -> SynthSummary:
     """Draw each listed molecule once into `data`, setting aside the fraction `test` of them.
 
     Calling it again draws only what is missing. A molecule that cannot be drawn is skipped.
@@ -94,10 +96,10 @@ def synth(
     molecules, data = Path(molecules), Path(data)
     _check_options(style, test, limit, fonts)
     font_files = find_fonts(fonts)
-    fingerprint, count = _survey(read_entries(molecules, column))
+    fingerprint, count = _fingerprint(read_entries(molecules, column))
     count = min(count, limit or count)
     settings = {"molecules": fingerprint, "style": style, "test": test, "seed": seed}
-    settings["fonts"] = [digest(font) for font in font_files]
+    settings["fonts"] = [digest_file(font) for font in font_files]
 
     def entries() -> Iterator[Entry]:
         return islice(read_entries(molecules, column), count)
@@ -120,7 +122,7 @@ def synth(
                 f"nothing in {molecules} can be drawn ({faults[0]}): start each line "
                 "with a SMILES or InChI, or head their column with one of those words"
             )
-    return Summary(data, sizes["train"], sizes["test"], sizes["skipped"], drawn, tuple(faults))
+    return SynthSummary(data, sizes["train"], sizes["test"], sizes["skipped"], drawn, tuple(faults))
 
 
 def _check_options(style: str, test: float, limit: int | None, fonts: Sequence[StrPath]) -> None:
@@ -131,18 +133,14 @@ def _check_options(style: str, test: float, limit: int | None, fonts: Sequence[S
     if limit is not None and limit < 1:
         raise ValueError(f"limit must be at least 1, not {limit}")
     if fonts and style in (Style.COMPETITION, Style.INDIGO):
-        raise ValueError(
-            f"the {style} style has one font: choose rdkit, pen or {MIXED} to add more"
-        )
+        raise ValueError(f"the {style} style has one font: choose another style to add more")
 
 
-def _survey(entries: Iterable[Entry]) -> tuple[str, int]:
+def _fingerprint(entries: Iterable[Entry]) -> tuple[str, int]:
     """A fingerprint of the molecules, however their file is laid out, and their number."""
-    fingerprint, count = hashlib.sha256(), 0
-    for entry in entries:
-        fingerprint.update(f"{entry.text}\n".encode())
-        count += 1
-    return fingerprint.hexdigest()[:16], count
+    count = itertools.count()  # so that a long list is read once, and never held
+    lines = (f"{entry.text}\n".encode() for entry, _ in zip(entries, count, strict=False))
+    return digest(lines), next(count)
 
 
 def _progress_so_far(

@@ -28,7 +28,7 @@ class Node:
 
     @property
     def truth(self) -> str:
-        """What a reader should call it: a mass number or a double charge has to be spelt out."""
+        """What a reader should call it: a mass number or a double charge is read as text."""
         if self.symbol == "H" and self.isotope in (2, 3):
             return "D" if self.isotope == 2 else "T"
         return TEXT if self.isotope or abs(self.charge) > 1 else self.symbol

@@ -9,9 +9,10 @@ from pathlib import Path
 from typing import Any
 
 from molxlate.core.competition import image_path
-from molxlate.io.outputs import remove_drafts, whole_binary_file, whole_file
+from molxlate.io.outputs import remove_drafts, whole_binary_file
+from molxlate.io.versions import NewerFormatError, StoredFormat, require_same_settings
 
-FORMAT = 1
+FORMAT = StoredFormat("molxlate synth format", 1)
 MANIFEST = "synth.json"
 RECORDS = "drawings.jsonl"  # a line for each listed molecule, in order: a run goes on from its end
 SKIPPED = "skipped.csv"
@@ -28,11 +29,8 @@ def claim(
     """Make `data` ready for `count` molecules, keeping what was drawn under the same settings."""
     earlier = _read_manifest(data)
     if earlier and not overwrite:
-        if changed := [name for name in settings if settings[name] != earlier.get(name)]:
-            raise ValueError(
-                f"{data} was drawn with other settings ({', '.join(changed)}): "
-                "give another folder, or --overwrite to draw it afresh"
-            )
+        advice = "give another folder, or --overwrite to draw it afresh"
+        require_same_settings(data, settings, earlier, advice)
         if (held := mend_lines(data / RECORDS)) > count:
             raise ValueError(
                 f"{data} already holds {held} molecules: raise --limit, or --overwrite"
@@ -56,8 +54,7 @@ def claim(
                     f"{data} holds {path.name}, which synth did not write: "
                     "give another folder, or --overwrite to write beside it"
                 )
-    with whole_file(data / MANIFEST, inputs=()) as file:
-        json.dump({"molxlate synth format": FORMAT, "settings": settings}, file, indent=2)
+    FORMAT.write(data / MANIFEST, {"settings": settings})
     (data / RECORDS).touch()
     _remove_drafts(data)
 
@@ -118,13 +115,12 @@ def _file_names(settings: Mapping[str, Any]) -> list[str]:
 def _read_manifest(data: Path) -> dict[str, Any]:
     """The settings that the folder was drawn with; empty if it is not synth's."""
     try:
-        manifest = json.loads((data / MANIFEST).read_bytes())
-        version, settings = int(manifest["molxlate synth format"]), dict(manifest["settings"])
-    except (FileNotFoundError, NotADirectoryError, ValueError, KeyError, TypeError):
+        with FORMAT.read(data / MANIFEST) as manifest:
+            return dict(manifest["settings"])
+    except NewerFormatError:
+        raise
+    except (FileNotFoundError, NotADirectoryError, ValueError):
         return {}
-    if version > FORMAT:
-        raise ValueError(f"{data} was written by a newer molxlate: give another folder")
-    return settings
 
 
 def mend_lines(path: Path) -> int:

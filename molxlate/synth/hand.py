@@ -49,7 +49,7 @@ def draw_by_hand(molfile: str, rng: Random, fonts: Sequence[Path], *, faithful: 
         label_atoms(figure, rng)
     else:
         variations = Variations(figure, lettering, bond_length, rng)
-        (variations.take if rng.random() < 0.2 else variations.take_few)()
+        (variations.apply if rng.random() < 0.2 else variations.apply_few)()
         _loosen_anchors(figure, rng)
     ink = render.blank_paper(figure, lettering, 1.3 * bond_length)
     if rng.random() < 0.2 and (not faithful or render.circles_lose_nothing(figure)):

@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from molxlate.synth.drawing import Glyph
-from molxlate.synth.lettering import Letter, Lettering, Shape, printed_shape
+from molxlate.synth.lettering import Lettering, PlacedLetter, Shape, printed_shape
 from molxlate.synth.strokes import StrokeStyle
 
 _TRACED_HEIGHT = 56  # pixels: a font's capitals, as they are thinned
@@ -68,7 +68,7 @@ class Handwriting(Lettering):
         return self._shapes[cap_height, character]
 
     def write(
-        self, ink: NDArray[np.uint8], letters: list[Letter], at: complex, clearing: int = 0
+        self, ink: NDArray[np.uint8], letters: list[PlacedLetter], at: complex, clearing: int = 0
     ) -> list[Glyph]:
         wander, slope = 0.06 * self.cap_height, self.rng.gauss(0, 0.06)
         uneven = [

@@ -8,7 +8,7 @@ from random import Random
 import numpy as np
 
 from molxlate.synth.figure import Figure, Node, unit
-from molxlate.synth.lettering import Letter, Lettering, raised
+from molxlate.synth.lettering import Lettering, PlacedLetter, raised
 
 _HYDROGEN_FIRST = {"O", "S", "F", "Cl", "Br", "I"}  # alone: H2O, and HCl more often than ClH
 
@@ -66,7 +66,7 @@ def _write(node: Node, hydrogens: int, *, leftwards: bool, stack: bool) -> None:
     node.text, node.anchor = before + mass + node.symbol + after, len(before + mass)
 
 
-def set_label(node: Node, lettering: Lettering) -> list[tuple[list[Letter], complex]]:
+def set_label(node: Node, lettering: Lettering) -> list[tuple[list[PlacedLetter], complex]]:
     """A node's lines of text, each with the point that it is centred on."""
     lines = [(lettering.set(node.text, node.anchor), node.at)] if node.text else []
     if node.stacked:

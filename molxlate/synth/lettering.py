@@ -93,7 +93,7 @@ def printed_shape(font: Path, cap_height: int, character: str) -> Shape:
     return Shape(pixels, left, top, face.getlength(character))
 
 
-class Letter(NamedTuple):
+class PlacedLetter(NamedTuple):
     """A character placed relative to the middle of its label's anchor."""
 
     character: str
@@ -133,7 +133,7 @@ class Lettering:
     def shape(self, cap_height: int, character: str) -> Shape:
         return printed_shape(self.font, cap_height, character)
 
-    def set(self, text: str, anchor: int = 0) -> list[Letter]:
+    def set(self, text: str, anchor: int = 0) -> list[PlacedLetter]:
         """Lay out one line, with character `anchor` centred on the origin."""
         small = max(5, round(self.cap_height * self.script_size))
         letters, left, in_formula = [], 0.0, False
@@ -150,17 +150,17 @@ class Lettering:
                 in_formula = character.isalpha() or character in ")]"
             shape = self.shape(size, shown)
             right = left + shape.advance + self.tracking
-            meant = shown if shown.isalpha() else character  # ᵗBu is spelt tBu
-            letters.append(Letter(meant, shape, left, right, baseline))
+            meant = shown if shown.isalpha() else character  # ᵗBu is read as tBu
+            letters.append(PlacedLetter(meant, shape, left, right, baseline))
             left = right
         middle = (letters[anchor].left + letters[anchor].right) / 2
         return [
-            Letter(character, shape, left - middle, right - middle, baseline)
+            PlacedLetter(character, shape, left - middle, right - middle, baseline)
             for character, shape, left, right, baseline in letters
         ]
 
     def write(
-        self, ink: NDArray[np.uint8], letters: list[Letter], at: complex, clearing: int = 0
+        self, ink: NDArray[np.uint8], letters: list[PlacedLetter], at: complex, clearing: int = 0
     ) -> list[Glyph]:
         """Paint letters, first wiping `clearing` pixels around each. They must fit the canvas."""
         boxes = []

@@ -13,7 +13,7 @@ from molxlate.synth.variations import Variations
 
 
 def draw_with_pen(molfile: str, rng: Random, font: Path, *, faithful: bool) -> Drawing:
-    """Unless `faithful`, the drawing takes liberties and may show another molecule."""
+    """Unless `faithful`, the drawing has random variations and may show another molecule."""
     figure, bond_length = to_figure(molfile), rng.uniform(42, 66)
     lettering = Lettering.random(rng, font, bond_length * rng.triangular(0.22, 0.62, 0.34))
     strokes = StrokeStyle.random(rng, bond_length)
@@ -25,7 +25,7 @@ def draw_with_pen(molfile: str, rng: Random, font: Path, *, faithful: bool) -> D
     if faithful:
         label_atoms(figure, rng)
     else:
-        Variations(figure, lettering, bond_length, rng).take()
+        Variations(figure, lettering, bond_length, rng).apply()
 
     captioned = not faithful and rng.random() < 0.3
     on_a_page = not faithful and rng.random() < 0.13

@@ -1,6 +1,5 @@
 """An endless, seeded supply of clean drawings to train on, which can be kept on disk."""
 
-import hashlib
 import json
 from dataclasses import dataclass
 from functools import cache, lru_cache
@@ -11,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from molxlate.core.version import __version__
+from molxlate.io.digests import digest, digest_json
 from molxlate.io.outputs import whole_binary_file
 from molxlate.synth.drawing import Drawing
 from molxlate.synth.lists import read_molecules
@@ -31,19 +31,19 @@ def _read_once(path: Path, _modified: int) -> list[str]:
     return read_molecules(path)
 
 
-def digest(path: Path) -> str:
+def digest_file(path: Path) -> str:
     """Stands for a file's contents."""
     return _hash_once(path, path.stat().st_mtime_ns)  # a notebook may rewrite it between runs
 
 
 @cache
 def _hash_once(path: Path, _modified: int) -> str:
-    return hashlib.sha256(path.read_bytes()).hexdigest()[:16]
+    return digest([path.read_bytes()])
 
 
 @dataclass(frozen=True)
 class DrawingStream:
-    """Drawings come in numbered shelves of `chunk_size`."""
+    """Drawings come in numbered chunks of `chunk_size`."""
 
     molecules: Path
     chunk_size: int
@@ -54,8 +54,8 @@ class DrawingStream:
     def identity(self) -> dict[str, Any]:
         """All that decides what is drawn."""
         return {
-            "molecules": digest(self.molecules),
-            "fonts": [digest(font) for font in self.fonts],
+            "molecules": digest_file(self.molecules),
+            "fonts": [digest_file(font) for font in self.fonts],
             "seed": self.seed,
         }
 
@@ -63,8 +63,8 @@ class DrawingStream:
         if self.cache is None:
             return self._draw(number)
         number %= CACHED_DRAWINGS // self.chunk_size
-        recipe = json.dumps([__version__, SHARES, self.chunk_size, self.identity()])
-        path = self.cache / hashlib.sha256(recipe.encode()).hexdigest()[:16] / f"{number}.npz"
+        key = digest_json([__version__, SHARES, self.chunk_size, self.identity()])
+        path = self.cache / key / f"{number}.npz"
         if not path.exists():
             _save(path, self._draw(number))
         return _load(path)

@@ -1,5 +1,6 @@
-"""The liberties that chemists take with a layout. They change the molecule, so only training,
-which needs no more than the truth about each mark, may use them.
+"""Random edits that imitate how chemists draw: abbreviations, cages, brackets, counter-ions.
+
+They change the molecule, so only the reader's training may use them: it needs no InChI.
 """
 
 import cmath
@@ -42,7 +43,7 @@ class Variations:
     bond_length: float
     rng: Random
 
-    def take(self) -> None:
+    def apply(self) -> None:
         """Make a random choice of edits, and label the atoms."""
         rng = self.rng
         self._try(self._graft_cage, 0.1)
@@ -68,8 +69,8 @@ class Variations:
         for _ in range(rng.choice((1, 2, 3)) if rng.random() < 0.1 else 0):
             self._try(self._add_counter_ion)
 
-    def take_few(self) -> None:
-        """As `take`, but only what is common in a quick sketch."""
+    def apply_few(self) -> None:
+        """As `apply`, but only what is common in a quick sketch."""
         rng = self.rng
         label_atoms(self.figure, rng)
         self._make_room_for_labels()

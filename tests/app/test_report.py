@@ -190,7 +190,7 @@ def test_an_inchi_that_crashes_its_parser_costs_only_its_own_picture(job, tmp_pa
 
 
 def test_a_drawing_that_stalls_costs_only_its_own_pictures(job, tmp_path, monkeypatch):
-    def stall_on_007(reader, groups, smiles, subjects):
+    def stall_on_007(reader, options, smiles, subjects):
         if subjects[0].row.image_id == "007":
             sum(range(10**18))
         return ["done"]

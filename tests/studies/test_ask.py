@@ -30,7 +30,7 @@ def test_a_fact_without_attention_leaves_the_state_alone():
 
 
 @pytest.mark.parametrize("update", ["relu", "gru"])
-def test_tied_episodes_share_weights_and_padding_is_unseen(update):
+def test_tied_episodes_share_weights_and_padding_is_ignored(update):
     tied, one, untied = (
         MemoryNetwork(AskConfig(width=8, update=update, **changes), words=5, answers=3)
         for changes in ({"tied": True}, {"episodes": 1}, {})
@@ -42,7 +42,7 @@ def test_tied_episodes_share_weights_and_padding_is_unseen(update):
         "question": np.array([[5, 1]], "int32"),
     }
     wider = {k: np.pad(v, [(0, 0)] + [(0, 2)] * (v.ndim - 1)) for k, v in batch.items()}
-    (logits, attention), (same, spread) = tied.think(batch), tied.think(wider)
+    (logits, attention), (same, spread) = tied.forward(batch), tied.forward(wider)
     assert np.allclose(logits, same, atol=1e-5)
     assert np.allclose(spread, np.pad(attention, ((0, 0), (0, 0), (0, 2))), atol=1e-5)
     assert np.sum(attention, axis=-1) == pytest.approx(np.ones((1, 3)))
@@ -54,8 +54,8 @@ def test_input_dropout_acts_only_in_training_and_the_gru_update_has_gates():
     assert count_trainable([gru]) - count_trainable([relu]) == (2 * 8 + 2) * 24 - (24 + 1) * 8
     words = np.array([[1, 2]], "int32")
     batch = {"facts": words[:, None], "real": np.ones((1, 1), bool), "question": words}
-    assert np.allclose(relu.think(batch)[0], relu.think(batch)[0])
-    assert not np.allclose(relu.think(batch)[0], relu.think(batch, training=True)[0])
+    assert np.allclose(relu.forward(batch)[0], relu.forward(batch)[0])
+    assert not np.allclose(relu.forward(batch)[0], relu.forward(batch, training=True)[0])
 
 
 def test_a_run_that_is_stopped_goes_on_to_the_same_weights(tmp_path, where_stories):
@@ -81,9 +81,9 @@ def test_questions_about_drawings(tmp_path, command):
         rows.append(f'{number},"{inchi}"')
     (folder / "labels.csv").write_text("\n".join(rows))
     asker = Asker.load(run)
-    marks = evaluate_drawings(asker, folder, folder / "labels.csv")["all"]
-    assert marks.questions == 8 * 31
-    assert 1 / 31 <= marks.error < 0.75 * marks.blind_error  # the blank one counts as wrong
+    rates = evaluate_drawings(asker, folder, folder / "labels.csv")["all"]
+    assert rates.questions == 8 * 31
+    assert 1 / 31 <= rates.error < 0.75 * rates.question_only_error  # the blank one counts as wrong
 
     png, _ = draw_png("Clc1ccc(Br)cc1")
     answer, regions = ask_drawing(asker, png, "is there any halogen")

@@ -10,7 +10,7 @@ from molxlate.studies.embed.config import EmbedConfig
 from molxlate.studies.embed.embedder import Embedder, key_sentences
 from molxlate.studies.embed.evaluation import judge_molecules, read_rated, tf_idf_cosines
 from molxlate.studies.embed.neighbours import nearest
-from molxlate.studies.embed.network import Autoencoder, extent, orthogonality_loss
+from molxlate.studies.embed.network import Autoencoder, orthogonality_loss, projection
 from molxlate.studies.embed.train import train_embed
 
 PETS, DEEDS = ("cat", "dog", "hen", "fox", "owl"), ("runs", "eats", "naps", "hides", "sings")
@@ -36,23 +36,23 @@ def embedder(run):
 
 def test_projection_and_orthogonality():
     states, context = np.array([[[3.0, 4], [0, 5]]], "f"), np.array([[2.0, 0]], "f")
-    assert np.ravel(extent(states, context)) == pytest.approx([1.5, 0], abs=1e-5)
+    assert np.ravel(projection(states, context)) == pytest.approx([1.5, 0], abs=1e-5)
     assert float(orthogonality_loss(np.array([[2.0, 0], [0, 3]]))) == pytest.approx(0, abs=1e-6)
     assert float(orthogonality_loss(np.array([[2.0, 0], [1, 1]]))) == pytest.approx(0.5)
 
 
 @pytest.mark.parametrize("model", ["transformer", "lstm"])
-def test_padding_is_unseen_and_the_decoder_cannot_look_ahead(model):
+def test_padding_is_ignored_and_the_decoder_cannot_look_ahead(model):
     network = Autoencoder(EmbedConfig(model=model, width=8), vocabulary=9)
     short, long, other = (np.array([t], "int32") for t in ([1, 2, 3], [1, 2, 3, 0, 0], [1, 2, 8]))
     context = network.context(short)
     assert np.allclose(context, network.context(long), atol=1e-5)
-    surprises, changed = (np.array(network.surprises(t, context))[0] for t in (short, other))
-    assert np.allclose(surprises[:2], changed[:2], atol=1e-5)
-    # Whatever follows the first two tokens, the chances of all that could add up to one.
+    losses, changed = (np.array(network.token_losses(t, context))[0] for t in (short, other))
+    assert np.allclose(losses[:2], changed[:2], atol=1e-5)
+    # Whatever follows the first two tokens, the probabilities of all that could add up to one.
     endings = np.array([[1, 2, last] for last in range(1, 9)], "int32")
     probabilities = np.exp(
-        -np.array(network.surprises(endings, np.repeat(context, 8, axis=0)))[:, 2]
+        -np.array(network.token_losses(endings, np.repeat(context, 8, axis=0)))[:, 2]
     )
     assert 0.5 < probabilities.sum() < 1  # the rest is padding's
 
@@ -64,7 +64,7 @@ def test_the_orthogonality_loss_counts_by_its_weight():
     assert 0 < difference == pytest.approx(10 * float(turned["overlap"]), abs=1e-4)
 
 
-def test_it_learns_to_rebuild_unseen_lines_and_logs_angles(run, embedder):
+def test_it_learns_to_reconstruct_held_out_lines_and_logs_angles(run, embedder):
     events = EventAccumulator(str(run / "tensorboard")).Reload()
     losses = [event.value for event in events.Scalars("validation_latest/held_out_loss")]
     assert min(losses) < 1.25  # without its context vector, a decoder could at best reach 1.53
@@ -116,7 +116,7 @@ def test_rated_pairs_and_tf_idf(tmp_path):
     assert tf_idf_cosines(["a b", "A c"]) == pytest.approx([common / (rare**2 + common)])
 
 
-def test_molecules_with_the_recurrent_form(tmp_path, command):
+def test_molecules_with_the_recurrent_stack(tmp_path, command):
     library, said = [*example_molecules(60), "OC(=O)c1ccccc1Cl", "no molecule"], []
     config = EmbedConfig(kind="smiles", model="lstm", width=16, epochs=1)
     train_embed(tmp_path / "run", config, library, report=said.append)

@@ -7,10 +7,11 @@ import numpy as np
 import pytest
 
 import molxlate
-from molxlate.cli.choosing import chosen_model
+from molxlate.cli.models import chosen_model
 from molxlate.nn import checkpoint
 from molxlate.nn.backend import keras
 from molxlate.results.model import Draft
+from molxlate.results.options import DEFAULTS
 from molxlate.results.reading import Candidate
 from molxlate.studies import fit
 from molxlate.studies.match import candidates
@@ -21,7 +22,7 @@ from molxlate.studies.match.network import MatchNetwork
 from molxlate.studies.match.pairs import Pair, write_pairs
 from molxlate.studies.match.reranker import MatchReranker
 from molxlate.studies.match.scorer import Scorer, described, plain_cosines
-from molxlate.studies.match.sequences import Layout
+from molxlate.studies.match.sequences import SequenceBuilder
 from molxlate.studies.match.train import train_folds, train_match
 from molxlate.studies.measures import pearson
 
@@ -39,11 +40,11 @@ def encoder(tmp_path_factory):
     """A folder with a BERT of one block, which knows single letters."""
     import keras_hub
 
-    marks = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", ";", *string.ascii_lowercase]
+    tokens = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", ";", *string.ascii_lowercase]
     folder = tmp_path_factory.mktemp("encoder")
     keras.utils.set_random_seed(0)
-    keras_hub.models.BertBackbone(len(marks), 1, 2, 16, 16).save_to_preset(folder)
-    keras_hub.tokenizers.BertTokenizer(marks, lowercase=True).save_to_preset(folder)
+    keras_hub.models.BertBackbone(len(tokens), 1, 2, 16, 16).save_to_preset(folder)
+    keras_hub.tokenizers.BertTokenizer(tokens, lowercase=True).save_to_preset(folder)
     return str(folder)
 
 
@@ -97,11 +98,11 @@ def test_a_weighted_submission_without_the_encoder_at_hand(root, command, tmp_pa
 def test_each_loss_counts_each_pair_once(encoder, loss, head):
     config, loaded = MatchConfig(loss=loss, head=head), load_encoder(encoder)
     pairs = [*PAIRS[:4], Pair("d", "a b c d e", "c", 0.25)]
-    network, layout = (
+    network, builder = (
         MatchNetwork(config, loaded.backbone),
-        Layout(pairs, config, {}, loaded.tokenizer),
+        SequenceBuilder(pairs, config, {}, loaded.phrase_tokenizer),
     )
-    batch = layout.batch(layout.sheets(0), 32)
+    batch = builder.batch(builder.sequences(0), 32)
     logits = np.array(network.logits(batch))
     scores = 1 / (1 + np.exp(-np.array([logits[batch["owners"] == n][0] for n in range(5)])))
     truth = np.array([pair.score for pair in pairs])
@@ -115,15 +116,15 @@ def test_each_loss_counts_each_pair_once(encoder, loss, head):
         lstm, network.lstm = network.lstm, None
         assert not np.allclose(network.logits(batch), logits, atol=1e-3)
         network.lstm = lstm
-    wider = np.array(network.logits(layout.batch(layout.sheets(0), 48)))[:, :32]
+    wider = np.array(network.logits(builder.batch(builder.sequences(0), 48)))[:, :32]
     assert np.allclose(wider[batch["owners"] >= 0], logits[batch["owners"] >= 0], atol=1e-4)
 
 
 def test_a_scorer_with_fgm_awp_and_ema_weighs_candidates(encoder, tmp_path, monkeypatch, command):
     ethanol = Candidate("InChI=1S/C2H6O/c1-2-3/h3H,2H2,1H3", "CCO", 0.4)
     thiol = Candidate("InChI=1S/C2H6S/c1-2-3/h3H,2H2,1H3", "CCS", 0.5)
-    torn = Draft(thiol.inchi, thiol.smiles, candidates=(thiol, ethanol))
-    monkeypatch.setattr(candidates, "read", lambda _, **__: torn)
+    draft = Draft(thiol.inchi, thiol.smiles, candidates=(thiol, ethanol))
+    monkeypatch.setattr(candidates, "read", lambda _, **__: draft)
     (listing := tmp_path / "list.smi").write_text("CCO\nCCN\nnone")
     assert "2 pairs" in command("match", "candidates", listing, "-o", tmp_path / "pairs.csv")
 
@@ -134,9 +135,7 @@ def test_a_scorer_with_fgm_awp_and_ema_weighs_candidates(encoder, tmp_path, monk
     assert checkpoint.load_header(tmp_path / "run" / "best.npz")["weights"] == "ema"
     (plan,) = plans
     assert (plan.fgm, plan.awp) == (0.05, 0.01)
-    (reading,) = chosen_model(None, [tmp_path / "run"], None, False).finish(
-        [torn], competition=False
-    )
+    (reading,) = chosen_model(None, [tmp_path / "run"], None, False).finish([draft], DEFAULTS)
     assert reading.inchi == ethanol.inchi
     caffeine = "examples/caffeine.png"
     assert molxlate.read(caffeine).inchi in command(

@@ -13,10 +13,10 @@ from molxlate.nn.config import parse_settings
 from molxlate.results.reading import Candidate
 from molxlate.studies.ask.chemistry import QUESTIONS, answers_about, gist
 from molxlate.studies.ask.config import AskConfig
-from molxlate.studies.ask.name_swaps import Renaming
-from molxlate.studies.ask.quiz import Quiz
+from molxlate.studies.ask.name_swaps import NameSwap
+from molxlate.studies.ask.question_set import QuestionSet
 from molxlate.studies.ask.regions import snake_order
-from molxlate.studies.ask.stories import Question, Words, facts_of, read_stories, words_of
+from molxlate.studies.ask.stories import Question, WordVocabulary, facts_of, read_stories, words_of
 from molxlate.studies.batches import by_size, in_order, shuffled_batches, split
 from molxlate.studies.embed.config import EmbedConfig
 from molxlate.studies.embed.tokenizer import BytePairTokenizer
@@ -30,7 +30,7 @@ from molxlate.studies.match.pairs import (
     read_titles,
     write_submission,
 )
-from molxlate.studies.match.sequences import ANCHOR, Layout, PhraseTokenizer
+from molxlate.studies.match.sequences import ANCHOR, PhraseTokenizer, SequenceBuilder
 from molxlate.studies.measures import pearson, spearman
 from molxlate.studies.runs import describe, description
 from molxlate.studies.texts import read_lines, sentences_of
@@ -134,10 +134,10 @@ def test_a_run_of_another_study_or_a_newer_format_is_refused(tmp_path):
 
 @quickly
 @given(st.text(min_size=1).filter(str.strip), st.integers(2, 9))
-def test_any_text_is_spelt_whole_in_pieces(text, most):
-    speller = BytePairTokenizer.learn(["some words", "some more words"], EmbedConfig())
-    (whole,), _ = speller.pieces([text], 10**6)
-    pieces, owners = speller.pieces([text], most)
+def test_any_text_is_tokenized_whole_in_pieces(text, most):
+    tokenizer = BytePairTokenizer.learn(["some words", "some more words"], EmbedConfig())
+    (whole,), _ = tokenizer.pieces([text], 10**6)
+    pieces, owners = tokenizer.pieces([text], most)
     assert [token for piece in pieces for token in piece] == whole
     assert all(0 < len(piece) <= most for piece in pieces)
     assert owners == [0] * len(pieces)
@@ -197,8 +197,8 @@ def test_folds_are_even_and_keep_an_anchor_together():
 
 
 def texts_of(pairs, titles=None, **changes):
-    sheets = Layout(pairs, MatchConfig(**changes), titles or {}, LETTERS).sheets(seed=0)
-    return sorted("".join(map(chr, sheet.tokens)) for sheet in sheets)
+    builder = SequenceBuilder(pairs, MatchConfig(**changes), titles or {}, LETTERS)
+    return sorted("".join(map(chr, sequence.tokens)) for sequence in builder.sequences(seed=0))
 
 
 def test_what_each_option_adds_to_the_input(tmp_path):
@@ -219,14 +219,14 @@ def test_what_each_option_adds_to_the_input(tmp_path):
     st.sampled_from(["none", "anchor", "context"]),
     st.integers(0, 3),
 )
-def test_sheets_hold_every_pair_once_and_never_overflow(rows, siblings, others):
+def test_sequences_hold_every_pair_once_and_never_overflow(rows, siblings, others):
     pairs = [Pair(anchor[:2], target, context) for anchor, target, context in rows]
     config = MatchConfig(siblings=siblings, sibling_anchors=others, max_tokens=16)
     found = {}
-    for sheet in Layout(pairs, config, {}, LETTERS).sheets(seed=1):
-        assert len(sheet.tokens) <= 16
+    for sequence in SequenceBuilder(pairs, config, {}, LETTERS).sequences(seed=1):
+        assert len(sequence.tokens) <= 16
         own = {}
-        for token, owner in zip(sheet.tokens, sheet.owners, strict=True):
+        for token, owner in zip(sequence.tokens, sequence.owners, strict=True):
             own[owner] = own.get(owner, "") + chr(token)
         for row in (owner for owner in own if owner >= 0):
             assert row not in found
@@ -281,14 +281,14 @@ def test_a_typed_story():
     ):
         assert [*map(words_of, facts_of(story))] == [["ada", "left"], ["bo", "met", "ada"]]
     with pytest.raises(ValueError, match="'kitchn': did you mean kitchen"):
-        Words(["kitchen"]).spelt(["Kitchn."])
+        WordVocabulary(["kitchen"]).encode(["Kitchn."])
 
 
 def test_names_are_swapped_alike_in_story_question_and_answer():
-    words, answers = Words(["ada", "bo", "hall", "in", "lab"]), ["hall", "lab", "no"]
+    words, answers = WordVocabulary(["ada", "bo", "hall", "in", "lab"]), ["hall", "lab", "no"]
     questions = [Question(("Ada in lab", "Bo in hall"), "Ada in?", own) for own in ("lab", "no")]
-    batch = Quiz.of_stories(questions, words, answers).batch(np.arange(40) % 2, 4)
-    new = Renaming(["ada/bo", "lab hall"], words, answers)(batch, np.random.default_rng(0))
+    batch = QuestionSet.of_stories(questions, words, answers).batch(np.arange(40) % 2, 4)
+    new = NameSwap(["ada/bo", "lab hall"], words, answers)(batch, np.random.default_rng(0))
     assert len({tuple(story[0]) for story in new["facts"]}) == 4
     assert (new["facts"][:, 0, 0] == new["question"][:, 0]).all()
     assert (new["facts"][:, 0, ::2] != new["facts"][:, 1, ::2]).all()
@@ -296,7 +296,7 @@ def test_names_are_swapped_alike_in_story_question_and_answer():
     assert [answers[place] for place in new["answer"][::2]] == rooms
     assert set(new["answer"][1::2]) == {2}
     with pytest.raises(ValueError, match="only some"):
-        Renaming(["ada/lab"], words, answers)
+        NameSwap(["ada/lab"], words, answers)
 
 
 def test_questions_about_a_molecule():

@@ -6,7 +6,11 @@ import shutil
 import numpy as np
 import pytest
 from PIL import Image
+from typer.testing import CliRunner
 
+from molxlate.chem.molecule import to_molecule
+from molxlate.chem.sketch import Atom, Bond, BondKind, Sketch
+from molxlate.cli.main import app
 from molxlate.core.competition import image_path
 from molxlate.synth import dataset, folder
 from molxlate.synth.dataset import synth
@@ -60,6 +64,23 @@ def test_the_competitions_layout(listed, data):
         assert len(record["atoms"]) == len(record["bonds"]) + 1 == parse(smiles).GetNumAtoms()
         _, x, y, _, _ = record["atoms"][-1]  # the heteroatom, whose label is always drawn
         assert (pixels[int(y) - 7 : int(y) + 8, int(x) - 7 : int(x) + 8] == 0).sum() > 5
+
+
+def test_the_hand_style_labels_what_it_draws(listed, data):
+    molecules = ["C[C@H](N)C(=O)O", "C/C=C/C#N", "Clc1ccncc1"]
+    command = ["synth", str(listed(molecules)), str(data), "--style", "hand"]
+    assert CliRunner().invoke(app, command).exit_code == 0
+    labels = dict(rows(data / "train_labels.csv"))
+    for smiles, record in zip(molecules, folder.read_records(data), strict=True):
+        atoms = [Atom(*atom[:4]) for atom in record["atoms"]]
+        bonds = [Bond(begin, end, BondKind(kind)) for begin, end, kind in record["bonds"]]
+        drawn = to_molecule(Sketch(atoms, bonds)).inchi
+        assert record["style"] == "hand"
+        assert labels[record["image_id"]] == drawn == standard_inchi(parse(smiles))
+        pixels = np.array(Image.open(folder.image_of(data, record)))
+        reach = round(record["bond_length"] / 4)
+        for x, y in ((round(atom.x), round(atom.y)) for atom in atoms):
+            assert pixels[max(0, y - reach) : y + reach, max(0, x - reach) : x + reach].min() < 200
 
 
 def test_the_seed_decides_and_the_workers_do_not(listed, tmp_path):

@@ -30,6 +30,7 @@ def saved(tmp_path):
         "List of SMILES\n\nsmiles\nCCO\nsmiles\nC#N\n",
         "id smiles\n1 CCO\n2 C#N\n",
         'My shelf\nname,Canonical SMILES\n"1,2\nx",CCO\n,\nname,Canonical SMILES\nb, C#N\n',
+        'name,smiles\n# a,"b\n"x\n# y",CCO\n"z\n",C#N\n',
         "#;InChIKey;SMILES\n1;X;CCO\n2;Y;C#N\n",
         "name\tIsomericSMILES\nethyl alcohol\tCCO\nx\tC#N\n",
     ],

@@ -8,7 +8,8 @@ import pytest
 from molxlate.chem.molecule import to_molecule
 from molxlate.chem.sketch import TEXT, Atom, BondKind, Sketch
 from molxlate.images.geometry import window
-from molxlate.synth import pictures
+from molxlate.synth import damage, pictures
+from molxlate.synth.drawing import Drawing, Glyph
 from molxlate.synth.molecules import UndrawableError, parse, standard_inchi
 from molxlate.synth.styles import Style, draw, wear
 
@@ -53,6 +54,52 @@ def test_positions_follow_the_wear(style, seed):
     worn = wear(clean, style, Random(seed))
     hits = [ink_near(worn, middle(worn, bond), 1).max() > 40 for bond in unlabelled(worn)]
     assert np.mean(hits) > 0.55  # the competition's wear erases whole strokes
+
+
+def assert_positions_on_the_ink(drawing):
+    """Within a hand's bow of a bond's middle, and within a label's radius of an atom."""
+    for point in drawing.points:
+        assert ink_near(drawing, point, round(drawing.bond_length / 4)).max() > 40
+    for bond in unlabelled(drawing):
+        reach = max(1, round(drawing.bond_length / 10))
+        assert ink_near(drawing, middle(drawing, bond), reach).max() > 40
+
+
+@pytest.mark.parametrize("style", [Style.DATABASE, Style.HAND])
+@pytest.mark.parametrize("seed", range(4))
+def test_positions_follow_a_tilt(style, seed):
+    clean = draw(parse(SKELETON), style, Random(seed))
+    assert_positions_on_the_ink(clean)
+    assert_positions_on_the_ink(damage.askew(clean, Random(seed)))
+
+
+@pytest.mark.parametrize(
+    "matrix",
+    [
+        [(0, -1, 0), (1, 0, 0), (0, 0, 1)],
+        [(1.6, 0.3, -90), (-0.2, 1.4, 40), (0, 0, 1)],
+        [(1, 0, 0), (0, 1, 0), (1e-3, -5e-4, 1)],
+    ],
+    ids=["quarter turn", "shear", "perspective"],
+)
+def test_a_warp_moves_positions_with_their_pixels(matrix):
+    ink, points = np.zeros((120, 200), np.uint8), np.array([(20, 30), (170, 40), (90, 100)])
+    for x, y in points:
+        ink[y - 3 : y + 3, x - 3 : x + 3] = 255
+    glyphs = [Glyph("N", 87, 93, 100)]
+    dots = Drawing(ink, 30, points.astype(float), ["C"] * 3, [0] * 3, [0] * 3, [], glyphs)
+    warped = dots.warped(np.array(matrix, float))
+
+    rows, columns = np.nonzero(warped.ink)
+    inked, weights = np.stack([columns, rows], axis=1) + 0.5, warped.ink[rows, columns]
+    for point in warped.points:
+        near = np.linalg.norm(inked - point, axis=1) < 15
+        assert np.average(inked[near], 0, weights[near]) == pytest.approx(point, abs=0.2)
+    (glyph,) = warped.glyphs
+    centre = (glyph.left + glyph.right) / 2, glyph.middle
+    assert centre == pytest.approx(warped.points[2], abs=0.2)
+    zoom = (weights.sum() / ink.sum()) ** 0.5
+    assert warped.bond_length == pytest.approx(30 * zoom, rel=0.05)
 
 
 @pytest.mark.parametrize("style", [Style.COMPETITION, Style.INDIGO])

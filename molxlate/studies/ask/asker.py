@@ -16,16 +16,16 @@ from molxlate.nn.compiled import Compiled
 from molxlate.studies import runs
 from molxlate.studies.ask.config import AskConfig
 from molxlate.studies.ask.network import MemoryNetwork
-from molxlate.studies.ask.quiz import Quiz
-from molxlate.studies.ask.stories import Question, Words, facts_of, read_stories, words_of
+from molxlate.studies.ask.question_set import QuestionSet
+from molxlate.studies.ask.stories import Question, WordVocabulary, facts_of, read_stories, words_of
 from molxlate.studies.batches import LONGEST, Rows, by_size, in_order, size_for
 
 Floats = NDArray[np.float32]
 
 
 @dataclass(frozen=True)
-class Knowledge:
-    """What a run took from its data, besides its weights."""
+class DatasetInfo:
+    """What a run took from its data, besides its weights. The fields' names are stored."""
 
     words: Sequence[str]
     answers: Sequence[str]
@@ -34,13 +34,13 @@ class Knowledge:
     samples: Sequence[Sequence[Any]] = ()  # a few questions with their stories, to try in the app
 
     @classmethod
-    def of(cls, asked: Iterable[tuple[str, str]], sentences: Iterable[str] = ()) -> "Knowledge":
+    def of(cls, asked: Iterable[tuple[str, str]], sentences: Iterable[str] = ()) -> "DatasetInfo":
         counts = defaultdict[str, Counter[str]](Counter)
         for question, answer in asked:
             counts[question][answer] += 1
         usual = {question: own.most_common(1)[0][0] for question, own in counts.items()}
         answers = sorted(set().union(*counts.values()))
-        return cls(Words.of([*counts, *sentences]).words, answers, usual)
+        return cls(WordVocabulary.of([*counts, *sentences]).words, answers, usual)
 
 
 @dataclass(frozen=True)
@@ -52,38 +52,39 @@ class Answer:
     facts: Sequence[str] = field(default=(), repr=False)
 
     @property
-    def verdict(self) -> str:
+    def headline(self) -> str:
         return f"{self.question} {self.text} (confidence {self.confidence:.3f})"
 
     def __str__(self) -> str:
         rows = zip(self.attention.T, self.facts, strict=False)
         lines = ["  ".join([*(f"{share:.2f}" for share in own), fact]) for own, fact in rows]
-        return "\n".join([*lines, self.verdict])
+        return "\n".join([*lines, self.headline])
 
 
-class Marks(NamedTuple):
+class ErrorRates(NamedTuple):
     questions: int
     error: float
-    blind_error: float  # of the commonest training answer to each question
+    question_only_error: float  # of the commonest training answer to each question
 
     def __str__(self) -> str:
         return (
             f"{self.error:.2%} wrong of {self.questions:,} questions; "
-            f"{self.blind_error:.2%} from the question alone"
+            f"{self.question_only_error:.2%} from the question alone"
         )
 
 
 class Asker:
-    def __init__(self, config: AskConfig, knowledge: Knowledge, run: Path) -> None:
-        self.config, self.knowledge, self.run = config, knowledge, run
-        self.words, answers = Words(knowledge.words), len(knowledge.answers)
-        self.network = MemoryNetwork(config, len(knowledge.words), answers, knowledge.channels)
-        self._think = Compiled(self.network.think, [self.network], batch_size=128)
+    def __init__(self, config: AskConfig, info: DatasetInfo, run: Path) -> None:
+        self.config, self.knowledge, self.run = config, info, run
+        self.words, answers = WordVocabulary(info.words), len(info.answers)
+        self.network = MemoryNetwork(config, len(info.words), answers, info.channels)
+        self._forward = Compiled(self.network.forward, [self.network], batch_size=128)
 
     @classmethod
     def load(cls, run: StrPath) -> "Asker":
         with runs.description(run := Path(run), "ask") as stored:
-            asker = cls(AskConfig().but(**stored["config"]), Knowledge(**stored["knowledge"]), run)
+            config = AskConfig().but(**stored["config"])
+            asker = cls(config, DatasetInfo(**stored["knowledge"]), run)
         load_best(asker.network, run)
         return asker
 
@@ -97,52 +98,53 @@ class Asker:
             raise ValueError(f"a story must have 1 to {LONGEST} sentences, not {len(facts):,}")
         if not words_of(question):
             raise ValueError("the question is empty")
-        return replace(self.answer(_widened(self.words.spelt(facts)), question), facts=facts)
+        return replace(self.answer(_widened(self.words.encode(facts)), question), facts=facts)
 
     def answer(self, facts: NDArray[Any], question: str) -> Answer:
-        quiz = Quiz([facts], _widened(self.words.spelt([question])), np.zeros(1, np.int32))
-        ((probabilities, attention),) = self.think(quiz)
+        words = _widened(self.words.encode([question]))
+        encoded = QuestionSet([facts], words, np.zeros(1, np.int32))
+        ((probabilities, attention),) = self.predict(encoded)
         best, attention = int(probabilities.argmax()), attention[:, : len(facts)]
         return Answer(
             question.strip(), self.knowledge.answers[best], float(probabilities[best]), attention
         )
 
-    def evaluate(self, stories: StrPath) -> Marks:
+    def evaluate(self, stories: StrPath) -> ErrorRates:
         """On a file in the bAbI format."""
         questions = [question for story in read_stories(Path(stories)) for question in story]
         self.require_stories()
         try:
-            quiz = self.quiz(questions)
+            encoded = self.encode(questions)
         except ValueError as error:
             raise ValueError(f"{stories}: {error}") from None
-        return self.marks(quiz, [question[1:] for question in questions])
+        return self.error_rates(encoded, [question[1:] for question in questions])
 
-    def quiz(self, questions: Sequence[Question]) -> Quiz:
-        return Quiz.of_stories(questions, self.words, self.knowledge.answers)
+    def encode(self, questions: Sequence[Question]) -> QuestionSet:
+        return QuestionSet.of_stories(questions, self.words, self.knowledge.answers)
 
-    def marks(self, quiz: Quiz, asked: Sequence[tuple[str, str]]) -> Marks:
-        """Whatever was `asked` but is not in the quiz counts as wrong."""
+    def error_rates(self, encoded: QuestionSet, asked: Sequence[tuple[str, str]]) -> ErrorRates:
+        """Whatever was `asked` but is not among `encoded` counts as wrong."""
         usual = self.knowledge.usual
         commonest = Counter(usual.values()).most_common(1)[0][0]
-        blind = np.mean([usual.get(text, commonest) != answer for text, answer in asked])
-        right = round((1 - self.measures(quiz)["error"]) * len(quiz.facts))
-        return Marks(len(asked), 1 - right / len(asked), float(blind))
+        question_only = np.mean([usual.get(text, commonest) != answer for text, answer in asked])
+        right = round((1 - self.measures(encoded)["error"]) * len(encoded.facts))
+        return ErrorRates(len(asked), 1 - right / len(asked), float(question_only))
 
-    def measures(self, quiz: Quiz) -> dict[str, float]:
-        probabilities = np.array([own for own, _ in self.think(quiz)])
-        error = float(np.mean(probabilities.argmax(axis=1) != quiz.answers))
-        doubt = 1 - float(np.mean(probabilities[np.arange(len(probabilities)), quiz.answers]))
+    def measures(self, encoded: QuestionSet) -> dict[str, float]:
+        probabilities = np.array([own for own, _ in self.predict(encoded)])
+        error = float(np.mean(probabilities.argmax(axis=1) != encoded.answers))
+        of_truth = float(np.mean(probabilities[np.arange(len(probabilities)), encoded.answers]))
         # Among weights with as many errors, which is often none, the surest are kept.
-        return {"distance": error + doubt / len(probabilities), "error": error}
+        return {"distance": error + (1 - of_truth) / len(probabilities), "error": error}
 
-    def think(self, quiz: Quiz) -> list[tuple[Floats, Floats]]:
-        """For each question, the chance of each answer, and the attention."""
+    def predict(self, encoded: QuestionSet) -> list[tuple[Floats, Floats]]:
+        """For each question, the probability of each answer, and the attention."""
 
-        def think(rows: Rows, size: int) -> Iterable[tuple[Floats, Floats]]:
-            logits, attention = self._think(quiz.batch(rows, size))
+        def run_batch(rows: Rows, size: int) -> Iterable[tuple[Floats, Floats]]:
+            logits, attention = self._forward(encoded.batch(rows, size))
             return zip(softmax(logits, axis=-1), attention, strict=True)
 
-        return in_order(by_size(quiz.lengths, most_rows=1024), think)
+        return in_order(by_size(encoded.lengths, most_rows=1024), run_batch)
 
     def require_stories(self) -> None:
         if self.knowledge.channels:
@@ -150,6 +152,6 @@ class Asker:
 
 
 def _widened(sentences: NDArray[np.int32]) -> NDArray[np.int32]:
-    """Or each new length of sentence would be compiled."""
+    """Padded to one of a few widths, as each new width is compiled."""
     words = sentences.shape[1]
     return np.pad(sentences, ((0, 0), (0, size_for(max(words, 16)) - words)))

@@ -4,11 +4,11 @@ from dataclasses import dataclass
 from typing import Literal
 
 from molxlate.nn.config import at_least, shares
-from molxlate.studies.settings import Recipe
+from molxlate.studies.settings import StudyConfig
 
 
 @dataclass(frozen=True, kw_only=True)
-class AskConfig(Recipe):
+class AskConfig(StudyConfig):
     width: int = 80
     episodes: int = 3
     tied: bool = False  # whether all episodes share their weights

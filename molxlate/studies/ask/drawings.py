@@ -20,15 +20,15 @@ from molxlate.io.tables import read_rows
 from molxlate.nn.train.folder import claimed_run, locked
 from molxlate.parallel.pool import ordered_map
 from molxlate.reader.folder import SHIPPED
-from molxlate.studies.ask.asker import Answer, Asker, Knowledge, Marks
+from molxlate.studies.ask.asker import Answer, Asker, DatasetInfo, ErrorRates
 from molxlate.studies.ask.chemistry import gist
 from molxlate.studies.ask.config import AskConfig, DrawingsConfig
-from molxlate.studies.ask.examples import Example, drawn_example, labelled_example
-from molxlate.studies.ask.quiz import Quiz
+from molxlate.studies.ask.examples import DrawingExample, drawn_example, labelled_example
+from molxlate.studies.ask.question_set import QuestionSet
 from molxlate.studies.ask.regions import SPOTTER, Regions, regions_of
-from molxlate.studies.ask.train import teach
+from molxlate.studies.ask.train import fit_asker
 from molxlate.studies.batches import split
-from molxlate.studies.fit import Report, Summary, digest_of, print_now, spoken
+from molxlate.studies.fit import Report, StudySummary, digest_of, or_silent, print_now
 from molxlate.studies.molecules import Molecules, listed
 
 
@@ -48,7 +48,7 @@ def train_ask_drawings(
     limit: int = 4000,
     minutes: float = math.inf,
     report: Report = print_now,
-) -> Summary:
+) -> StudySummary:
     """Draw the first `limit` molecules, in every style, and learn each question about each."""
     config, run = config or DrawingsConfig(), Path(run)
     with claimed_run(run, [Path(molecules)] if isinstance(molecules, str | Path) else []):
@@ -56,23 +56,23 @@ def train_ask_drawings(
         with locked(run):
             if not (run / SPOTTER).exists():
                 copy_file(SHIPPED / SPOTTER, run / SPOTTER)
-        spoken(report)(f"drawing {len(texts):,} molecules")
+        or_silent(report)(f"drawing {len(texts):,} molecules")
         drawn = ordered_map(partial(drawn_example, run), enumerate(texts), chunk_size=32)
         examples = [example for example in drawn if example and len(example.features)]
         if not examples:
             raise ValueError("none of the molecules can be drawn: give SMILES or InChIs")
-        spoken(report)(f"{len(texts) - len(examples):,} could not be drawn")
-        taught, held = split(examples, config.held_out)
-        knowledge = Knowledge.of(asked for example in taught for asked in example.asked)
-        knowledge = replace(knowledge, channels=examples[0].features.shape[1])
+        or_silent(report)(f"{len(texts) - len(examples):,} could not be drawn")
+        training, held_out = split(examples, config.held_out)
+        info = DatasetInfo.of(asked for example in training for asked in example.asked)
+        info = replace(info, channels=examples[0].features.shape[1])
 
-        def prepare(asker: Asker) -> list[Quiz]:
-            means = [example.features.mean(axis=0, dtype=np.float32) for example in taught]
+        def prepare(asker: Asker) -> list[QuestionSet]:
+            means = [example.features.mean(axis=0, dtype=np.float32) for example in training]
             assert asker.network.region
             asker.network.region.mean.assign(np.mean(means, axis=0))
-            return [_quiz(asker, part) for part in (taught, held) if part]
+            return [_encode(asker, part) for part in (training, held_out) if part]
 
-        return teach(config, knowledge, run, prepare, digest_of(texts), minutes, report)
+        return fit_asker(config, info, run, prepare, digest_of(texts), minutes, report)
 
 
 def ask_drawing(asker: Asker, picture: Picture, question: str) -> DrawingAnswer:
@@ -87,29 +87,29 @@ def ask_drawing(asker: Asker, picture: Picture, question: str) -> DrawingAnswer:
     return DrawingAnswer(asker.answer(regions.features, known[gist(question)]), regions)
 
 
-def evaluate_drawings(asker: Asker, folder: StrPath, labels: StrPath) -> dict[str, Marks]:
-    """Each question's marks, and those of "all", on images with a table of their InChIs.
+def evaluate_drawings(asker: Asker, folder: StrPath, labels: StrPath) -> dict[str, ErrorRates]:
+    """Each question's error rates, and those of "all", on images with a table of their InChIs.
 
-    A drawing in which nothing is seen counts as wrong. One without a valid InChI is left out.
+    A drawing in which no atom is found counts as wrong. One without a valid InChI is left out.
     """
     questions = _questions(asker)
     inchis = {row.image_id: row.inchi for row in read_rows(Path(labels))}
-    namesakes = defaultdict(list)
+    by_stem = defaultdict(list)
     for path in find_images([folder]):
-        namesakes[Path(path).stem].append(path)
-    given = [(p, inchis.get(name)) for name, own in namesakes.items() for p in most_readable(own)]
+        by_stem[Path(path).stem].append(path)
+    given = [(p, inchis.get(name)) for name, own in by_stem.items() for p in most_readable(own)]
     labelled = [(path, inchi) for path, inchi in given if inchi]
-    seen = ordered_map(partial(labelled_example, asker.run), labelled, chunk_size=32)
-    examples = list(filter(None, seen))
+    made = ordered_map(partial(labelled_example, asker.run), labelled, chunk_size=32)
+    examples = list(filter(None, made))
     if not any(len(example.features) for example in examples):
         raise ValueError(f"{folder} holds no drawing of which {labels} has a valid InChI")
-    marks = {}
+    rates = {}
     for question in questions:
         own = [e._replace(asked=[a for a in e.asked if a[0] == question]) for e in examples]
         asked = [example.asked[0] for example in own]
-        marks[question] = asker.marks(_quiz(asker, own), asked)
-    errors = np.mean([own[1:] for own in marks.values()], axis=0).tolist()
-    return marks | {"all": Marks(len(questions) * len(examples), *errors)}
+        rates[question] = asker.error_rates(_encode(asker, own), asked)
+    errors = np.mean([own[1:] for own in rates.values()], axis=0).tolist()
+    return rates | {"all": ErrorRates(len(questions) * len(examples), *errors)}
 
 
 def _questions(asker: Asker) -> list[str]:
@@ -118,9 +118,9 @@ def _questions(asker: Asker) -> list[str]:
     return list(asker.knowledge.usual)
 
 
-def _quiz(asker: Asker, examples: Sequence[Example]) -> Quiz:
-    """Of the drawings in which something was seen."""
+def _encode(asker: Asker, examples: Sequence[DrawingExample]) -> QuestionSet:
+    """Of the drawings in which an atom was found."""
     examples = [example for example in examples if len(example.features)]
     facts = [example.features for example in examples for _ in example.asked]
     asked = [own for example in examples for own in example.asked]
-    return Quiz.of(facts, asked, asker.words, asker.knowledge.answers)
+    return QuestionSet.of(facts, asked, asker.words, asker.knowledge.answers)

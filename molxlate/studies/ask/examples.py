@@ -16,22 +16,22 @@ from molxlate.studies.molecules import drawn
 from molxlate.synth.molecules import UndrawableError, parse
 
 
-class Example(NamedTuple):
+class DrawingExample(NamedTuple):
     features: NDArray[np.float16]
     asked: list[tuple[str, str]]  # each question, and its answer
 
 
-def drawn_example(run: Path, numbered: tuple[int, str]) -> Example | None:
+def drawn_example(run: Path, numbered: tuple[int, str]) -> DrawingExample | None:
     labelled = drawn(*numbered)
     return labelled and labelled_example(run, labelled)
 
 
-def labelled_example(run: Path, labelled: tuple[Picture, str]) -> Example | None:
+def labelled_example(run: Path, labelled: tuple[Picture, str]) -> DrawingExample | None:
     picture, inchi = labelled
     try:
         asked = answers_about(parse(inchi))
-        return Example(regions_of(load_ink(picture), run).features, asked)
+        return DrawingExample(regions_of(load_ink(picture), run).features, asked)
     except UndrawableError:
         return None
     except (ImageError, NothingToRead):
-        return Example(np.zeros((0, 0), np.float16), asked)
+        return DrawingExample(np.zeros((0, 0), np.float16), asked)

@@ -5,12 +5,14 @@ from collections.abc import Sequence
 import numpy as np
 
 from molxlate.nn.train.feed import Batch
-from molxlate.studies.ask.stories import Words, words_of
+from molxlate.studies.ask.stories import WordVocabulary, words_of
 
 
-class Renaming:
-    def __init__(self, groups: Sequence[str], words: Words, answers: Sequence[str]) -> None:
-        self._groups = [words.spelt([group])[0] for group in groups]
+class NameSwap:
+    def __init__(
+        self, groups: Sequence[str], words: WordVocabulary, answers: Sequence[str]
+    ) -> None:
+        self._groups = [words.encode([group])[0] for group in groups]
         self._count = len(words.words) + 1
         members = [word for group in self._groups for word in group.tolist()]
         if len(set(members)) < len(members):
@@ -18,11 +20,11 @@ class Renaming:
         # Each answer's word, and each word's answer. Other answers are left as they are.
         self._word, self._answer = np.zeros(len(answers), int), np.full(self._count, -1)
         for place, answer in enumerate(answers):
-            spelt = [n for n in members if words.words[n - 1] in words_of(answer)]
-            if spelt and len(words_of(answer)) > 1:
+            named = [n for n in members if words.words[n - 1] in words_of(answer)]
+            if named and len(words_of(answer)) > 1:
                 raise ValueError(f"the answer {answer} has several words, so none can be swapped")
-            if spelt:
-                self._word[place], self._answer[spelt] = spelt[0], place
+            if named:
+                self._word[place], self._answer[named] = named[0], place
         for text, group in zip(groups, self._groups, strict=True):
             if len(set(self._answer[group] < 0)) > 1:
                 raise ValueError(f"only some of {text} are answers, so they cannot be swapped")

@@ -98,12 +98,12 @@ class MemoryNetwork(keras.Model):  # type: ignore[misc]
         self.region = RegionEmbedding(channels, width) if channels else None
         self.input_drop, self.drop = map(layers.Dropout, (config.input_dropout, config.dropout))
         self.fusion = both_ways("gru", width, width, "sum")
-        self.asking = one_way("gru", width, width)
+        self.question_gru = one_way("gru", width, width)
         self.episodes = [Episode(config) for _ in range(1 if config.tied else config.episodes)]
         self.answer = Linear(2 * width, answers, dtype="float32")
         self.built = True
 
-    def think(self, batch: Batch, training: bool = False) -> tuple[Tensor, Tensor]:
+    def forward(self, batch: Batch, training: bool = False) -> tuple[Tensor, Tensor]:
         """The answers' logits, and each episode's attention, (B, episodes, N)."""
         facts, real, asked = batch["facts"], batch["real"], batch["question"]
         if self.region:
@@ -113,17 +113,17 @@ class MemoryNetwork(keras.Model):  # type: ignore[misc]
         facts = self.fusion(self.input_drop(facts, training=training), mask=real)
         facts = ops.where(real[..., None], facts, 0.0)  # a tensor that carries no Keras mask
         # Past the question's end, the GRU repeats its last output.
-        question = self.asking(rows_of(self.table.value, asked), mask=asked > 0)[:, -1]
+        question = self.question_gru(rows_of(self.table.value, asked), mask=asked > 0)[:, -1]
         memory, attention = question, []
         for number in range(self.passes):
             episode = self.episodes[number % len(self.episodes)]
             memory, gates = episode.run(facts, real, question, memory)
             attention.append(gates)
-        known = self.drop(ops.concatenate([memory, question], axis=-1), training=training)
-        return self.answer(known), ops.stack(attention, axis=1)
+        features = self.drop(ops.concatenate([memory, question], axis=-1), training=training)
+        return self.answer(features), ops.stack(attention, axis=1)
 
     def call(self, batch: Batch, training: bool = False) -> dict[str, Tensor]:
-        logits, truth = self.think(batch, training)[0], batch["answer"]
+        logits, truth = self.forward(batch, training)[0], batch["answer"]
         losses = ops.sparse_categorical_crossentropy(truth, logits, from_logits=True)
         right = ops.cast(ops.equal(ops.argmax(logits, axis=-1), truth), "float32")
         return {"loss": ops.mean(losses), "accuracy": ops.mean(right)}

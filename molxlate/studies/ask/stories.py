@@ -87,18 +87,18 @@ def _question(line: str, facts: Sequence[str]) -> Question | None:
     return Question(tuple(facts), f"{text.strip()}?", answer.strip().casefold())
 
 
-class Words:
-    """A vocabulary. 0 is padding."""
+class WordVocabulary:
+    """Words are numbered from 1, as 0 is padding."""
 
     def __init__(self, words: Sequence[str]) -> None:
         self.words = list(words)
         self._numbers = {word: number for number, word in enumerate(words, start=1)}
 
     @classmethod
-    def of(cls, sentences: Iterable[str]) -> "Words":
+    def of(cls, sentences: Iterable[str]) -> "WordVocabulary":
         return cls(sorted({word for sentence in set(sentences) for word in words_of(sentence)}))
 
-    def spelt(self, sentences: Sequence[str]) -> NDArray[np.int32]:
+    def encode(self, sentences: Sequence[str]) -> NDArray[np.int32]:
         """(sentences, the most words in one). A guess at an unknown word would mislead."""
         numbers = [[*map(self._number, words_of(sentence))] for sentence in sentences]
         if (most := max(map(len, numbers))) > MOST_WORDS:

@@ -13,13 +13,13 @@ from molxlate.nn import devices
 from molxlate.nn.backend import keras
 from molxlate.nn.train.feed import Batch
 from molxlate.nn.train.folder import claimed_run
-from molxlate.studies.ask.asker import Asker, Knowledge
+from molxlate.studies.ask.asker import Asker, DatasetInfo
 from molxlate.studies.ask.config import AskConfig
-from molxlate.studies.ask.name_swaps import Renaming
-from molxlate.studies.ask.quiz import Quiz
+from molxlate.studies.ask.name_swaps import NameSwap
+from molxlate.studies.ask.question_set import QuestionSet
 from molxlate.studies.ask.stories import read_stories
 from molxlate.studies.batches import shuffled_batches, split
-from molxlate.studies.fit import Course, Report, Summary, digest_of, fit, print_now
+from molxlate.studies.fit import Report, StudySummary, TrainingData, digest_of, fit, print_now
 
 _SAMPLES = 30
 
@@ -32,51 +32,52 @@ def train_ask(
     validation: StrPath | None = None,
     minutes: float = math.inf,
     report: Report = print_now,
-) -> Summary:
+) -> StudySummary:
     """Train on a file in the bAbI format, or go on in `run`. Only the answers supervise it."""
     config, run = config or AskConfig(), Path(run)
     with claimed_run(run, [Path(path) for path in (stories, validation) if path]):
-        told = read_stories(Path(stories))
-        parts = (
-            (told, read_stories(Path(validation))) if validation else split(told, config.held_out)
+        parsed = read_stories(Path(stories))
+        if validation:
+            parts = parsed, read_stories(Path(validation))
+        else:
+            parts = split(parsed, config.held_out)
+        training, held_out = ([question for story in part for question in story] for part in parts)
+        sentences = {text for q in training + held_out for text in (*q.facts, q.text)}
+        shown = held_out or training
+        info = replace(
+            DatasetInfo.of([question[1:] for question in training], sentences),
+            samples=shown[:: max(1, len(shown) // _SAMPLES)][:_SAMPLES],
         )
-        taught, held = ([question for story in part for question in story] for part in parts)
-        sentences = {
-            text for question in taught + held for text in (*question.facts, question.text)
-        }
-        knowledge = replace(
-            Knowledge.of([question[1:] for question in taught], sentences),
-            samples=(held or taught)[:: max(1, len(held or taught) // _SAMPLES)][:_SAMPLES],
-        )
 
-        def prepare(asker: Asker) -> list[Quiz]:
-            return [asker.quiz(questions) for questions in (taught, held) if questions]
+        def prepare(asker: Asker) -> list[QuestionSet]:
+            return [asker.encode(questions) for questions in (training, held_out) if questions]
 
-        return teach(config, knowledge, run, prepare, digest_of([taught, held]), minutes, report)
+        digest = digest_of([training, held_out])
+        return fit_asker(config, info, run, prepare, digest, minutes, report)
 
 
-def teach(
+def fit_asker(
     config: AskConfig,
-    knowledge: Knowledge,
+    info: DatasetInfo,
     run: Path,
-    prepare: Callable[[Asker], Sequence[Quiz]],
+    prepare: Callable[[Asker], Sequence[QuestionSet]],
     digest: str,
     minutes: float,
     report: Report,
-) -> Summary:
-    """`prepare` gives the quiz to train on and then, if there is one, the one to validate on."""
+) -> StudySummary:
+    """`prepare` gives the questions to train on, and then any to validate on."""
     with devices.all_devices(config.precision):
         keras.utils.set_random_seed(config.seed)
-        asker = Asker(config, knowledge, run)
-        taught, *held = prepare(asker)
-        rename = Renaming(config.interchangeable, asker.words, knowledge.answers)
+        asker = Asker(config, info, run)
+        training, *held_out = prepare(asker)
+        swap_names = NameSwap(config.interchangeable, asker.words, info.answers)
 
         def epoch(rng: np.random.Generator) -> Iterator[Batch]:
-            for rows, size in shuffled_batches(taught.lengths, batch_size, rng):
-                batch = taught.batch(rows, size)
-                yield rename(batch, rng) if config.interchangeable else batch
+            for rows, size in shuffled_batches(training.lengths, batch_size, rng):
+                batch = training.batch(rows, size)
+                yield swap_names(batch, rng) if config.interchangeable else batch
 
         batch_size = devices.divisible(config.batch_size)
-        validate = partial(asker.measures, held[0]) if held else None
-        course = Course(epoch, len(taught.facts), digest, validate)
-        return fit(asker.network, course, run, config, asker.describe, minutes, report)
+        validate = partial(asker.measures, held_out[0]) if held_out else None
+        data = TrainingData(epoch, len(training.facts), digest, validate)
+        return fit(asker.network, data, run, config, asker.describe, minutes, report)

@@ -8,17 +8,17 @@ from typing import Any, Literal, Self
 from molxlate.core.paths import StrPath
 from molxlate.nn.config import at_least, shares
 from molxlate.studies.batches import LONGEST
-from molxlate.studies.settings import Recipe
+from molxlate.studies.settings import StudyConfig
 
-Kind = Literal["text", "smiles", "inchi"]
+InputKind = Literal["text", "smiles", "inchi"]
 _MOST_EVAL_SENTENCES = 12  # each pair of them has a chart
 
 
 @dataclass(frozen=True, kw_only=True)
-class EmbedConfig(Recipe):
+class EmbedConfig(StudyConfig):
     data_files: tuple[str, ...] = ()  # a text a line, or lists of molecules
     eval_sentences: tuple[str, ...] = ()  # the angle between each two goes to TensorBoard
-    kind: Kind = "text"  # molecules are rewritten as canonical SMILES, or as InChIs
+    kind: InputKind = "text"  # molecules are rewritten as canonical SMILES, or as InChIs
     limit: int = 0  # the most lines to take; 0 is all
     model: Literal["transformer", "lstm"] = "transformer"
     tokens: int = 4000  # the most in the vocabulary, which is learnt from the data

@@ -19,7 +19,7 @@ from molxlate.studies.embed.tokenizer import PAD
 _POSITIONS = 0.2  # beside words: at full strength, texts of one length begin by looking alike
 
 
-def extent(x: Tensor, context: Tensor) -> Tensor:
+def projection(x: Tensor, context: Tensor) -> Tensor:
     """The projection of each of `x`, (B, T, D), onto `context`, (B, D), as a multiple of it."""
     x, context = ops.cast(x, "float32"), ops.cast(context, "float32")[:, None]
     return ops.sum(x * context, -1, True) / (ops.sum(context * context, -1, True) + 1e-6)
@@ -32,49 +32,49 @@ def orthogonality_loss(contexts: Tensor) -> Tensor:
     return ops.sum(ops.square(cosines - ops.eye(count))) / max(1, count * (count - 1))
 
 
-class TransformerForm(layers.Layer):  # type: ignore[misc]
+class TransformerStack(layers.Layer):  # type: ignore[misc]
     def __init__(self, config: EmbedConfig) -> None:
         super().__init__()
         width, dropout, depth = config.width, config.dropout, range(config.layers)
         self.encoder = [EncoderBlock(width, config.heads, 2 * width, dropout) for _ in depth]
-        self.decoder = [DecoderBlock(config) for _ in depth]
+        self.decoder = [ProjectionBlock(config) for _ in depth]
         self.built = True
 
     def encode(self, x: Tensor, real: Tensor, training: bool) -> Tensor:
-        x = _placed(x)
+        x = _with_positions(x)
         for block in self.encoder:
             x = block.run(x, padding_mask(real), training=training)
         return x
 
     def decode(self, x: Tensor, context: Tensor, training: bool) -> Tensor:
-        x = _placed(x)
+        x = _with_positions(x)
         for block in self.decoder:
             x = block(x, context, training=training)
         return x
 
 
-def _placed(x: Tensor) -> Tensor:
+def _with_positions(x: Tensor) -> Tensor:
     return x + ops.cast(sinusoids(ops.arange(x.shape[1]), x.shape[2]), x.dtype) * _POSITIONS
 
 
-class DecoderBlock(layers.Layer):  # type: ignore[misc]
+class ProjectionBlock(layers.Layer):  # type: ignore[misc]
     """Where a Transformer would attend to the encoder, this projects onto the context vector."""
 
     def __init__(self, config: EmbedConfig) -> None:
         super().__init__()
         self.norm, self.attention = norm(config.width), Attention(config.width, config.heads)
-        self.mix = FeedForward(config.width, 2 * config.width, config.dropout)
+        self.feed_forward = FeedForward(config.width, 2 * config.width, config.dropout)
         self.built = True
 
     def call(self, x: Tensor, context: Tensor, training: bool = False) -> Tensor:
         normal = self.norm(x)
-        seen = self.attention.keys_values(normal)
-        x = x + self.attention.attend(normal, seen, causal_mask(x.shape[1]))[0]
-        projected = ops.cast(extent(x, context), x.dtype) * context[:, None]
-        return self.mix(projected, training=training)
+        keys_values = self.attention.keys_values(normal)
+        x = x + self.attention.attend(normal, keys_values, causal_mask(x.shape[1]))[0]
+        projected = ops.cast(projection(x, context), x.dtype) * context[:, None]
+        return self.feed_forward(projected, training=training)
 
 
-class RecurrentForm(layers.Layer):  # type: ignore[misc]
+class RecurrentStack(layers.Layer):  # type: ignore[misc]
     def __init__(self, config: EmbedConfig) -> None:
         super().__init__()
         width, depth = config.width, range(config.layers)
@@ -100,9 +100,9 @@ class Autoencoder(keras.Model):  # type: ignore[misc]
         width, self.orthogonal = config.width, config.orthogonal
         self.words = Linear(width, vocabulary, dtype="float32")  # its kernel also embeds the tokens
         self.embeddings, self.scale = [self.words.kernel], float(np.sqrt((width + vocabulary) / 2))
-        self.form = (TransformerForm if config.model == "transformer" else RecurrentForm)(config)
-        self.judge = Linear(width, width // 4)
-        self.weigh = Linear(width // 4, 1, silent=True, dtype="float32")
+        self.stack = (TransformerStack if config.model == "transformer" else RecurrentStack)(config)
+        self.pool_hidden = Linear(width, width // 4)
+        self.pool_score = Linear(width // 4, 1, silent=True, dtype="float32")
         self.built = True
 
     def _embedded(self, tokens: Tensor) -> Tensor:
@@ -111,25 +111,26 @@ class Autoencoder(keras.Model):  # type: ignore[misc]
     def context(self, tokens: Tensor, training: bool = False) -> Tensor:
         """(B, T) to (B, D): the encoder's states, each weighted by additive attention."""
         real = ops.not_equal(tokens, PAD)
-        states = self.form.encode(self._embedded(tokens), real, training)
-        scores = self.weigh(ops.tanh(self.judge(states)))
+        states = self.stack.encode(self._embedded(tokens), real, training)
+        scores = self.pool_score(ops.tanh(self.pool_hidden(states)))
         weights = ops.softmax(ops.where(real[..., None], scores, -1e9), axis=1)
         return ops.sum(weights * ops.cast(states, "float32"), axis=1)
 
-    def surprises(self, tokens: Tensor, context: Tensor, training: bool = False) -> Tensor:
-        """(B, T): the surprise at each token, and 0 at padding."""
+    def token_losses(self, tokens: Tensor, context: Tensor, training: bool = False) -> Tensor:
+        """(B, T): the negative log-probability of each token, and 0 at padding."""
         before = self._embedded(ops.pad(tokens[:, :-1], ((0, 0), (1, 0))))
-        states = self.form.decode(before, ops.cast(context, before.dtype), training)
+        states = self.stack.decode(before, ops.cast(context, before.dtype), training)
         # The projected states are multiples of one vector, so one product gives all their logits.
         along, bias = ops.matmul(context, ops.transpose(self.words.kernel)), self.words.bias.value
-        extents = extent(states, context)  # (B, T, 1)
-        right = extents[..., 0] * ops.take_along_axis(along, tokens, 1) + rows_of(bias, tokens)
-        surprises = ops.logsumexp(extents * along[:, None] + bias, axis=-1) - right
-        return ops.where(ops.equal(tokens, PAD), 0.0, surprises)
+        multiples = projection(states, context)  # (B, T, 1)
+        right = multiples[..., 0] * ops.take_along_axis(along, tokens, 1) + rows_of(bias, tokens)
+        losses = ops.logsumexp(multiples * along[:, None] + bias, axis=-1) - right
+        return ops.where(ops.equal(tokens, PAD), 0.0, losses)
 
     def call(self, batch: Batch, training: bool = False) -> dict[str, Tensor]:
         tokens = batch["tokens"]
         context, count = self.context(tokens, training), ops.sum(ops.cast(tokens > PAD, "float32"))
-        surprise = ops.sum(self.surprises(tokens, context, training)) / count
-        overlap = orthogonality_loss(context)
-        return {"loss": surprise + self.orthogonal * overlap, "overlap": overlap, "weight": count}
+        cross_entropy = ops.sum(self.token_losses(tokens, context, training)) / count
+        penalty = orthogonality_loss(context)
+        loss = cross_entropy + self.orthogonal * penalty
+        return {"loss": loss, "overlap": penalty, "weight": count}

@@ -10,7 +10,7 @@ from rdkit import Chem
 from tokenizers import Tokenizer, models, normalizers, pre_tokenizers, trainers
 
 from molxlate.parallel.isolation import Isolated
-from molxlate.studies.embed.config import EmbedConfig, Kind
+from molxlate.studies.embed.config import EmbedConfig, InputKind
 from molxlate.studies.molecules import each_of
 from molxlate.studies.texts import read_lines
 from molxlate.synth.molecules import UndrawableError, parse, standard_inchi
@@ -20,14 +20,14 @@ _MOST_LINES = 200_000  # that a vocabulary is learnt from
 _LONGEST_TOKEN = {"text": 24, "smiles": 10, "inchi": 10}
 
 
-def lines_of(kind: Kind, file: Path) -> Iterable[str]:
+def lines_of(kind: InputKind, file: Path) -> Iterable[str]:
     if kind == "text" and {".smi", ".smiles", ".inchi"} & set(file.suffixes):
         raise ValueError(f"{file} lists molecules: they need a run with kind=smiles or kind=inchi")
     return read_lines(file) if kind == "text" else each_of(file)
 
 
-def cleaned(kind: Kind, texts: Sequence[str], parser: Isolated) -> list[str]:
-    """As a model of this kind is to see them, with "" for each that it cannot."""
+def cleaned(kind: InputKind, texts: Sequence[str], parser: Isolated) -> list[str]:
+    """As a model of this kind takes them, with "" for each that it cannot."""
     for place, text in enumerate(texts, start=1):
         if not isinstance(text, str):
             raise ValueError(f"text {place} is not text, but {text!r:.40}")
@@ -36,8 +36,8 @@ def cleaned(kind: Kind, texts: Sequence[str], parser: Isolated) -> list[str]:
     return [own or "" for own in parser.map(partial(_canonical, kind), texts)]
 
 
-def _canonical(kind: Kind, molecule: str) -> str:
-    """One spelling for each molecule. A malformed InChI can crash this."""
+def _canonical(kind: InputKind, molecule: str) -> str:
+    """One string for each molecule. A malformed InChI can crash this."""
     try:
         parsed = parse(molecule.strip())
         inchi = standard_inchi(parsed)
@@ -81,8 +81,8 @@ class BytePairTokenizer:
     def pieces(self, texts: Sequence[str], most: int) -> tuple[list[list[int]], list[int]]:
         """The texts in even pieces of at most `most` tokens, and which text each is of."""
         pieces, owners = [], []
-        spelt = self._tokenizer.encode_batch_fast([*map(_evenly_spaced, texts)])
-        for owner, encoding in enumerate(spelt):
+        encodings = self._tokenizer.encode_batch_fast([*map(_evenly_spaced, texts)])
+        for owner, encoding in enumerate(encodings):
             tokens = [token + 1 for token in encoding.ids]
             count = -(-len(tokens) // most)
             for piece in range(count):

@@ -20,7 +20,15 @@ from molxlate.studies.batches import by_size, padded, shuffled_batches, split
 from molxlate.studies.embed.config import EmbedConfig
 from molxlate.studies.embed.embedder import Embedder
 from molxlate.studies.embed.tokenizer import BytePairTokenizer, cleaned, lines_of
-from molxlate.studies.fit import Course, Report, Summary, digest_of, fit, print_now, spoken
+from molxlate.studies.fit import (
+    Report,
+    StudySummary,
+    TrainingData,
+    digest_of,
+    fit,
+    or_silent,
+    print_now,
+)
 from molxlate.studies.runs import STUDY
 
 _MOST_HELD_OUT = 2000
@@ -33,15 +41,17 @@ def train_embed(
     *,
     minutes: float = math.inf,
     report: Report = print_now,
-) -> Summary:
+) -> StudySummary:
     """Train on the lines of the config's data files and on `texts`, or go on in `run`."""
     run, files = Path(run), [Path(file).expanduser() for file in config.data_files]
     with claimed_run(run, files), devices.all_devices(config.precision):
         lines = _lines(config, files, texts, report)
-        taught, held = split(lines, min(config.held_out, _MOST_HELD_OUT / len(lines)))
-        embedder = Embedder.untrained(config, _speller(run, taught, config))
-        tokenizer, batch_size = embedder.tokenizer, devices.divisible(config.batch_size)
-        pieces, unseen = (tokenizer.pieces(own, config.max_tokens)[0] for own in (taught, held))
+        training, validation = split(lines, min(config.held_out, _MOST_HELD_OUT / len(lines)))
+        embedder = Embedder.untrained(config, _tokenizer_for(run, training, config))
+        network, tokenizer = embedder.network, embedder.tokenizer
+        batch_size = devices.divisible(config.batch_size)
+        pieces, _ = tokenizer.pieces(training, config.max_tokens)
+        held_out, _ = tokenizer.pieces(validation, config.max_tokens)
         angles = partial(embedder.angles, config.eval_sentences)
         angles()  # one that is no molecule fails now
 
@@ -49,24 +59,24 @@ def train_embed(
             for rows, size in shuffled_batches([*map(len, pieces)], batch_size, rng):
                 yield {"tokens": padded([pieces[row] for row in rows], size)}
 
-        def surprises(tokens: Tensor) -> Tensor:
-            return ops.sum(embedder.network.surprises(tokens, embedder.network.context(tokens)), 1)
+        def text_losses(tokens: Tensor) -> Tensor:
+            return ops.sum(network.token_losses(tokens, network.context(tokens)), 1)
 
         def validate() -> dict[str, float]:
-            judged = unseen or pieces[:_MOST_HELD_OUT]
+            scored = held_out or pieces[:_MOST_HELD_OUT]
             total = sum(
-                compiled(padded([judged[row] for row in rows], size)).sum()
-                for rows, size in by_size([*map(len, judged)])
+                compiled(padded([scored[row] for row in rows], size)).sum()
+                for rows, size in by_size([*map(len, scored)])
             )
-            loss = total / sum(map(len, judged))
+            loss = total / sum(map(len, scored))
             return {"distance": loss, "held_out_loss": loss} | {
                 f"angle_{a}_{b}": degrees for (a, b), degrees in angles().items()
             }
 
-        compiled = Compiled(surprises, [embedder.network], batch_size)
+        compiled = Compiled(text_losses, [network], batch_size)
         describe = partial(runs.describe, run, "embed", config, tokenizer=tokenizer.stored)
-        course = Course(epoch, len(taught), digest_of(lines), validate)
-        return fit(embedder.network, course, run, config, describe, minutes, report)
+        data = TrainingData(epoch, len(training), digest_of(lines), validate)
+        return fit(network, data, run, config, describe, minutes, report)
 
 
 def _lines(
@@ -84,13 +94,13 @@ def _lines(
         first = given[clean.index("")]
         if 2 * wrong > len(given):
             raise ValueError(f"most lines are no SMILES or InChI, such as {first!r:.80}")
-        spoken(report)(f"passing over {wrong:,} lines that are no molecule, as {first!r:.80}")
+        or_silent(report)(f"passing over {wrong:,} lines that are no molecule, as {first!r:.80}")
     if len(lines := list(dict.fromkeys(filter(None, clean)))) < 2:
         raise ValueError("training needs at least two different lines")
     return lines
 
 
-def _speller(run: Path, lines: list[str], config: EmbedConfig) -> BytePairTokenizer:
+def _tokenizer_for(run: Path, lines: list[str], config: EmbedConfig) -> BytePairTokenizer:
     if not (run / STUDY).exists():
         return BytePairTokenizer.learn(lines, config)
     with runs.description(run, "embed") as stored:

@@ -22,7 +22,7 @@ from molxlate.studies.match.pairs import Pair, write_pairs
 from molxlate.studies.molecules import Molecules, drawn, listed
 from molxlate.synth.molecules import UndrawableError, parse
 
-CONTEXT = "candidates"  # the mark of a run that has learnt to rate them
+CONTEXT = "candidates"  # by this context, a run is known to rate them
 _MOST_ATOMS, _LONGEST = 3, 80  # in a description; in characters
 _BONDS = {"SINGLE": "", "DOUBLE": "=", "TRIPLE": "#", "AROMATIC": ":"}
 

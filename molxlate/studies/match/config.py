@@ -5,13 +5,13 @@ from typing import Literal
 
 from molxlate.nn.config import at_least, shares
 from molxlate.studies.batches import LONGEST
-from molxlate.studies.settings import Recipe
+from molxlate.studies.settings import StudyConfig
 
 MINILM = "sentence-transformers/all-MiniLM-L6-v2"
 
 
 @dataclass(frozen=True, kw_only=True)
-class MatchConfig(Recipe):
+class MatchConfig(StudyConfig):
     encoder: str = MINILM  # owner/name on Hugging Face, a KerasHub preset, or a folder
     head: Literal["mean", "lstm"] = "mean"
     loss: Literal["bce", "mse", "pearson"] = "bce"

@@ -7,26 +7,26 @@ from molxlate.core.downloads import DownloadError, downloading
 from molxlate.nn.backend import Tensor, keras, ops
 from molxlate.studies.match.sequences import PhraseTokenizer
 
-ENCODER = "encoder"  # a folder in a run: the tokenizer and the layout, so that it opens offline
+ENCODER = "encoder"  # a folder in a run, with the tokenizer and sizes, so that it opens offline
 
 
-class Encoder(NamedTuple):
+class PretrainedEncoder(NamedTuple):
     backbone: keras.Model
     tokenizer: Any
 
     @property
     def phrase_tokenizer(self) -> PhraseTokenizer:
-        marks = (getattr(self.tokenizer, f"{name}_token_id") for name in ("start", "end", "pad"))
-        return PhraseTokenizer(self.tokenizer, *marks)
+        special = (getattr(self.tokenizer, f"{name}_token_id") for name in ("start", "end", "pad"))
+        return PhraseTokenizer(self.tokenizer, *special)
 
-    def save_layout(self, folder: Path) -> None:
+    def save_config(self, folder: Path) -> None:
         self.backbone.save_to_preset(folder)
         for weights in folder.glob("*.weights.*"):  # the run has its own
             weights.unlink()
         self.tokenizer.save_to_preset(folder)
 
 
-def load_encoder(name: str, *, dropout: float = 0, with_weights: bool = True) -> Encoder:
+def load_encoder(name: str, *, dropout: float = 0, with_weights: bool = True) -> PretrainedEncoder:
     """`name` is a folder, owner/name on Hugging Face, or any of KerasHub's presets."""
     import keras_hub
 
@@ -36,7 +36,7 @@ def load_encoder(name: str, *, dropout: float = 0, with_weights: bool = True) ->
     preset = str(folder) if folder.is_dir() else f"hf://{name}" if is_hub_name else name
     try:
         with downloading(preset, "set encoder to a folder that holds a copy"):
-            encoder = Encoder(
+            encoder = PretrainedEncoder(
                 keras_hub.models.Backbone.from_preset(preset, with_weights, dropout=dropout),
                 keras_hub.tokenizers.Tokenizer.from_preset(preset),
             )

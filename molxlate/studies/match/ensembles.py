@@ -11,19 +11,19 @@ import numpy as np
 from molxlate.core.paths import StrPath
 from molxlate.io.outputs import prepare_output
 from molxlate.studies.match.pairs import Pair, Pairs, check_ids, pairs_of, write_submission
-from molxlate.studies.match.scorer import Scorer, Scores, described, plain_cosines
+from molxlate.studies.match.scorer import PairScores, Scorer, described, plain_cosines
 from molxlate.studies.measures import pearson
 from molxlate.studies.runs import STUDY
 
 Runs: TypeAlias = StrPath | Sequence[StrPath]
 
 
-class Unseen(NamedTuple):
+class OutOfFold(NamedTuple):
     """The pairs whose anchors were held out, and their scores."""
 
     pairs: list[Pair]
-    scores: Scores
-    cosines: Scores  # by the first run's encoder, as it was before training
+    scores: PairScores
+    cosines: PairScores  # by the first run's encoder, as it was before training
 
     def __str__(self) -> str:
         ratings = [pair.score for pair in self.pairs]
@@ -35,7 +35,7 @@ class Unseen(NamedTuple):
         )
 
 
-def score_pairs(pairs: Pairs, runs: Runs, weights: Sequence[float] = ()) -> Scores:
+def score_pairs(pairs: Pairs, runs: Runs, weights: Sequence[float] = ()) -> PairScores:
     pairs = pairs_of(pairs)
     total = np.zeros(len(pairs))
     for folds, weight in _members(runs, weights):  # one model is in memory at a time
@@ -52,27 +52,27 @@ def submit_pairs(pairs: Pairs, output: StrPath, runs: Runs, weights: Sequence[fl
     return len(pairs)
 
 
-def evaluate_pairs(pairs: Pairs, runs: Runs, weights: Sequence[float] = ()) -> Unseen:
+def evaluate_pairs(pairs: Pairs, runs: Runs, weights: Sequence[float] = ()) -> OutOfFold:
     """Out of fold: a pair is scored only by the folds that never saw its anchor."""
     pairs, members = pairs_of(pairs, rated=True), _members(runs, weights)
     anchors = [pair.anchor.casefold() for pair in pairs]
-    unseen = {}  # for each fold, (pairs,)
+    held_out = {}  # for each fold, (pairs,)
     for fold in (fold for folds, _ in members for fold in folds):
-        seen = set(described(fold)[1].anchors)
-        unseen[fold] = np.array([anchor not in seen for anchor in anchors])
-    counts = np.array([np.sum([unseen[fold] for fold in folds], axis=0) for folds, _ in members])
-    if not (is_judged := counts.all(axis=0)).any():
+        trained_on = set(described(fold)[1].anchors)
+        held_out[fold] = np.array([anchor not in trained_on for anchor in anchors])
+    counts = np.array([np.sum([held_out[fold] for fold in folds], axis=0) for folds, _ in members])
+    if not (is_scored := counts.all(axis=0)).any():
         raise ValueError("every anchor was trained on: give other pairs, or runs of the same fold")
-    judged = [pairs[row] for row in np.flatnonzero(is_judged)]
-    cosines = plain_cosines(judged, described(next(iter(unseen)))[0].encoder)
+    scored = [pairs[row] for row in np.flatnonzero(is_scored)]
+    cosines = plain_cosines(scored, described(next(iter(held_out)))[0].encoder)
     total = np.zeros(len(pairs))
     for (folds, weight), count in zip(members, counts, strict=True):
         for fold in folds:
-            if len(rows := np.flatnonzero(unseen[fold] & is_judged)):
+            if len(rows := np.flatnonzero(held_out[fold] & is_scored)):
                 total[rows] += (
                     weight / count[rows] * Scorer.load(fold).score(pairs[n] for n in rows)
                 )
-    return Unseen(judged, total[is_judged], cosines)
+    return OutOfFold(scored, total[is_scored], cosines)
 
 
 def _members(runs: Runs, weights: Sequence[float]) -> list[tuple[list[Path], float]]:

@@ -1,4 +1,4 @@
-"""The pair scorer. B is the batch of sheets, and T their tokens."""
+"""The pair scorer. B is the batch of sequences, and T their tokens."""
 
 from molxlate.nn.backend import Tensor, keras, ops
 from molxlate.nn.layers.basics import Linear
@@ -23,7 +23,7 @@ class MatchNetwork(keras.Model):  # type: ignore[misc]
             both_ways("lstm", width, width // 2, "concat") if config.head == "lstm" else None
         )
         self.compare = Linear(4 * width, _HEAD_WIDTH)
-        self.verdict = Linear(_HEAD_WIDTH, 1, dtype="float32")
+        self.score = Linear(_HEAD_WIDTH, 1, dtype="float32")
         self.built = True
 
     def logits(self, batch: Batch, training: bool = False) -> Tensor:
@@ -40,7 +40,7 @@ class MatchNetwork(keras.Model):  # type: ignore[misc]
         anchor = phrases[:, :1]
         products = phrases * anchor, phrases * siblings, ops.abs(phrases - anchor)
         features = ops.concatenate([phrases, *products], axis=-1)
-        return self.verdict(ops.gelu(self.compare(features)))[..., 0]
+        return self.score(ops.gelu(self.compare(features)))[..., 0]
 
     def call(self, batch: Batch, training: bool = False) -> dict[str, Tensor]:
         owners, logits, truth = batch["owners"], self.logits(batch, training), batch["scores"]

@@ -19,7 +19,7 @@ class MatchReranker(SecondOpinion):
 
     def __init__(self, run: StrPath, reader: StrPath | None = None) -> None:
         self._scorer = Scorer.load(run)
-        if self._scorer.seen.contexts != [CONTEXT]:
+        if self._scorer.trained_on.contexts != [CONTEXT]:
             raise ValueError(
                 f"{run} was trained on phrases, not on a table of `molxlate match candidates`"
             )

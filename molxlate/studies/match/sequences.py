@@ -2,7 +2,7 @@
 
     [CLS] anchor [SEP] context or its title ; sibling anchors [SEP] target [SEP] target [SEP] ...
 
-Every target of a sheet is scored in the same pass, each with the others as its siblings. Appending
+All targets of a sequence are scored in one pass, each with the others as its siblings. Appending
 the siblings to each pair in turn would show the encoder the same, and cost a pass for each.
 """
 
@@ -19,13 +19,13 @@ from molxlate.studies.batches import padded
 from molxlate.studies.match.config import MatchConfig
 from molxlate.studies.match.pairs import Pair
 
-NOBODY, ANCHOR = -1, -2  # owners of tokens, besides the rows of pairs
+NO_OWNER, ANCHOR = -1, -2  # owners of tokens, besides the rows of pairs
 _MOST_TITLE_TOKENS = 24
 
 
 @dataclass(frozen=True)
 class PhraseTokenizer:
-    """A tokenizer, as far as sheets need one."""
+    """A tokenizer, as far as sequences need one."""
 
     tokenize: Callable[[list[str]], Sequence[Sequence[int]]]
     start: int
@@ -34,7 +34,7 @@ class PhraseTokenizer:
 
 
 @dataclass
-class Sheet:
+class TokenSequence:
     tokens: list[int] = field(default_factory=list)
     owners: list[int] = field(default_factory=list)
 
@@ -43,7 +43,7 @@ class Sheet:
         self.owners += [owner] * len(tokens)
 
 
-class Layout:
+class SequenceBuilder:
     def __init__(
         self,
         pairs: Sequence[Pair],
@@ -51,12 +51,12 @@ class Layout:
         titles: Mapping[str, str],
         tokenizer: PhraseTokenizer,
     ) -> None:
-        self._pairs, self._config, self._speller = pairs, config, tokenizer
+        self._pairs, self._config, self._tokenizer = pairs, config, tokenizer
         self._titles = {p.context: titles.get(p.context.casefold(), p.context) for p in pairs}
         self._scores = np.nan_to_num([pair.score for pair in pairs]).astype(np.float32)
         texts = list({";", *self._titles.values(), *(text for p in pairs for text in p[:2])})
-        spelt = tokenizer.tokenize([f" {text}" for text in texts])  # as within a sentence
-        self._tokens = {text: [*map(int, t)] for text, t in zip(texts, spelt, strict=True)}
+        tokenized = tokenizer.tokenize([f" {text}" for text in texts])  # as within a sentence
+        self._tokens = {text: [*map(int, t)] for text, t in zip(texts, tokenized, strict=True)}
         anchors = defaultdict[str, dict[str, None]](dict)
         groups = defaultdict[object, list[int]](list)
         for row in sorted(range(len(pairs)), key=lambda row: pairs[row][:3]):
@@ -68,19 +68,20 @@ class Layout:
         self._anchors = {context: list(own) for context, own in anchors.items()}
         self._groups = list(groups.values())
 
-    def sheets(self, seed: int) -> list[Sheet]:
+    def sequences(self, seed: int) -> list[TokenSequence]:
         """Every pair once. A group's order depends on the seed, and not on the other groups."""
-        return [sheet for rows in self._groups for sheet in self._group(rows, seed)]
+        return [sequence for rows in self._groups for sequence in self._group(rows, seed)]
 
-    def alone(self, rows: Iterable[int], seed: int) -> list[Sheet]:
+    def alone(self, rows: Iterable[int], seed: int) -> list[TokenSequence]:
         """These pairs, each without its siblings."""
-        return [sheet for row in rows for sheet in self._group([row], seed)]
+        return [sequence for row in rows for sequence in self._group([row], seed)]
 
-    def batch(self, sheets: Sequence[Sheet], size: int) -> Batch:
-        owners = padded([sheet.owners for sheet in sheets], size, NOBODY)
+    def batch(self, sequences: Sequence[TokenSequence], size: int) -> Batch:
+        owners = padded([sequence.owners for sequence in sequences], size, NO_OWNER)
+        tokens = [sequence.tokens for sequence in sequences]
         return {
-            "tokens": padded([sheet.tokens for sheet in sheets], size, self._speller.pad),
-            "real": np.arange(size) < np.array([len(sheet.tokens) for sheet in sheets])[:, None],
+            "tokens": padded(tokens, size, self._tokenizer.pad),
+            "real": np.arange(size) < np.array([*map(len, tokens)])[:, None],
             "owners": owners,
             "scores": self._scores[owners.clip(0)],
         }
@@ -91,10 +92,10 @@ class Layout:
             cause = f"is longer than max_tokens, {self._config.max_tokens}"
             raise ValueError(
                 f"the pair {pair.anchor[:40]!r} and {pair.target[:40]!r} "
-                + (cause if all(lengths) else "has a phrase in which the encoder sees nothing")
+                + (cause if all(lengths) else "has a phrase in which the encoder finds no token")
             )
 
-    def _group(self, rows: Sequence[int], seed: int) -> Iterator[Sheet]:
+    def _group(self, rows: Sequence[int], seed: int) -> Iterator[TokenSequence]:
         anchor = self._pairs[rows[0]].anchor
         rng = np.random.default_rng([seed, crc32(anchor.encode())])
         contexts = groupby(
@@ -102,7 +103,7 @@ class Layout:
         )
         parts = [(self._heading(anchor, context, rng), list(own)) for context, own in contexts]
         parts = [parts[place] for place in rng.permutation(len(parts))]
-        # Sheets are filled evenly, so that the last target is not left without siblings.
+        # Sequences are filled evenly, so that the last target is not left without siblings.
         room = self._config.max_tokens - len(self._tokens[anchor]) - 2
         room -= min(room // 2, max(len(heading) for heading, _ in parts) + 1)
         total = sum(len(self._target(row)) + 1 for row in rows)
@@ -110,28 +111,28 @@ class Layout:
 
     def _filled(
         self, anchor: str, parts: Iterable[tuple[list[int], list[int]]], share: float
-    ) -> Iterator[Sheet]:
-        end, most = [self._speller.end], self._config.max_tokens
-        sheet, used = self._begun(anchor), 0
+    ) -> Iterator[TokenSequence]:
+        end, most = [self._tokenizer.end], self._config.max_tokens
+        sequence, used = self._begun(anchor), 0
         for heading, rows in parts:
             headed = False
             for row in rows:
                 target = self._target(row)
                 needed = len(target) + 1 + (0 if headed else len(heading) + 1)
-                if used and (used >= share or len(sheet.tokens) + needed > most):
-                    yield sheet
-                    sheet, used, headed = self._begun(anchor), 0, False
+                if used and (used >= share or len(sequence.tokens) + needed > most):
+                    yield sequence
+                    sequence, used, headed = self._begun(anchor), 0, False
                 if not headed:
-                    shown = heading[: max(0, most - len(sheet.tokens) - len(target) - 2)]
-                    sheet.add(shown + end * bool(shown), NOBODY)
-                sheet.add(target + end, row)
+                    shown = heading[: max(0, most - len(sequence.tokens) - len(target) - 2)]
+                    sequence.add(shown + end * bool(shown), NO_OWNER)
+                sequence.add(target + end, row)
                 used, headed = used + len(target) + 1, True
-        yield sheet
+        yield sequence
 
-    def _begun(self, anchor: str) -> Sheet:
-        sheet = Sheet()
-        sheet.add([self._speller.start, *self._tokens[anchor], self._speller.end], ANCHOR)
-        return sheet
+    def _begun(self, anchor: str) -> TokenSequence:
+        sequence = TokenSequence()
+        sequence.add([self._tokenizer.start, *self._tokens[anchor], self._tokenizer.end], ANCHOR)
+        return sequence
 
     def _heading(self, anchor: str, context: str, rng: np.random.Generator) -> list[int]:
         heading = self._tokens[self._titles[context]][:_MOST_TITLE_TOKENS]

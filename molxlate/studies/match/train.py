@@ -18,16 +18,16 @@ from molxlate.nn.train.feed import Batch
 from molxlate.nn.train.folder import CHECKPOINT, claimed_run
 from molxlate.studies import runs
 from molxlate.studies.batches import shuffled_batches
-from molxlate.studies.fit import Course, Report, Summary, digest_of, fit, print_now
+from molxlate.studies.fit import Report, StudySummary, TrainingData, digest_of, fit, print_now
 from molxlate.studies.match.config import MatchConfig
 from molxlate.studies.match.encoders import ENCODER, load_encoder
 from molxlate.studies.match.pairs import Pairs, folds_of, pairs_of, read_titles
-from molxlate.studies.match.scorer import Scorer, Seen
-from molxlate.studies.match.sequences import Layout
+from molxlate.studies.match.scorer import Scorer, TrainedOn
+from molxlate.studies.match.sequences import SequenceBuilder
 from molxlate.studies.measures import pearson
 from molxlate.studies.runs import STUDY
 
-_LONE_TO_A_GROUP = 6  # so many single pairs have about as many tokens as a sheet of siblings
+_LONE_TO_A_GROUP = 6  # so many single pairs have about as many tokens as a sequence of siblings
 
 
 def train_match(
@@ -38,7 +38,7 @@ def train_match(
     titles: StrPath | None = None,
     minutes: float = math.inf,
     report: Report = print_now,
-) -> Summary:
+) -> StudySummary:
     """Train on rated pairs, or go on in `run`. `titles` is a table of `code` and `title`."""
     config, run = config or MatchConfig(), Path(run)
     inputs = [Path(path) for path in (pairs, titles) if isinstance(path, str | PathLike)]
@@ -48,17 +48,18 @@ def train_match(
     training = [pair for pair in pairs if pair.anchor.casefold() not in held]
     validation = [pair for pair in pairs if pair.anchor.casefold() in held]
     contexts = {pair.context.casefold() for pair in pairs}
-    seen = Seen(sorted(fold.keys() - held), sorted(contexts), _useful_titles(titles, contexts))
+    anchors = sorted(fold.keys() - held)
+    trained_on = TrainedOn(anchors, sorted(contexts), _useful_titles(titles, contexts))
 
     with claimed_run(run, inputs), devices.all_devices(config.precision):
         keras.utils.set_random_seed(config.seed)
         is_begun = all((run / name).exists() for name in (CHECKPOINT, STUDY, ENCODER))
         source = str(run.absolute() / ENCODER) if is_begun else config.encoder
         encoder = load_encoder(source, dropout=config.dropout, with_weights=not is_begun)
-        scorer = Scorer(config, encoder, seen)
-        layout = Layout(training, config, seen.titles, scorer.tokenizer)
+        scorer = Scorer(config, encoder, trained_on)
+        builder = SequenceBuilder(training, config, trained_on.titles, scorer.tokenizer)
         if validation:  # a pair that is too long should fail now
-            Layout(validation, config, seen.titles, scorer.tokenizer)
+            SequenceBuilder(validation, config, trained_on.titles, scorer.tokenizer)
 
         def validate() -> dict[str, float]:
             found = pearson(scorer.score(validation), [pair.score for pair in validation])
@@ -67,13 +68,13 @@ def train_match(
         @cache
         def describe() -> None:
             if not is_begun:
-                encoder.save_layout(run / ENCODER)
-            runs.describe(run, "match", config, seen=seen._asdict())
+                encoder.save_config(run / ENCODER)
+            runs.describe(run, "match", config, seen=trained_on._asdict())
 
-        epoch = partial(_epoch, layout, len(training), config)
-        digest = digest_of([*pairs, seen.titles])
-        course = Course(epoch, len(training), digest, validate if validation else None)
-        return fit(scorer.network, course, run, config, describe, minutes, report)
+        epoch = partial(_epoch, builder, len(training), config)
+        digest = digest_of([*pairs, trained_on.titles])
+        data = TrainingData(epoch, len(training), digest, validate if validation else None)
+        return fit(scorer.network, data, run, config, describe, minutes, report)
 
 
 def train_folds(
@@ -84,10 +85,10 @@ def train_folds(
     titles: StrPath | None = None,
     minutes: float = math.inf,
     report: Report = print_now,
-) -> list[Summary]:
+) -> list[StudySummary]:
     """A run for each fold, as `folder`/fold-0 and so on, until the time is up."""
     config, deadline = config or MatchConfig(), time.monotonic() + 60 * minutes
-    pairs, summaries = pairs_of(pairs, rated=True), list[Summary]()
+    pairs, summaries = pairs_of(pairs, rated=True), list[StudySummary]()
     with claimed_folder(Path(folder), "training"):
         if (Path(folder) / STUDY).exists():
             raise ValueError(f"{folder} is a run of one fold: give a new folder")
@@ -104,19 +105,19 @@ def train_folds(
 
 
 def _epoch(
-    layout: Layout, pairs: int, config: MatchConfig, rng: np.random.Generator
+    builder: SequenceBuilder, pairs: int, config: MatchConfig, rng: np.random.Generator
 ) -> Iterator[Batch]:
     """A scorer that had only ever seen groups would misjudge a pair that comes alone."""
     seed, size = int(rng.integers(2**31)), devices.divisible(config.batch_size)
     count = 0 if config.siblings == "none" else int(config.alone * pairs)
-    lone = layout.alone(rng.choice(pairs, count, replace=False).tolist(), seed)
+    lone = builder.alone(rng.choice(pairs, count, replace=False).tolist(), seed)
     batches = [
-        ([sheets[row] for row in rows], length)
-        for sheets, many in ((layout.sheets(seed), size), (lone, _LONE_TO_A_GROUP * size))
-        if sheets
-        for rows, length in shuffled_batches([len(sheet.tokens) for sheet in sheets], many, rng)
+        ([sequences[row] for row in rows], length)
+        for sequences, many in ((builder.sequences(seed), size), (lone, _LONE_TO_A_GROUP * size))
+        if sequences
+        for rows, length in shuffled_batches([len(s.tokens) for s in sequences], many, rng)
     ]
-    return (layout.batch(*batches[place]) for place in rng.permutation(len(batches)))
+    return (builder.batch(*batches[place]) for place in rng.permutation(len(batches)))
 
 
 def _useful_titles(path: StrPath | None, contexts: set[str]) -> dict[str, str]:

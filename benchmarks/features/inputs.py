@@ -21,7 +21,7 @@ _MOLECULES = 2000
 
 
 @dataclass(frozen=True)
-class TrainingSet:
+class Inputs:
     drawings: Path
     molecules: Path
     run: Path | None

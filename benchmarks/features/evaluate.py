@@ -5,14 +5,14 @@ from itertools import cycle
 from random import Random
 
 from features import floors
-from features.material import TrainingSet, image_ids, write_table
+from features.inputs import Inputs, image_ids, write_table
 from features.rows import Row, command
 
 
-def evaluate(material: TrainingSet) -> Iterator[Row]:
-    inchis = [inchi for inchi in material.inchis if "/i" not in inchi]
-    for count, shares in (1000, [0.03]), (material.size(1_600_000, 20_000), [0.03, 0.9]):
-        folder, ids = material.folder(), image_ids(count)
+def evaluate(inputs: Inputs) -> Iterator[Row]:
+    inchis = [inchi for inchi in inputs.inchis if "/i" not in inchi]
+    for count, shares in (1000, [0.03]), (inputs.size(1_600_000, 20_000), [0.03, 0.9]):
+        folder, ids = inputs.folder(), image_ids(count)
         labels = write_table(folder / "labels.csv", zip(ids, cycle(inchis)))
         for share in shares:
             answers = write_table(

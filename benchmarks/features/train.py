@@ -7,7 +7,7 @@ from typing import Any
 
 from features import floors
 from features.data import CANVAS
-from features.material import TrainingSet
+from features.inputs import Inputs
 from features.rows import Row, command, seconds, warm_seconds
 from molxlate.nn.train.feed import Batch, prefetched
 from molxlate.parallel.cores import usable_cores
@@ -17,12 +17,12 @@ _ON_A_CPU = 4  # images in a step of `base`: its own 256 need an accelerator's m
 _IMAGES_FED = 2048  # far more than are made ahead
 
 
-def reader(material: TrainingSet) -> Iterator[Row]:
+def reader(inputs: Inputs) -> Iterator[Row]:
     from molxlate.nn.train.plan import Plan
     from molxlate.reader.train.examples import Examples
     from molxlate.reader.train.objective import Objective
 
-    examples, count = Examples.of(material.short_list, 16), material.size(20, 4)
+    examples, count = Examples.of(inputs.short_list, 16), inputs.size(20, 4)
     model = Objective(keep_statistics=False)
     step = _step("the reader", model, examples(0), Plan(1, 1e-4, 1))
     yield step
@@ -30,16 +30,16 @@ def reader(material: TrainingSet) -> Iterator[Row]:
     yield _input("the reader, drawn as it goes", batches, count, step)
 
 
-def translator(material: TrainingSet) -> Iterator[Row]:
+def translator(inputs: Inputs) -> Iterator[Row]:
     from molxlate.nn.train.plan import Plan
     from molxlate.translator.config import PRESETS
     from molxlate.translator.data.sources import open_source
     from molxlate.translator.networks.build import new_network
     from molxlate.translator.spec import fitted
-    from molxlate.translator.train import training_set as feeding
+    from molxlate.translator.train.training_set import TrainingSet
 
-    records, cache = material.folder(), material.folder()
-    command("preprocess", material.competition(64), records, "--size", CANVAS, "--validation", 0)
+    records, cache = inputs.folder(), inputs.folder()
+    command("preprocess", inputs.competition(64), records, "--size", CANVAS, "--validation", 0)
     source = open_source(records)
     configs = {
         "`tiny`": PRESETS["tiny"],
@@ -47,22 +47,23 @@ def translator(material: TrainingSet) -> Iterator[Row]:
         "`small`": PRESETS["small"],
         "`base`": PRESETS["base"],  # `big` has the same input, and a slower step
     }
-    for name, preset in islice(configs.items(), material.size(len(configs), 1)):
+    for name, preset in islice(configs.items(), inputs.size(len(configs), 1)):
         config = fitted(preset, source).but(length_buckets=1)  # each length compiles anew
         network, _ = new_network(config, source.image_size, source.vocabulary)
-        feed = feeding.TrainingSet(network, source, cache, report=lambda _: None)
+        feed = TrainingSet(network, source, cache, report=lambda _: None)
         with closing(feed.trimmed_batches(0)) as batches:
             rows = None if config.has_fixed_trunk else _ON_A_CPU
             batch = {key: array[:rows] for key, array in next(batches).items()}
-        looks_afresh = config.augment and config.has_fixed_trunk  # most of it has no backward pass
+        # A fixed trunk is then most of the step, and has no backward pass.
+        runs_fixed_trunk = config.augment and config.has_fixed_trunk
         plan = Plan(1, config.rate, 1, muon=config.muon)
-        step = _step(name, network, batch, plan, passes=1 if looks_afresh else 3)
+        step = _step(name, network, batch, plan, passes=1 if runs_fixed_trunk else 3)
         yield step
         origin = "records" if config.augment else "kept features"
         count = _IMAGES_FED // config.batch_size
         yield _input(f"{name}, from {origin}", feed.trimmed_batches(0), count, step)
-        if looks_afresh:
-            drawn = open_source(material.short_list, source.image_size)
+        if runs_fixed_trunk:
+            drawn = open_source(inputs.short_list, source.image_size)
             batches = drawn.batches(0, batch_size=config.batch_size, seed=0, augment=True)
             yield _input(f"{name}, drawn as it goes", batches, 16, step)
 

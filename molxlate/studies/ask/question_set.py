@@ -9,23 +9,23 @@ import numpy as np
 from numpy.typing import NDArray
 
 from molxlate.nn.train.feed import Batch
-from molxlate.studies.ask.stories import Question, Words
+from molxlate.studies.ask.stories import Question, WordVocabulary
 from molxlate.studies.batches import Rows, padded
 
 
 @dataclass(frozen=True)
-class Quiz:
+class QuestionSet:
     facts: Sequence[NDArray[Any]]  # for each question, (N, W) words or (N, C) features
     questions: NDArray[np.int32]  # (questions, W)
     answers: NDArray[np.int32]  # (questions,): places among the run's answers, or -1
 
     @classmethod
     def of_stories(
-        cls, questions: Sequence[Question], words: Words, answers: Sequence[str]
-    ) -> "Quiz":
+        cls, questions: Sequence[Question], words: WordVocabulary, answers: Sequence[str]
+    ) -> "QuestionSet":
         sentences = list({fact: None for question in questions for fact in question.facts})
-        spelt, row = words.spelt(sentences), {fact: n for n, fact in enumerate(sentences)}
-        facts = [spelt[[row[fact] for fact in question.facts]] for question in questions]
+        encoded, row = words.encode(sentences), {fact: n for n, fact in enumerate(sentences)}
+        facts = [encoded[[row[fact] for fact in question.facts]] for question in questions]
         return cls.of(facts, [question[1:] for question in questions], words, answers)
 
     @classmethod
@@ -33,13 +33,13 @@ class Quiz:
         cls,
         facts: Sequence[NDArray[Any]],
         asked: Sequence[tuple[str, str]],
-        words: Words,
+        words: WordVocabulary,
         answers: Sequence[str],
-    ) -> "Quiz":
+    ) -> "QuestionSet":
         """`asked` is each question with its right answer."""
         place = {answer: n for n, answer in enumerate(answers)}
         truth = np.array([place.get(answer, -1) for _, answer in asked], np.int32)
-        return cls(facts, words.spelt([text for text, _ in asked]), truth)
+        return cls(facts, words.encode([text for text, _ in asked]), truth)
 
     @cached_property
     def lengths(self) -> Rows:

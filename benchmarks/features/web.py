@@ -10,13 +10,13 @@ from itertools import cycle, islice
 from pathlib import Path
 
 import molxlate
-from features.material import TrainingSet
+from features.inputs import Inputs
 from features.rows import Row, command, median_seconds, seconds
 
 _QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
 
 
-def app(material: TrainingSet) -> Iterator[Row]:
+def app(inputs: Inputs) -> Iterator[Row]:
     from molxlate.app.server import Server
     from molxlate.app.uploads import UploadReader
 
@@ -28,7 +28,7 @@ def app(material: TrainingSet) -> Iterator[Row]:
             if (response := connection.getresponse()).status != 200 or not response.read():
                 raise SystemExit(f"the app answered with {response.status}")
 
-        for name, files in material.by_size().items():
+        for name, files in inputs.by_size().items():
             drawings = [file.read_bytes() for file in files[:20]]
             list(map(post, drawings))  # so that neither way is the first to meet them
             taken, peer = (
@@ -38,10 +38,10 @@ def app(material: TrainingSet) -> Iterator[Row]:
             yield Row(f"`POST /api/read`, a {name} file", 1, "image", taken, "`read`", peer)
 
 
-def report(material: TrainingSet) -> Iterator[Row]:
+def report(inputs: Inputs) -> Iterator[Row]:
     """Its time goes on reading the pictured rows' drawings again, so `predict` is its floor."""
-    folder, files = material.folder(), material.files[: material.size(200, 40)]
-    for pictured, count in (20, 20), (len(files), material.size(50_000, 1000)):
+    folder, files = inputs.folder(), inputs.files[: inputs.size(200, 40)]
+    for pictured, count in (20, 20), (len(files), inputs.size(50_000, 1000)):
         few, many = folder / f"few-{count}.csv", folder / f"many-{count}.csv"
         floor = command("predict", *files[:pictured], "-o", few).seconds
         header, *rows = csv.reader(few.read_text(encoding="utf-8").splitlines())
