@@ -56,15 +56,15 @@ def ours(
     model, pictures = network(config, blocks), encoded(batch, config)
     refiners = [Refiner(config.refiner_width, len(VOCABULARY))] if refine else []
 
-    def write(pictures: Any, lengths: Any) -> Any:
+    def decode(pictures: Any, lengths: Any) -> Any:
         memory = model.decoder.cache_memory(pictures, ops.ones(pictures.shape[:2]))
         return search([model], [memory], beams, keep_steps=refine, lengths=lengths)
 
-    def write_and_refine(pictures: Any, lengths: Any) -> Any:
-        texts = fused(write)(pictures, lengths)
+    def decode_and_refine(pictures: Any, lengths: Any) -> Any:
+        texts = fused(decode)(pictures, lengths)
         return texts.tokens, [ops.argmax(r.refine(texts.steps), axis=-1) for r in refiners]
 
-    compiled = Compiled(write_and_refine, [model, *refiners], batch)
+    compiled = Compiled(decode_and_refine, [model, *refiners], batch)
     return lambda lengths: checked(compiled(pictures, lengths)[0][:, 0], lengths)
 
 
@@ -77,7 +77,7 @@ def uncached_step(batch: int) -> Decode:
 
     def step(pictures: Any, tokens: Any) -> Any:
         memory = model.decoder.cache_memory(pictures, ops.ones(pictures.shape[:2]))
-        return ops.argmax(model.decoder.whole(tokens, memory)[0], axis=-1)
+        return ops.argmax(model.decoder.teacher_forced(tokens, memory)[0], axis=-1)
 
     compiled = Compiled(fused(step), [model], batch)
     return lambda _: compiled(pictures, np.full((batch, ORIGINAL_STEPS), START, np.int32))
@@ -102,7 +102,7 @@ def hugging_face(batch: int) -> Decode:
     )
     model, pictures = BartForConditionalGeneration(config).eval(), torch.from_numpy(encoded(batch))
 
-    def write(lengths: Lengths) -> None:
+    def decode(lengths: Lengths) -> None:
         def force(ids: Any, scores: Any) -> Any:
             scores[:, :END] = -torch.inf
             scores[:, END] = torch.where(torch.from_numpy(lengths) == ids.shape[1], 1e9, -1e9)
@@ -117,7 +117,7 @@ def hugging_face(batch: int) -> Decode:
             )
         checked(ids.numpy()[:, 1:], lengths)
 
-    return write
+    return decode
 
 
 def products_alone(batch: int, config: Config = CONFIG, beams: int = 1) -> Decode:

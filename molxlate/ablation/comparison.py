@@ -1,4 +1,4 @@
-"""A study's results as tables with intervals, and in words."""
+"""An ablation's results as tables with intervals, and in words."""
 
 from pathlib import Path
 

@@ -51,7 +51,7 @@ class Study:
             if not isinstance(values, list | tuple | range) or not values:
                 raise ValueError(f"{name} must be a list of values in square brackets")
         if not self.factors or checked("test_size", self.test_size, int) < 1:
-            raise ValueError("a study needs a factor, and a test_size of at least 1")
+            raise ValueError("an ablation needs a factor, and a test_size of at least 1")
         if any(arm.search == "refiner" for arm in self.arms()) and not self.base.refiner_steps:
             raise ValueError("comparing the refiner needs refiner_steps in the base config")
 
@@ -69,7 +69,7 @@ class Study:
             raise ValueError(f"{path}: {error}") from None
 
     def arms(self) -> list[Arm]:
-        """Seed by seed, so that a study that is stopped early has something for every factor."""
+        """Seed by seed, so that an ablation stopped early has something for every factor."""
         seeds = dict.fromkeys(checked("a seed", seed, int) for seed in self.seeds)
         arms = [
             self._arm(factor, value, seed)
@@ -85,7 +85,7 @@ class Study:
         return None if factor == LAYERS else getattr(self.base, factor)
 
     def _arm(self, factor: str, value: Any, seed: int) -> Arm:
-        # No weights are chosen by validation, so those images stay unseen until they are scored.
+        # No weights are chosen by validation, so those images stay held out until they are scored.
         base = self.base.but(seed=seed, validation_size=0, average_last=0)
         config, search = base, self._base_value(SEARCH)
         if factor == SEARCH:

@@ -1,18 +1,24 @@
-"""A study's measurements: kept as they come, and written out as tables."""
+"""An ablation's measurements: kept as they come, and written out as tables."""
 
 import csv
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
 from molxlate.ablation.design import Arm, Study
+from molxlate.io.digests import digest_files
 from molxlate.io.outputs import whole_file
+from molxlate.io.versions import StoredFormat, require_same_settings
+from molxlate.reader.folder import SHIPPED
+from molxlate.translator.config import Config
 from molxlate.translator.data.sources import Source
+from molxlate.translator.preparation import PREPARATIONS
 
-FORMAT, _FORMAT_KEY = 1, "molxlate ablation format"
-LEDGER, RESULTS, POSITIONS = "ablation.json", "results.csv", "positions.csv"
+FORMAT = StoredFormat("molxlate ablation format", 1)
+MEASUREMENTS, RESULTS, POSITIONS = "ablation.json", "results.csv", "positions.csv"
+LEDGER = MEASUREMENTS
 RUNS, FEATURES = "runs", "features"  # folders
 _BY_POSITION = ("reached", "wrong", "boundaries")
 
@@ -20,20 +26,22 @@ _BY_POSITION = ("reached", "wrong", "boundaries")
 class Measurements:
     """What has been measured so far, and of which base config and data."""
 
-    def __init__(self, folder: Path, earlier: Path | None, study: Study, source: Source) -> None:
-        base = {**asdict(study.base), "weights": Path(study.base.weights).name, "seed": 0}
-        self._terms = json.loads(
-            json.dumps({**base, "test_size": study.test_size, **source.identity()})
-        )
+    def __init__(self, folder: Path, earlier: Path | None, design: Study, source: Source) -> None:
+        base = {**asdict(design.base), "weights": Path(design.base.weights).name, "seed": 0}
+        base |= {"test_size": design.test_size, "preparation": source.preparation.version}
+        self._settings = json.loads(json.dumps(base | source.identity()))  # as they are stored
+        self._trunk = _trunk_digest(SHIPPED)
         self._folder, self._rows = folder, dict[str, dict[str, Any]]()
         if earlier:
             self._read(earlier)
-        if (folder / LEDGER).exists():
+        if (folder / MEASUREMENTS).exists():
             self._read(folder)
         elif taken := [
             name for name in (RESULTS, POSITIONS, RUNS, FEATURES) if (folder / name).exists()
         ]:
-            raise ValueError(f"{folder} holds {taken[0]}, which is no study's: give a new folder")
+            raise ValueError(
+                f"{folder} holds {taken[0]}, which is no ablation's: give a new folder"
+            )
         self._save()
 
     def has(self, arm: Arm) -> bool:
@@ -65,23 +73,35 @@ class Measurements:
                 writer.writerows(rows)
         return len(results)
 
-    def _read(self, folder: Path) -> None:
-        try:
-            stored = json.loads((folder / LEDGER).read_bytes())
-            version, terms, rows = stored[_FORMAT_KEY], stored["terms"], stored["rows"]
-        except (FileNotFoundError, ValueError, KeyError, TypeError) as error:
-            raise ValueError(f"{folder} holds no sound {LEDGER}: give a study's folder") from error
-        if version > FORMAT:
-            raise ValueError(f"{folder} was written by a newer molxlate: upgrade to go on with it")
-        if not any(name.endswith(" refiner") for name in rows):  # so that one can be added
-            terms = {name: terms[name] for name in terms if not name.startswith("refiner_")}
-        if changed := [name for name in terms if terms[name] != self._terms.get(name)]:
-            raise ValueError(
-                f"{folder} is a study with other settings ({', '.join(changed)}): "
-                "give the same ones, or a new folder"
+    def require_same_trunk(self, configs: Iterable[Config]) -> None:
+        """New runs would not compare with the earlier ones if the shipped reader has changed."""
+        if any(config.encoder == "reader" and not config.weights for config in configs):
+            wanted, found = (
+                {"shipped reader": _trunk_digest(SHIPPED)},
+                {"shipped reader": self._trunk},
             )
+            advice = "add runs with the molxlate that began it, or give a new folder"
+            require_same_settings(self._folder, wanted, found, advice)
+
+    def _read(self, folder: Path) -> None:
+        if not (folder / MEASUREMENTS).is_file():
+            raise ValueError(f"{folder} holds no {MEASUREMENTS}: give an ablation's folder")
+        with FORMAT.read(folder / MEASUREMENTS) as stored:
+            settings, rows = {"preparation": 1, **stored["terms"]}, dict(stored["rows"])
+        if not any(name.endswith(" refiner") for name in rows):  # so that one can be added
+            settings = {
+                name: settings[name] for name in settings if not name.startswith("refiner_")
+            }
+        # Only the stored names are compared, so that a setting added by a later release passes.
+        require_same_settings(folder, settings, self._settings)
         self._rows |= rows
+        # Where none is stated, the shipped reader was the one that preparation 1 has a copy of.
+        self._trunk = stored.get("shipped reader") or _trunk_digest(PREPARATIONS[1].folder)
 
     def _save(self) -> None:
-        with whole_file(self._folder / LEDGER, inputs=()) as file:
-            json.dump({_FORMAT_KEY: FORMAT, "terms": self._terms, "rows": self._rows}, file)
+        stored = {"terms": self._settings, "shipped reader": self._trunk, "rows": self._rows}
+        FORMAT.write(self._folder / MEASUREMENTS, stored)
+
+
+def _trunk_digest(reader: Path) -> str:
+    return digest_files([reader / "spotter.onnx", reader / "linker.onnx"])

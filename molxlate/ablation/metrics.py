@@ -1,4 +1,4 @@
-"""A trained run's score and speed on images that it has not seen."""
+"""A trained run's score and speed on held-out images."""
 
 import time
 from collections.abc import Callable, Sequence
@@ -30,30 +30,30 @@ def measure(run: Path, search: Search, source: Source, size: int, cache: Path) -
     (network,), vocabulary, rows = translator.networks, translator.vocabulary, translator.batch_size
     with TemporaryDirectory() as scratch:  # only a fixed trunk's features serve another run
         folder = cache if network.config.has_fixed_trunk else Path(scratch)
-        sights = TrainingSet(network, source, folder, lambda _: None).features("validation", size)
-    labels = list(map(vocabulary.decode, sights.pop("tokens")))
-    texts = translator.write([sights])
+        features = TrainingSet(network, source, folder, lambda _: None).features("validation", size)
+    labels = list(map(vocabulary.decode, features.pop("tokens")))
+    texts = translator.decode([features])
     inchis = [reading.inchi for reading in answers(texts, translator.parser, competition=True)]
     distances = np.array(list(map(Levenshtein.distance, inchis, labels)))
 
-    some = {name: array[: 4 * rows] for name, array in sights.items()}
-    writing = _fastest(partial(translator.write, [some])) / len(some["points"])
+    some = {name: array[: 4 * rows] for name, array in features.items()}
+    decoding = _fastest(partial(translator.decode, [some])) / len(some["points"])
     images = np.stack([example.image for example in source.examples("validation", rows // 2 or 1)])
     extract = Compiled(partial(inference.trunk_output, network), [network], rows // 2 or 1)
-    looking = _fastest(partial(extract, {"image": images})) / len(images)
+    extracting = _fastest(partial(extract, {"image": images})) / len(images)
 
     folders = [run, *[run / build.REFINER] * (search == "refiner")]
-    written = [vocabulary.encode(own[0].inchi) for own in texts]
+    decoded = [vocabulary.encode(own[0].inchi) for own in texts]
     return {
         "distance": distances.mean(),
         "exact": np.mean(distances == 0),
         "images": len(labels),
         "parameters": translator.trained_parameters,
         "training_seconds": sum(checkpoint.load_header(f / CHECKPOINT)["seconds"] for f in folders),
-        "images_per_second": 1 / (looking + writing),
-        "decoded_per_second": 1 / writing,
+        "images_per_second": 1 / (extracting + decoding),
+        "decoded_per_second": 1 / decoding,
         "boundaries": network.config.boundaries,
-        **first_mistakes(written, list(map(vocabulary.encode, labels))),
+        **first_mistakes(decoded, list(map(vocabulary.encode, labels))),
     }
 
 
@@ -62,7 +62,7 @@ def first_mistakes(
 ) -> dict[str, list[int]]:
     """At each position, how many texts were right until there, and how many of those went wrong.
 
-    Only a first mistake says anything about a position: after it, the rest is out of step.
+    Only a first mistake says anything about a position: after it, the rest is misaligned.
     """
     reached, wrong = np.zeros((2, max(map(len, labels))), int)
     for text, label in zip(texts, labels, strict=True):

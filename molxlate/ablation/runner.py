@@ -1,4 +1,4 @@
-"""Train and measure every run of a study, going on from whatever is already done."""
+"""Train and measure every run of an ablation, going on from whatever is already done."""
 
 import math
 import os
@@ -18,10 +18,11 @@ from molxlate.io.outputs import copy_files, remove_drafts
 from molxlate.parallel.pool import each_in_workers
 from molxlate.translator.config import Config
 from molxlate.translator.data.sources import open_source
+from molxlate.translator.folder import SPEC_FILE
 
 
 @dataclass(frozen=True)
-class Summary:
+class AblationSummary:
     folder: Path
     rows: int
     wanted: int
@@ -44,32 +45,34 @@ def ablate(
     workers: int = 1,
     resume_from: StrPath | None = None,
     report: Callable[[str], None] = print,
-) -> Summary:
-    """Run a study on records or on a list of molecules, and write `results.csv` in `folder`.
+) -> AblationSummary:
+    """Run an ablation on records or on a list of molecules, and write `results.csv` in `folder`.
 
     Factors and seeds may be added later. On a CPU, `workers` runs can train at once, a core each.
     Nothing trains while a run is measured, so that speeds compare.
     """
     if not minutes > 0 or workers < 1:
         raise ValueError("minutes must be more than 0, and workers at least 1")
-    deadline, data, folder = (
-        time.time() + 60 * minutes,
-        Path(data).absolute(),
-        Path(folder).absolute(),
-    )
-    study = study if isinstance(study, Study) else Study.load(study)
-    source, arms = open_source(data), study.arms()
+    deadline = time.time() + 60 * minutes
+    data, folder = Path(data).absolute(), Path(folder).absolute()
+    design = study if isinstance(study, Study) else Study.load(study)
+    source, arms = open_source(data), design.arms()
     if not source.count("validation"):
         raise ValueError(
             f"{data} has no validation images to score on: preprocess with --validation"
         )
     earlier = Path(resume_from).absolute() if resume_from else None
     with claimed_folder(folder):
-        measurements = Measurements(folder, earlier, study, source)
+        measurements = Measurements(folder, earlier, design, source)
         remove_drafts(folder)
         if earlier:
             _carry_over(earlier / RUNS, folder / RUNS)
         configs = {arm.run: arm.config for arm in arms if not measurements.has(arm)}
+        measurements.require_same_trunk(
+            config
+            for run, config in configs.items()
+            if not (folder / RUNS / run / SPEC_FILE).exists()
+        )
         job = partial(_train, data=data, folder=folder, earlier=earlier, deadline=deadline)
         trained: Iterable[str] = filter(None, map(job, configs.items()))
         if workers > 1:  # all before any is timed
@@ -82,19 +85,19 @@ def ablate(
             for arm in arms:
                 if arm.run == run and not measurements.has(arm) and time.time() < deadline:
                     row = measure(
-                        folder / RUNS / run, arm.search, source, study.test_size, folder / FEATURES
+                        folder / RUNS / run, arm.search, source, design.test_size, folder / FEATURES
                     )
                     measurements.add(arm, row)
                     scores = f"distance {row['distance']:.2f}, {row['exact']:.1%} exact"
                     report(f"{run}, {arm.search}: {scores}")
-        summary = Summary(folder, measurements.write_tables(arms), len(arms))
+        summary = AblationSummary(folder, measurements.write_tables(arms), len(arms))
         if summary.finished and (folder / FEATURES).exists():
             shutil.rmtree(folder / FEATURES)
     return summary
 
 
 def _carry_over(earlier: Path, runs: Path) -> None:
-    """Copy the runs that only the earlier study has, so that this one is enough to go on from."""
+    """Copy the runs that only the earlier ablation has, so that this one can be resumed alone."""
     for run in earlier.glob("[!.]*/"):
         if not (runs / run.name).exists():
             draft = runs / ".copy"
@@ -130,3 +133,6 @@ def _train(
 def _on_one_core(job: Callable[[Any], str | None], run: Any) -> str | None:
     os.environ.update(TF_NUM_INTRAOP_THREADS="1", TF_NUM_INTEROP_THREADS="1")
     return job(run)
+
+
+Summary = AblationSummary

@@ -1,4 +1,4 @@
-"""From the texts that a translator wrote to a `Reading`. It needs RDKit, and no Keras."""
+"""From a translator's decoded texts to a `Reading`. It needs RDKit, and no Keras."""
 
 import math
 from collections import defaultdict
@@ -14,32 +14,29 @@ from molxlate.results.reading import DOUBTFUL, LOW_CONFIDENCE, Candidate, Kind, 
 from molxlate.translator.tokens import PREFIX
 
 
-class Text(NamedTuple):
+class Hypothesis(NamedTuple):
     inchi: str
     log_probability: float
-    is_whole: bool  # it came to its end within the model's limit
+    is_finished: bool  # it reached END within the model's limit
 
 
 def answers(
-    texts: Sequence[Sequence[Text]], parser: Isolated, *, competition: bool = False
+    texts: Sequence[Sequence[Hypothesis]], parser: Isolated, *, competition: bool = False
 ) -> list[Reading]:
-    """For each picture, its likeliest valid text. With `competition`, any text beats none."""
-    whole = list({text.inchi for own in texts for text in own if text.is_whole})
-    molecules = dict(zip(whole, parser.map(normalised, whole), strict=True))
+    """For each picture, its most probable valid text. With `competition`, any text beats none."""
+    finished = list({text.inchi for own in texts for text in own if text.is_finished})
+    molecules = dict(zip(finished, parser.map(normalised, finished), strict=True))
     return [_answer(own, molecules, competition) for own in texts]
 
 
 def _answer(
-    texts: Sequence[Text], molecules: Mapping[str, tuple[str, str] | None], competition: bool
+    texts: Sequence[Hypothesis], molecules: Mapping[str, tuple[str, str] | None], competition: bool
 ) -> Reading:
     probabilities = defaultdict[tuple[str, str], float](float)
-    for inchi, log_probability, is_whole in dict.fromkeys(
-        texts
-    ):  # a refiner may repeat the first pass
-        if is_whole and (molecule := molecules[inchi]):
-            probabilities[molecule] += math.exp(
-                log_probability
-            )  # two spellings of one molecule add up
+    # A refiner may repeat the first pass, which counts once. Two spellings of a molecule add up.
+    for inchi, log_probability, is_finished in dict.fromkeys(texts):
+        if is_finished and (molecule := molecules[inchi]):
+            probabilities[molecule] += math.exp(log_probability)
     candidates = [
         Candidate(*molecule, min(1.0, probability))
         for molecule, probability in probabilities.items()
@@ -51,7 +48,7 @@ def _answer(
         return Reading(
             inchi=texts[0].inchi, warnings=(CodedWarning("invalid-inchi", "not a valid InChI"),)
         )
-    if not texts[0].is_whole:
+    if not texts[0].is_finished:
         return Reading(
             kind=Kind.INVALID, error="the InChI is longer than this translator's max_tokens"
         )
@@ -61,7 +58,7 @@ def _answer(
 def normalised(text: str) -> tuple[str, str] | None:
     """The standard InChI and the SMILES of the molecule that a text describes, if there is one.
 
-    This mends a right molecule under a numbering that is not the canonical one. It can crash.
+    This recovers a right molecule under a numbering that is not the canonical one. It can crash.
     """
     with rdBase.BlockLogs():
         molecule = Chem.MolFromInchi(text) if text.startswith(PREFIX) else None

@@ -1,4 +1,4 @@
-"""An ink map to the picture that the translator sees, made alike in training and in inference."""
+"""An ink map to the translator's input image, made alike in training and in inference."""
 
 import math
 from collections.abc import Sequence
@@ -11,8 +11,9 @@ from molxlate.core.errors import ImageError
 from molxlate.images.geometry import window
 from molxlate.images.ink import Pixels
 from molxlate.reader.crop import NothingToRead
-from molxlate.reader.inputs import at_working_scale, shrunk
+from molxlate.reader.inputs import shrunk
 from molxlate.translator.orientation import upright
+from molxlate.translator.preparation import LATEST, Preparation
 
 Size: TypeAlias = tuple[int, int]  # height and width
 
@@ -29,18 +30,18 @@ _STROKE = 6  # pixels: a group that has fewer is kept, but does not widen the cr
 _GREYS = (np.round(np.arange(256) / 17) * 17).astype(np.uint8)
 
 
-def prepared(ink: Pixels, size: Size) -> Pixels:
+def prepared(ink: Pixels, size: Size, preparation: Preparation = LATEST) -> Pixels:
     """The pixels that records hold and that a model is given. Raises `ImageError` if blank."""
-    return on_canvas(tidy_drawing(ink), size)
+    return on_canvas(tidy_drawing(ink, preparation), size)
 
 
-def tidy_drawing(ink: Pixels) -> Pixels:
-    """The drawing upright, without lone specks, cropped, and at the reader's bond length."""
+def tidy_drawing(ink: Pixels, preparation: Preparation = LATEST) -> Pixels:
+    """The drawing upright, without lone specks, cropped, and at the preparation's bond length."""
     try:
-        ink, bond_length = upright(ink)
+        ink, bond_length = upright(ink, preparation)
     except NothingToRead as reason:
         raise ImageError(str(reason)) from reason
-    return at_working_scale(without_specks(ink, bond_length), bond_length)
+    return preparation.scaled(without_specks(ink, bond_length), bond_length)
 
 
 def without_specks(ink: Pixels, bond_length: float) -> Pixels:

@@ -20,9 +20,7 @@ class Architecture:
 
     encoder: Literal["efficientnet", "t2t", "reader"] = "efficientnet"
     level: Literal[2, 3, 4, 5] = 5  # EfficientNet is cut where a cell is 2**level pixels wide
-    finetune: bool = (
-        True  # if not, a pretrained encoder is fixed and only the Dense after it learns
-    )
+    finetune: bool = True  # if not, a pretrained trunk is frozen
     points: int = 0  # candidate atoms that the reader's trunk passes on; 0 fits them to the labels
     width: int = 512
     heads: int = 8
@@ -33,10 +31,8 @@ class Architecture:
     convolutions: int = 0  # gated, over the text, before self-attention
     kernel_size: int = 3
     serial_blocks: int = 1
-    boundaries: tuple[
-        int, ...
-    ] = ()  # where each later serial block begins; () shares tokens evenly
-    max_tokens: int = 0  # rounded up to whole pages; 0 fits it to the longest label
+    boundaries: tuple[int, ...] = ()  # where each later serial block begins; () for equal shares
+    max_tokens: int = 0  # rounded up to a multiple of PAGE; 0 fits it to the longest label
     dropout: float = 0.1
 
     def __post_init__(self) -> None:
@@ -60,9 +56,7 @@ class Architecture:
 class Config(Architecture):
     """A model and how to train it: by default, the recipe of Vaswani et al. (2017)."""
 
-    weights: str = (
-        ""  # the encoder's, by hub name or folder; "" is EfficientNet-B0 or the shipped reader
-    )
+    weights: str = ""  # the trunk's hub name or folder; "" is EfficientNet-B0 or the shipped reader
     steps: int = 100_000
     batch_size: int = 256
     length_buckets: int = 4  # so many batches at a time are regrouped by the length of their labels

@@ -11,6 +11,7 @@ from molxlate.results.options import COMPETITION
 from molxlate.results.reading import Kind, Reading
 from molxlate.translator.canvas import prepared
 from molxlate.translator.data.records import Records
+from molxlate.translator.preparation import require_same_preparation
 from molxlate.translator.translator import Translator
 
 
@@ -21,6 +22,7 @@ def read_prepared(
     source = Records(records)
     if not isinstance(translator, Translator):
         raise ValueError("only a translator reads from records: the reader needs the images")
+    require_same_preparation(records, source.preparation, translator.preparation)
     if set(translator.sizes) != {source.image_size}:
         raise ValueError(
             f"{records} holds images of another size than the translator was trained on"
@@ -36,7 +38,8 @@ def read_prepared(
             if place not in places:
                 continue
             try:
-                image = prepared(load_ink(path), source.image_size) if image is None else image
+                if image is None:
+                    image = prepared(load_ink(path), source.image_size, source.preparation)
                 yield Draft(path=str(path), canvases=(image,) * len(translator.sizes))
             except ImageError as error:
                 yield Reading(path=str(path), error=str(error), kind=Kind.UNREADABLE)

@@ -1,4 +1,4 @@
-"""Two models together: the reader proposes, and a judge, such as a translator, weighs."""
+"""Reranking: the reader proposes candidates, and a second model scores them."""
 
 from abc import abstractmethod
 from collections.abc import Callable, Iterable, Sequence
@@ -14,40 +14,48 @@ from molxlate.results.reading import LOW_CONFIDENCE, Reading
 from molxlate.translator.answers import reading_of
 from molxlate.translator.canvas import Size
 from molxlate.translator.drafts import Drafter
+from molxlate.translator.preparation import LATEST, Preparation
 from molxlate.translator.translator import Translator, canvases_of
 
-# Added to each of the judge's chances. Where it believes in no candidate, as on a drawing
+# Added to each of the scorer's probabilities. Where all are near zero, as on a drawing
 # unlike its training data, the reader's order stands.
-_DOUBT = 0.02
+_SMOOTHING = 0.02
 
 
-class SecondOpinion(BatchModel):
-    """The reader in the folder `reader`, or the shipped one, and a judge of its candidates.
+class BaseReranker(BatchModel):
+    """The reader in the folder `reader`, or the shipped one, and a scorer of its candidates.
 
-    The judge is given each picture on canvases of these `sizes`.
+    `scorer` is its fingerprint. It is given each picture on canvases of these `sizes`.
     """
 
-    def __init__(self, reader: StrPath | None, judge: str, sizes: tuple[Size, ...] = ()) -> None:
-        self._reader, self._sizes = Path(reader).absolute() if reader else None, sizes
+    def __init__(
+        self,
+        reader: StrPath | None,
+        scorer: str,
+        sizes: tuple[Size, ...] = (),
+        preparation: Preparation = LATEST,
+    ) -> None:
+        self._reader = Path(reader).absolute() if reader else None
+        self._sizes, self._preparation = sizes, preparation
         open_reader(self._reader)  # a wrong folder should fail now
-        self.fingerprint = f"{reader_identity(self._reader)['model']} reranked by {judge}"
+        self.fingerprint = f"{reader_identity(self._reader)['model']} reranked by {scorer}"
 
     @abstractmethod
     def probabilities(self, drafts: Sequence[Draft]) -> Iterable[Sequence[float]]:
-        """For each draft, the judge's belief in each of its candidates."""
+        """For each draft, the scorer's probability of each of its candidates."""
 
     def drafter(self, options: Options) -> Callable[[], Model]:
-        return partial(Drafter, self._sizes, partial(open_reader, self._reader))
+        return partial(Drafter, self._sizes, self._preparation, partial(open_reader, self._reader))
 
     def finish(self, drafts: Sequence[Draft], options: Options) -> list[Reading]:
         return list(map(reranked, drafts, self.probabilities(drafts)))
 
 
-class Reranker(SecondOpinion):
-    """With a translator as the judge."""
+class Reranker(BaseReranker):
+    """With a translator as the scorer."""
 
     def __init__(self, translator: Translator, reader: StrPath | None = None) -> None:
-        super().__init__(reader, translator.fingerprint, translator.sizes)
+        super().__init__(reader, translator.fingerprint, translator.sizes, translator.preparation)
         self._translator, self.batch_size = translator, translator.batch_size
 
     def probabilities(self, drafts: Sequence[Draft]) -> Iterable[Sequence[float]]:
@@ -60,15 +68,18 @@ def reranked(reading: Reading, probabilities: Sequence[float]) -> Reading:
     reading = Reading(**{field.name: getattr(reading, field.name) for field in fields(Reading)})
     before = [candidate.confidence for candidate in reading.candidates]
     after = [
-        own * (probability + _DOUBT) for own, probability in zip(before, probabilities, strict=True)
+        own * (probability + _SMOOTHING)
+        for own, probability in zip(before, probabilities, strict=True)
     ]
     if not sum(after):
         return reading
     scale = min(1, sum(before)) / sum(after)
-    weighed = (
+    weighted = (
         c._replace(confidence=w * scale) for c, w in zip(reading.candidates, after, strict=True)
     )
-    candidates = sorted(weighed, key=lambda candidate: (not candidate.inchi, -candidate.confidence))
+    candidates = sorted(
+        weighted, key=lambda candidate: (not candidate.inchi, -candidate.confidence)
+    )
     if candidates[0].inchi == reading.candidates[0].inchi:
         # For the competition, the reader may have had its reasons to take another than the first.
         candidates.sort(key=lambda candidate: candidate.inchi != reading.inchi)
@@ -79,3 +90,6 @@ def reranked(reading: Reading, probabilities: Sequence[float]) -> Reading:
             reading, confidence=new.confidence, candidates=new.candidates, warnings=warnings
         )
     return replace(new, box=reading.box, warnings=warnings, path=reading.path, frame=reading.frame)
+
+
+SecondOpinion = BaseReranker

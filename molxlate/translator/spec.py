@@ -7,9 +7,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from molxlate.io.versions import StoredFormat
+from molxlate.reader.manifest import VERSION_1, ReaderManifest
 from molxlate.translator.canvas import Size, checked_size
 from molxlate.translator.config import PAGE, Architecture, Config
 from molxlate.translator.folder import SPEC_FILE
+from molxlate.translator.preparation import Preparation, stored_preparation
 from molxlate.translator.tokens import Vocabulary
 
 if TYPE_CHECKING:
@@ -25,7 +27,9 @@ class ModelSpec:
     config: Config  # with nothing left to fit to the data
     image_size: Size
     vocabulary: Vocabulary
+    preparation: Preparation
     backbone: Mapping[str, Any]  # the layout of an EfficientNet; empty for the other encoders
+    reader: ReaderManifest | None  # of the reader that gave the trunk, if one did
 
     def identity(self) -> dict[str, Any]:
         """What must stay the same when a run goes on."""
@@ -35,7 +39,14 @@ class ModelSpec:
         return {"model": "translator", "image_size": self.image_size, **parts, **settings}
 
     def save(self, run: Path) -> None:
-        stored = asdict(self) | {"vocabulary": self.vocabulary.tokens}
+        stored = {
+            "config": asdict(self.config),
+            "image_size": self.image_size,
+            "vocabulary": self.vocabulary.tokens,
+            "preparation": self.preparation.version,
+            "backbone": self.backbone,
+            "reader": self.reader.to_json() if self.reader else None,
+        }
         FORMAT.write(run / SPEC_FILE, stored)
 
     @classmethod
@@ -44,11 +55,16 @@ class ModelSpec:
         if not path.is_file():
             raise ValueError(f"{run} holds no {SPEC_FILE}: give a run of `molxlate train`")
         with FORMAT.read(path) as stored:
+            config, reader = Config().but(**stored["config"]), None
+            if config.encoder == "reader":  # a run that states none is older than manifests
+                reader = ReaderManifest.from_json(stored.get("reader") or VERSION_1.to_json())
             return cls(
-                Config().but(**stored["config"]),
+                config,
                 checked_size(stored["image_size"]),
                 Vocabulary(tuple(stored["vocabulary"])),
+                stored_preparation(stored.get("preparation")),
                 dict(stored["backbone"]),
+                reader,
             )
 
 

@@ -1,4 +1,4 @@
-"""Trained runs as a model: reading, scoring candidates, and showing where it looks."""
+"""Trained runs as a model: reading, scoring candidates, and attention maps."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
@@ -22,7 +22,7 @@ from molxlate.parallel.isolation import Isolated
 from molxlate.results.model import BatchModel, Draft, Model
 from molxlate.results.options import Options
 from molxlate.results.reading import Reading
-from molxlate.translator.answers import Text, answers
+from molxlate.translator.answers import Hypothesis, answers
 from molxlate.translator.canvas import prepared
 from molxlate.translator.data.examples import Batch
 from molxlate.translator.drafts import Drafter
@@ -35,9 +35,9 @@ ROWS_A_DEVICE = 64
 
 @dataclass(frozen=True)
 class AttentionMaps:
-    """Where a translator looked as it wrote each token."""
+    """A translator's cross-attention over the image, for each token that it decoded."""
 
-    image: Pixels  # (H, W), as it was shown
+    image: Pixels  # (H, W), as it was prepared
     tokens: tuple[str, ...]
     maps: NDArray[np.float32]  # (tokens, H, W); each adds up to 1
 
@@ -71,6 +71,9 @@ class Translator(BatchModel):
         self.vocabulary = specs[0].vocabulary
         if any(spec.vocabulary != self.vocabulary for spec in specs):
             raise ValueError("the runs of an ensemble must have the same vocabulary")
+        self.preparation = specs[0].preparation
+        if any(spec.preparation != self.preparation for spec in specs):
+            raise ValueError("the runs of an ensemble must have the same image preparation")
         self.sizes = tuple(spec.image_size for spec in specs)
         self.max_tokens: int = min(network.config.max_tokens for network in self.networks)
 
@@ -78,13 +81,13 @@ class Translator(BatchModel):
         self.trained_parameters = count_trainable([*self.networks, *refiners])
         weights = [path / BEST for path in (*paths, *[first / build.REFINER] * refine)]
         self.fingerprint = f"{digest_files(weights)} with {self.beams} beams"
-        write = partial(inference.write, self.networks, beams=self.beams)
+        decode = partial(inference.decode, self.networks, beams=self.beams)
         if refine:
-            write = partial(inference.write_and_refine, self.networks, *refiners)
-        self._write = Compiled(write, [*self.networks, *refiners], self.batch_size)
+            decode = partial(inference.decode_and_refine, self.networks, *refiners)
+        self._decode = Compiled(decode, [*self.networks, *refiners], self.batch_size)
         # Every token of every candidate is held at once, so these batches are smaller.
-        self._judge = Compiled(
-            partial(inference.judge, self.networks), self.networks, self.batch_size // 8 or 1
+        self._score = Compiled(
+            partial(inference.score, self.networks), self.networks, self.batch_size // 8 or 1
         )
         self._cross_attention = Compiled(
             partial(inference.cross_attention, self.networks[0]), self.networks[:1], 1
@@ -93,30 +96,30 @@ class Translator(BatchModel):
     def drafter(self, options: Options) -> Callable[[], Model]:
         if options.groups:
             raise ValueError("a translator reads no abbreviations: groups are for the reader")
-        return partial(Drafter, self.sizes)
+        return partial(Drafter, self.sizes, self.preparation)
 
     def finish(self, drafts: Sequence[Draft], options: Options) -> list[Reading]:
         readings = answers(
-            self.write(canvases_of(drafts)), self.parser, competition=options.competition
+            self.decode(canvases_of(drafts)), self.parser, competition=options.competition
         )
         return [
             replace(reading, path=draft.path, frame=draft.frame)
             for draft, reading in zip(drafts, readings, strict=True)
         ]
 
-    def write(self, batches: Sequence[Batch]) -> list[list[Text]]:
-        """Each picture's raw texts, the likeliest first, from a batch for each run."""
-        tokens, log_probabilities, _ = self._write(list(batches))
+    def decode(self, batches: Sequence[Batch]) -> list[list[Hypothesis]]:
+        """Each picture's hypotheses, the most probable first, from a batch for each run."""
+        tokens, log_probabilities, _ = self._decode(list(batches))
         return [
             [
-                Text(self.vocabulary.decode(ids), probability, END in ids)
-                for ids, probability in zip(*row, strict=True)
+                Hypothesis(self.vocabulary.decode(ids), log_probability, END in ids)
+                for ids, log_probability in zip(*row, strict=True)
             ]
             for row in zip(tokens.tolist(), log_probabilities.tolist(), strict=True)
         ]
 
     def score(self, picture: Picture, inchis: Sequence[str]) -> list[float]:
-        """The chance that it would write each InChI for a picture, from one parallel pass."""
+        """Each InChI's probability, given a picture, from one parallel pass."""
         if isinstance(inchis, str):
             raise TypeError("score takes a list of InChIs")
         return self.probabilities(self._batches_of(picture), [inchis])[0]
@@ -124,8 +127,8 @@ class Translator(BatchModel):
     def probabilities(
         self, batches: Sequence[Batch], inchis: Sequence[Sequence[str]]
     ) -> list[list[float]]:
-        """`score` for many pictures. A text that the model cannot write has no chance."""
-        encoded = [list(map(self._ids_if_writable, own)) for own in inchis]
+        """`score` for many pictures. A text that its tokens cannot spell gets 0."""
+        encoded = [list(map(self._encode_or_empty, own)) for own in inchis]
         longest = max((len(ids) for own in encoded for ids in own), default=1)
         half = self.max_tokens // 2  # each shape is compiled anew, so there are few
         length = half if longest <= half else self.max_tokens
@@ -134,25 +137,25 @@ class Translator(BatchModel):
         for rows, own in zip(tokens, encoded, strict=True):
             for row, ids in zip(rows, own, strict=False):
                 row[: len(ids)] = ids
-        probabilities = np.exp(self._judge(list(batches), tokens)) * tokens.any(axis=-1)
+        probabilities = np.exp(self._score(list(batches), tokens)) * tokens.any(axis=-1)
         return [row[: len(own)] for row, own in zip(probabilities.tolist(), encoded, strict=True)]
 
     def attention(self, picture: Picture) -> AttentionMaps:
         """The first run's cross-attention in its last layer, over all heads, for the best text."""
         batches = self._batches_of(picture)
-        tokens = self._write(batches).tokens[:, 0]
+        tokens = self._decode(batches).tokens[:, 0]
         weights, points = (array[0] for array in self._cross_attention(batches[0], tokens))
-        image, written = batches[0]["image"][0], tokens[0] > END
+        image, is_text = batches[0]["image"][0], tokens[0] > END
         columns, rows = np.clip(points.astype(int), 0, np.array(image.shape[::-1]) - 1).T
-        maps = np.zeros((written.sum(), *image.shape), np.float32)
-        for heat, own in zip(maps, weights[written], strict=True):
+        maps = np.zeros((is_text.sum(), *image.shape), np.float32)
+        for heat, own in zip(maps, weights[is_text], strict=True):
             np.add.at(heat, (rows, columns), own)
             heat[:] = cv2.GaussianBlur(heat, (0, 0), self.networks[0].trunk.stride / 2.5)
             heat /= heat.sum()
-        names = tuple(self.vocabulary.tokens[token] for token in tokens[0][written])
+        names = tuple(self.vocabulary.tokens[token] for token in tokens[0][is_text])
         return AttentionMaps(image, names, maps)
 
-    def _ids_if_writable(self, text: str) -> list[int]:
+    def _encode_or_empty(self, text: str) -> list[int]:
         try:
             ids = self.vocabulary.encode(text)
         except ValueError:
@@ -161,7 +164,7 @@ class Translator(BatchModel):
 
     def _batches_of(self, picture: Picture) -> list[Batch]:
         ink = load_ink(picture)
-        return [{"image": prepared(ink, size)[None]} for size in self.sizes]
+        return [{"image": prepared(ink, size, self.preparation)[None]} for size in self.sizes]
 
 
 def canvases_of(drafts: Sequence[Draft]) -> list[Batch]:

@@ -76,9 +76,18 @@ def train_reader(name, steps, **options):
     return mx.train_reader("molecules.smi", name, batch_size=1, **options)
 
 
+def load(kind, folder):
+    """Networks of the release's shapes and classes, whatever the shipped reader's are now."""
+    try:
+        from molxlate.reader.manifest import VERSION_1
+    except ImportError:  # this is the release
+        return mx.load_weights(kind(), Path(folder))
+    return mx.load_weights(kind(VERSION_1), Path(folder))
+
+
 def constants(name, kind="weights"):
     """For each network of a run, the shape and the value of each variable."""
-    model = mx.load_weights(mx.Glance() if name == "glance" else mx.Networks(), Path(name))
+    model = load(mx.Glance if name == "glance" else mx.Networks, name)
     parts = ("skimmer", "linker") if name == "glance" else ("gauge", "spotter", "linker", "speller")
     return {
         part: [[*w.shape, float(np.median(w.numpy()))] for w in getattr(getattr(model, part), kind)]
@@ -88,7 +97,7 @@ def constants(name, kind="weights"):
 
 def network_outputs(folder):
     """A sample of each output, which shows a misplaced array whatever the variables are called."""
-    full, glance = (mx.load_weights(kind(), Path(folder)) for kind in (mx.Networks, mx.Glance))
+    full, glance = (load(kind, folder) for kind in (mx.Networks, mx.Glance))
     waves = np.sin(np.arange(64 * 64, dtype=np.float32) ** 1.5).reshape(1, 64, 64, 1)
     ink, points = np.round(127 + 127 * waves), 32 + 28 * waves[:, :24, :2, 0]
     spotted = full.spotter(ink)
@@ -113,7 +122,7 @@ def drawings():
 
 
 def readings(model, count=None):
-    """Each drawing's best guess and its confidence, even where that is too low to answer with."""
+    """Each drawing's best answer and its confidence, even where that is too low to answer with."""
     found = (molxlate.read(path, model=model) for path in drawings()[:count])
     return [[reading.smiles, reading.confidence] for reading in found]
 

@@ -7,9 +7,11 @@ import pytest
 from molxlate.core.errors import ImageError
 from molxlate.images.loader import load_ink
 from molxlate.translator import canvas, orientation
+from molxlate.translator.preparation import PREPARATIONS
 from pictures import drawing
 
 SMILES = "C[C@H](N)C(=O)Nc1ccc(Cl)cc1OC"
+FIRST = PREPARATIONS[1]
 
 
 def box(image):
@@ -24,36 +26,36 @@ def test_a_quarter_turned_picture_comes_out_the_same(scale, turns):
     assert np.array_equal(turned, canvas.prepared(ink, (160, 256)))
 
 
-def gauge_that_says(monkeypatch, ink, logits):
+def patch_gauge(monkeypatch, ink, logits):
     """`logits` gives its answer for `ink` at each number of quarter turns."""
 
-    def gauged(shown):
+    def estimate(shown, _):
         turns = next(n for n in range(4) if np.array_equal(np.rot90(ink, n), shown))
-        return orientation._Gauged(shown, 24, np.roll(logits, turns))
+        return orientation._Estimate(shown, 24, np.roll(logits, turns))
 
-    monkeypatch.setattr(orientation, "_gauged", gauged)
+    monkeypatch.setattr(orientation, "_estimate", estimate)
 
 
 @pytest.mark.parametrize("turns", [0, 1, 3])
 def test_a_gauge_that_is_out_by_half_a_turn_is_overruled(turns, monkeypatch):
     ink = load_ink(drawing(SMILES, scale=16))
-    gauge_that_says(monkeypatch, ink, (0, -9, 1.2, -9))
-    assert np.array_equal(orientation.upright(np.rot90(ink, turns))[0], ink)
+    patch_gauge(monkeypatch, ink, (0, -9, 1.2, -9))
+    assert np.array_equal(orientation.upright(np.rot90(ink, turns), FIRST)[0], ink)
 
 
 @pytest.mark.parametrize("turns", [0, 1, 3])
-def test_a_gauge_that_is_sure_spares_the_dear_networks(turns, monkeypatch):
+def test_a_gauge_that_is_sure_spares_the_spotter_and_linker(turns, monkeypatch):
     ink = load_ink(drawing(SMILES, scale=16))
-    gauge_that_says(monkeypatch, ink, (2, -9, 0, -9))
-    monkeypatch.delattr(orientation, "gather")
-    assert np.array_equal(orientation.upright(np.rot90(ink, turns))[0], ink)
+    patch_gauge(monkeypatch, ink, (2, -9, 0, -9))
+    monkeypatch.delattr(orientation, "_with_linker")
+    assert np.array_equal(orientation.upright(np.rot90(ink, turns), FIRST)[0], ink)
 
 
 @pytest.mark.parametrize(("times", "bond_length"), [(1, 49.92), (3, 162.42), (8, 430.61)])
 def test_drawings_are_measured_as_they_were_for_the_first_records(times, bond_length):
     ink = load_ink(Path(__file__).parents[2] / "examples" / "caffeine.png")
     enlarged = ink.repeat(times, axis=0).repeat(times, axis=1)
-    assert orientation.upright(enlarged)[1] == pytest.approx(bond_length, rel=0.01)
+    assert orientation.upright(enlarged, FIRST)[1] == pytest.approx(bond_length, rel=0.01)
 
 
 def test_any_scale_comes_out_with_bonds_of_one_length():

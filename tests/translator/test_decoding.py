@@ -50,23 +50,24 @@ def pictures(count):
 
 
 def uncached(networks, batch, beams):
-    """Each picture's (log chance, tokens), best first: the whole decoder is run at every step."""
+    """Each picture's (log probability, tokens), best first, with no cache."""
 
-    def chances_at_every_position(batch, tokens):
+    def scores_at_every_position(batch, tokens):
         texts = shifted(ops.reshape(tokens, (-1, LENGTH)))
         logits = [
-            n.decoder.whole(texts, n.cache_memory(n.extract_features(batch)))[0] for n in networks
+            n.decoder.teacher_forced(texts, n.cache_memory(n.extract_features(batch)))[0]
+            for n in networks
         ]
         return ops.reshape(beam_search.log_probabilities(networks, logits), (*tokens.shape, -1))
 
     count = len(batch["points"])
-    whole, found = Compiled(chances_at_every_position, networks, count), [[(0.0, ())]] * count
+    forward, found = Compiled(scores_at_every_position, networks, count), [[(0.0, ())]] * count
     for place in range(LENGTH):
         tokens = np.full((count, beams, LENGTH), PAD, np.int32)
         for row, own in enumerate(found):
             for beam, (_, text) in enumerate(own):
                 tokens[row, beam, : len(text)] = text
-        probabilities = whole(batch, tokens)[:, :, place]
+        probabilities = forward(batch, tokens)[:, :, place]
         for row, own in enumerate(found):
             longer = [
                 (total + probabilities[row, beam, token], (*text, token))
@@ -84,69 +85,69 @@ def uncached(networks, batch, beams):
     ids=["plain", "every option", "ensemble with beams"],
 )
 def test_cached_and_uncached_decoding_give_the_same_tokens(configs, beams, monkeypatch):
-    monkeypatch.setattr(beam_search, "_HOPELESS", 1e6)
+    monkeypatch.setattr(beam_search, "_PRUNE_MARGIN", 1e6)
     monkeypatch.setattr(beam_search, "_FEWEST_ROWS", 2)  # so that finished rows leave a small batch
     monkeypatch.setattr("molxlate.translator.networks.decoder.PAGE", 4)
     networks = [network(config, seed) for seed, config in enumerate(configs)]
     count = 4 * devices.device_count()
     batch = pictures(2 * count - 1)  # the last batch is padded
-    write = Compiled(partial(inference.write, networks, beams=beams), networks, count)
-    texts, expected = write([batch] * len(networks)), uncached(networks, batch, beams)
+    decode = Compiled(partial(inference.decode, networks, beams=beams), networks, count)
+    texts, expected = decode([batch] * len(networks)), uncached(networks, batch, beams)
 
-    written = [
+    decoded = [
         [tuple(t for t in text if t != PAD) for text in own] for own in texts.tokens.tolist()
     ]
-    assert written == [[text for _, text in own] for own in expected]
+    assert decoded == [[text for _, text in own] for own in expected]
     assert np.allclose(
         texts.log_probabilities, [[c for c, _ in own] for own in expected], atol=1e-3
     )
-    assert len({len(text) for own in written for text in own}) > 1
+    assert len({len(text) for own in decoded for text in own}) > 1
 
-    judge = Compiled(partial(inference.judge, networks), networks, count)
+    score = Compiled(partial(inference.score, networks), networks, count)
     assert np.allclose(
-        judge([batch] * len(networks), texts.tokens), texts.log_probabilities, atol=1e-3
+        score([batch] * len(networks), texts.tokens), texts.log_probabilities, atol=1e-3
     )
 
 
 @pytest.fixture(scope="module")
 def logits_of():
     model = network(EVERYTHING)
-    whole = Compiled(
-        lambda batch, tokens: model.decoder.whole(
+    forward = Compiled(
+        lambda batch, tokens: model.decoder.teacher_forced(
             tokens, model.cache_memory(model.extract_features(batch))
         )[0],
         [model],
         1,
     )
-    return model, whole
+    return model, forward
 
 
-def test_no_position_sees_a_later_one(logits_of):
-    _, whole = logits_of
+def test_no_position_attends_to_a_later_one(logits_of):
+    _, forward = logits_of
     tokens = np.full((1, LENGTH), 4, np.int32)
-    before = whole(pictures(1), tokens)[0]
+    before = forward(pictures(1), tokens)[0]
     for place in range(LENGTH):
-        after = whole(pictures(1), np.where(np.arange(LENGTH) == place, 5, tokens))[0]
+        after = forward(pictures(1), np.where(np.arange(LENGTH) == place, 5, tokens))[0]
         moved = np.abs(after - before).max(axis=-1) > 1e-6
         assert moved.tolist() == [position >= place for position in range(LENGTH)]
 
 
-def test_absent_points_are_not_looked_at(logits_of):
-    _, whole = logits_of
+def test_absent_points_are_not_attended_to(logits_of):
+    _, forward = logits_of
     tokens, batch = np.full((1, LENGTH), 4, np.int32), pictures(1)
     batch["present"][:] = True, True, False
-    before = whole(batch, tokens)
+    before = forward(batch, tokens)
     batch["features"][:, 2] += 1
-    assert np.array_equal(whole(batch, tokens), before)
+    assert np.array_equal(forward(batch, tokens), before)
 
 
 def test_each_serial_block_owns_its_range_of_positions(logits_of):
-    model, whole = logits_of
+    model, forward = logits_of
     tokens = np.full((1, LENGTH), 4, np.int32)
-    before = whole(pictures(1), tokens)[0]
-    kernel = model.decoder.serial[1].mix.widen.kernel  # of its own feed-forward block
+    before = forward(pictures(1), tokens)[0]
+    kernel = model.decoder.serial[1].feed_forward.widen.kernel  # of its own feed-forward block
     kernel.assign(-kernel.numpy())
-    moved = np.abs(whole(pictures(1), tokens)[0] - before).max(axis=-1) > 1e-6
+    moved = np.abs(forward(pictures(1), tokens)[0] - before).max(axis=-1) > 1e-6
     assert np.flatnonzero(moved).tolist() == [2, 3, 4]
 
 
@@ -155,22 +156,22 @@ def test_decoding_stops_as_soon_as_every_text_has_ended(monkeypatch):
 
     def counting(*arguments):
         state = step(*arguments)
-        texts = state.texts._replace(steps=state.texts.steps + 1)
-        return state._replace(texts=texts)
+        texts = state.hypotheses._replace(steps=state.hypotheses.steps + 1)
+        return state._replace(hypotheses=texts)
 
-    def write(batch, lengths):
+    def decode(batch, lengths):
         memory = model.cache_memory(model.extract_features(batch))
         return beam_search.search([model], [memory], 1, keep_steps=True, lengths=lengths)
 
     monkeypatch.setattr(beam_search, "_step", counting)
-    texts = Compiled(inference.fused(write), [model], 1)(pictures(1), np.int32([5]))
+    texts = Compiled(inference.fused(decode), [model], 1)(pictures(1), np.int32([5]))
     assert texts.tokens[0, 0, 4] == END
     assert texts.steps[0, -1, 0] == 5
 
 
-def test_beams_that_are_hopeless_beside_a_finished_one_are_given_up():
+def test_beams_far_behind_a_finished_one_are_pruned():
     model = network(PLAIN.but(max_tokens=16, label_smoothing=0))
     model.decoder.serial[0].project.kernel.assign(np.zeros((VOCABULARY, 16)))
     model.decoder.serial[0].project.bias.assign(np.eye(VOCABULARY)[END] * 20)
-    tokens = Compiled(partial(inference.write, [model], beams=2), [model], 1)([pictures(1)]).tokens
+    tokens = Compiled(partial(inference.decode, [model], beams=2), [model], 1)([pictures(1)]).tokens
     assert tokens[0, :, :2].tolist() == [[END, PAD], [END + 1, PAD]]

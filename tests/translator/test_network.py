@@ -1,11 +1,14 @@
 import json
+from dataclasses import replace
 
 import numpy as np
 import pytest
 
 from molxlate.nn.backend import keras, ops
 from molxlate.nn.train.loop import Plan, train
+from molxlate.reader.manifest import VERSION_1
 from molxlate.reader.networks.convnets import Networks
+from molxlate.reader.networks.weights_file import save_weights
 from molxlate.translator.config import PRESETS
 from molxlate.translator.networks import beam_search, build, trunks
 from molxlate.translator.networks.network import token_loss
@@ -89,6 +92,26 @@ def test_efficientnet_comes_from_a_folder_and_a_run_rebuilds_it_without(efficien
     assert [v.shape for v in rebuilt.variables] == [v.shape for v in network.variables]
 
 
+def test_a_run_is_rebuilt_from_the_manifest_of_the_reader_that_gave_its_trunk(tmp_path):
+    narrow = replace(VERSION_1, atom_width=32, blocks=1)
+    save_weights(Networks(narrow), tmp_path)
+    config = SMALL.but(weights=str(tmp_path))
+    network, spec = build.new_network(config, SIZE, VOCABULARY)
+    spec.save(tmp_path)
+    rebuilt = build.blank_network(ModelSpec.load(tmp_path))
+    assert [v.shape for v in rebuilt.variables] == [v.shape for v in network.variables]
+    assert rebuilt.extract_features(batch()).features.shape[-1] == 32
+
+    stored = json.loads((tmp_path / "translator.json").read_text())
+    del stored["reader"]
+    (tmp_path / "translator.json").write_text(json.dumps(stored))
+    assert ModelSpec.load(tmp_path).reader == VERSION_1
+
+    replace(narrow, bond_length=32).save(tmp_path)
+    with pytest.raises(ValueError, match="bonds of 32 pixels, but image preparation 1 gives 24"):
+        build.new_network(config, SIZE, VOCABULARY)
+
+
 def test_a_stored_layout_cannot_name_code_to_import():
     with pytest.raises(ValueError, match="damaged"):
         trunks.blank_backbone({**LAYOUT, "activation": {"module": "os", "config": "system"}})
@@ -126,16 +149,16 @@ def test_token_noise_changes_only_real_tokens_and_only_in_training():
     assert len({float(network(batch(), training=True)["loss"]) for _ in range(4)}) > 1
 
 
-def test_chances_leave_out_what_label_smoothing_adds():
+def test_probabilities_leave_out_what_label_smoothing_adds():
     network, _ = build.new_network(SMALL.but(encoder="t2t"), SIZE, VOCABULARY)
-    belief = np.zeros(len(VOCABULARY), np.float32)
-    belief[[5, 6]] = 0.75, 0.25
-    taught = 0.9 * belief + 0.1 / len(belief)
-    probabilities = np.exp(beam_search.log_probabilities([network], [ops.log(taught)]))
+    truth = np.zeros(len(VOCABULARY), np.float32)
+    truth[[5, 6]] = 0.75, 0.25
+    smoothed = 0.9 * truth + 0.1 / len(truth)
+    probabilities = np.exp(beam_search.log_probabilities([network], [ops.log(smoothed)]))
     assert probabilities[[5, 6]] == pytest.approx([0.75, 0.25], abs=1e-3)
 
 
-def test_the_refiner_starts_as_the_first_pass_and_learns_to_mend_it_from_later_tokens(tmp_path):
+def test_the_refiner_starts_as_the_first_pass_and_learns_to_correct_it_from_later_tokens(tmp_path):
     def batches(_):
         """A label's first token is also its third, and the first pass only guesses it."""
         rng = np.random.default_rng(0)

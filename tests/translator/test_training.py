@@ -36,7 +36,7 @@ def test_a_run_holds_its_logs_and_a_refiner_that_has_moved(trained):
     assert list((trained.run / "tensorboard").iterdir())
     assert not (trained.run / run.FEATURES).exists()
     _, spec = build.load_network(trained.run)
-    assert np.asarray(build.load_refiner(trained.run, spec).correct.kernel).any()
+    assert np.asarray(build.load_refiner(trained.run, spec).correction.kernel).any()
 
 
 @pytest.mark.parametrize("change", ["convolutions", "batch_size", "vocabulary", "records"])
@@ -50,7 +50,7 @@ def test_going_on_with_another_model_vocabulary_or_data_is_refused(
         records.identity = lambda: {"records": "others"}
     else:
         config = config.but(**{change: 2})
-    monkeypatch.setattr(run, "open_source", lambda _: records)
+    monkeypatch.setattr(run, "open_source", lambda *_, **__: records)
     before = (copy / "translator.json").read_bytes(), (copy / "best.npz").read_bytes()
     with pytest.raises(ValueError, match=f"other settings .{change}"):
         train_translator(trained.records, copy, config)
@@ -80,8 +80,8 @@ def test_cached_features_are_the_trunks_and_go_on_from_any_step(trained, tmp_pat
     network, _ = build.load_network(trained.run)
     network.config = network.config.but(batch_size=3)
     training_set = TrainingSet(network, Records(trained.records), tmp_path, len)
-    with closing(training_set.batches(0)) as whole, closing(training_set.batches(5)) as later:
-        first = list(islice(whole, 8))
+    with closing(training_set.batches(0)) as from_start, closing(training_set.batches(5)) as later:
+        first = list(islice(from_start, 8))
         assert np.array_equal(next(later)["tokens"], first[5]["tokens"])
     texts = [tuple(row) for batch in first for row in batch["tokens"]]
     assert [len(set(texts[at : at + 8])) for at in (0, 8, 16)] == [8, 8, 8]
@@ -89,7 +89,7 @@ def test_cached_features_are_the_trunks_and_go_on_from_any_step(trained, tmp_pat
     assert float(network(first[0])["accuracy"]) == 1
 
 
-def test_validation_and_the_refiner_get_what_the_model_writes_unaided(
+def test_validation_and_the_refiner_get_what_the_model_decodes_without_labels(
     trained, tmp_path, monkeypatch
 ):
     fed, loop = [], run.train
@@ -115,14 +115,14 @@ def test_validation_and_the_refiner_get_what_the_model_writes_unaided(
     records = Records(tmp_path / "records")
     translator = Translator(tmp_path / "run", beams=1, precision=config.precision)
 
-    def written(images):
-        return [text.inchi for (text,) in translator.write([{"image": np.stack(images)}])]
+    def decoded(images):
+        return [text.inchi for (text,) in translator.decode([{"image": np.stack(images)}])]
 
     with closing(records.batches(config.steps, batch_size=8, seed=0, augment=True)) as stream:
-        greedy = written(next(stream)["image"])
+        greedy = decoded(next(stream)["image"])
     assert [
         records.vocabulary.decode(2 + s[:, 2:].argmax(axis=-1)) for s in fed[1]["steps"]
     ] == greedy
     _, images, labels = zip(*records.examples("validation"), strict=True)
-    distance = np.mean(list(map(Levenshtein.distance, written(images), labels)))
+    distance = np.mean(list(map(Levenshtein.distance, decoded(images), labels)))
     assert summary.best["measures"]["distance"] == pytest.approx(distance)

@@ -14,9 +14,9 @@ from PIL import Image
 from typer.testing import CliRunner
 
 import molxlate
-from molxlate.api import models
 from molxlate.cli.main import app
 from molxlate.images.loader import load_ink
+from molxlate.translator import reranker
 from molxlate.translator.canvas import prepared
 from molxlate.translator.reranker import Reranker
 from molxlate.translator.translator import Translator
@@ -59,7 +59,7 @@ def test_workers_prepare_the_images_and_the_order_holds(trained, translator):
     assert {type(reading) for reading in readings} == {molxlate.Reading}
 
 
-def test_one_picture_gives_a_whole_reading(trained, translator):
+def test_one_picture_gives_a_complete_reading(trained, translator):
     reading = molxlate.read(Image.open(trained.images[0]), model=translator)
     assert (reading.inchi, reading.smiles, reading.warning) == (trained.inchis[0], "CCO", "")
     assert reading.molfile.count(" C ") == 2
@@ -77,15 +77,17 @@ def test_it_scores_the_right_candidate_far_above_the_others(trained, translator)
 
 
 def test_each_token_has_a_map_that_lies_on_the_drawing(trained, translator):
-    seen = translator.attention(trained.images[3])
-    assert "".join(seen.tokens) == trained.inchis[3]
-    assert seen.maps.shape == (len(seen.tokens), *seen.image.shape)
-    assert seen.maps.sum(axis=(1, 2)) == pytest.approx(1, abs=1e-3)
-    inked = np.argwhere(seen.image)
-    for heat in seen.maps:
+    attention = translator.attention(trained.images[3])
+    assert "".join(attention.tokens) == trained.inchis[3]
+    assert attention.maps.shape == (len(attention.tokens), *attention.image.shape)
+    assert attention.maps.sum(axis=(1, 2)) == pytest.approx(1, abs=1e-3)
+    inked = np.argwhere(attention.image)
+    for heat in attention.maps:
         peak = np.unravel_index(heat.argmax(), heat.shape)
         assert np.hypot(*(inked - peak).T).min() < 8
-    assert np.array_equal(seen.image, prepared(load_ink(trained.images[3]), translator.sizes[0]))
+    assert np.array_equal(
+        attention.image, prepared(load_ink(trained.images[3]), translator.sizes[0])
+    )
 
 
 def test_submit_gives_the_same_from_images_and_from_records(trained, translator, tmp_path):
@@ -114,15 +116,19 @@ def test_the_translator_reranks_a_readers_candidates(trained, translator, monkey
         def __init__(self, *_):
             pass
 
-        def read(self, ink, competition):
+        def read(self, ink, options):
             return molxlate.Reading(
                 wrong.inchi, wrong.smiles, confidence=0.6, candidates=candidates
             )
 
-    monkeypatch.setattr(models, "load_model", Unsure)
-    kept, mended, unknown = molxlate.read_many(trained.images[:3], model=Reranker(translator))
-    assert (kept.inchi, mended.inchi, mended.smiles) == (wrong.inchi, right.inchi, right.smiles)
-    assert min(kept.confidence, mended.confidence) > 0.8
+    monkeypatch.setattr(reranker, "open_reader", Unsure)
+    kept, corrected, unknown = molxlate.read_many(trained.images[:3], model=Reranker(translator))
+    assert (kept.inchi, corrected.inchi, corrected.smiles) == (
+        wrong.inchi,
+        right.inchi,
+        right.smiles,
+    )
+    assert min(kept.confidence, corrected.confidence) > 0.8
     assert (unknown.inchi, unknown.confidence) == (wrong.inchi, pytest.approx(0.6, abs=0.1))
 
 

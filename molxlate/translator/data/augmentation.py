@@ -16,33 +16,33 @@ _MOST_SPECKS = 3e-4  # of all pixels
 def augmented(image: Any, key: Any) -> Any:
     """A (height, width) uint8 image, changed in a way that depends only on `key`."""
     keys = tf.unstack(tf.random.split(key, 2))
-    return worn(moved(image, keys[0]), keys[1])
+    return with_noise(moved(image, keys[0]), keys[1])
 
 
 def moved(image: Any, key: Any) -> Any:
     """Shifted, and perhaps scaled and turned a little: never mirrored, and with all of its ink."""
     size = tf.shape(image)
-    lots = tf.random.stateless_uniform([5], key, -1, 1)
+    uniform = tf.random.stateless_uniform([5], key, -1, 1)
     drawing = _cropped(image)
     drawing = tf.cond(
-        tf.abs(lots[0]) < _WARPED_SHARE,
-        lambda: _warped(drawing, _MOST_TURN * lots[1], 1 + _MOST_SCALE * lots[2], size),
+        tf.abs(uniform[0]) < _WARPED_SHARE,
+        lambda: _warped(drawing, _MOST_TURN * uniform[1], 1 + _MOST_SCALE * uniform[2], size),
         lambda: drawing,
     )
     room = size - tf.shape(drawing)
     middle = tf.cast(room, tf.float32) / 2
-    before = tf.cast(tf.round(middle + lots[3:] * tf.minimum(middle, MOST_SHIFT)), tf.int32)
+    before = tf.cast(tf.round(middle + uniform[3:] * tf.minimum(middle, MOST_SHIFT)), tf.int32)
     return tf.pad(drawing, tf.stack([before, room - before], axis=1))
 
 
-def worn(image: Any, key: Any) -> Any:
+def with_noise(image: Any, key: Any) -> Any:
     """With some inked pixels dropped, and a few specks added."""
     keys = tf.unstack(tf.random.split(key, 3))
     shares = tf.random.stateless_uniform([2], keys[0]) * (_MOST_DROPPED, _MOST_SPECKS)
     pixels = tf.reshape(image, [-1])
     inked = tf.where(pixels)  # (inked pixels, 1)
-    lots = tf.random.stateless_uniform(tf.shape(inked)[:1], keys[1])
-    dropped = tf.boolean_mask(inked, lots < shares[0])
+    uniform = tf.random.stateless_uniform(tf.shape(inked)[:1], keys[1])
+    dropped = tf.boolean_mask(inked, uniform < shares[0])
     area = tf.size(pixels, tf.int64)
     count = tf.cast(shares[1] * tf.cast(area, tf.float32), tf.int32)
     specks = tf.random.stateless_uniform([count, 1], keys[2], 0, area, tf.int64)

@@ -1,4 +1,4 @@
-"""Batches regrouped by the length of their labels, so that less of each is padding."""
+"""BatchStream regrouped by the length of their labels, so that less of each is padding."""
 
 from bisect import bisect_left
 from collections.abc import Callable, Generator, Sequence
@@ -10,7 +10,7 @@ import numpy as np
 from molxlate.translator.data.examples import Batch
 from molxlate.translator.tokens import PAD
 
-Batches = Generator[Batch, None, None]
+BatchStream = Generator[Batch, None, None]
 _SLACK = 0.1  # a group's longest label is seldom this far up the ranking from its own share
 
 
@@ -21,7 +21,9 @@ def bucket_lengths(lengths: Sequence[int], longest: int, buckets: int) -> list[i
     return [*(bisect_left(so_far, share * so_far[-1]) for share in shares), longest]
 
 
-def by_length(batches: Callable[[int], Batches], cuts: Sequence[int], first_step: int) -> Batches:
+def by_length(
+    batches: Callable[[int], BatchStream], cuts: Sequence[int], first_step: int
+) -> BatchStream:
     """Sort each `len(cuts)` batches together, and trim padding alone to the first cut that fits."""
     skipped = first_step % len(cuts)
     with closing(batches(first_step - skipped)) as stream:

@@ -9,7 +9,7 @@ from molxlate.images.ink import Pixels
 Batch: TypeAlias = dict[str, NDArray[Any]]
 
 
-class Example(NamedTuple):
+class PreparedImage(NamedTuple):
     image_id: str
     image: Pixels  # (height, width), as `canvas.prepared` gives it
     inchi: str  # empty for a test image

@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from typing import Any
 
 from molxlate.translator.data.augmentation import augmented
-from molxlate.translator.data.examples import Batch, Example
+from molxlate.translator.data.examples import Batch, PreparedImage
 from molxlate.translator.data.shards import parsed, tf
 from molxlate.translator.tokens import PAD
 
@@ -19,14 +19,16 @@ _FOR_EVER = 2**62
 _ORDER, _AUGMENTATION = 0, 1  # streams of random numbers
 
 
-def examples(files: Sequence[str], limit: int | None) -> Iterator[Example]:
+def examples(files: Sequence[str], limit: int | None) -> Iterator[PreparedImage]:
     with tf.device("CPU"):
         records = tf.data.TFRecordDataset(tf.constant(files, tf.string))
         dataset = records.take(-1 if limit is None else limit).map(parsed, tf.data.AUTOTUNE)
         stream = dataset.as_numpy_iterator()
     with _reading(files):
         for one in stream:
-            yield Example(one["image_id"].decode(), one["image"][..., 0], one["inchi"].decode())
+            yield PreparedImage(
+                one["image_id"].decode(), one["image"][..., 0], one["inchi"].decode()
+            )
 
 
 def batches(
@@ -39,7 +41,7 @@ def batches(
     seed: int,
     augment: bool,
 ) -> Generator[Batch, None, None]:
-    """Batches from `first_step` on. One that straddles two epochs takes from both."""
+    """BatchStream from `first_step` on. One that straddles two epochs takes from both."""
     position = first_step * batch_size
     first_epoch, passed = divmod(position, count)
 
@@ -67,7 +69,7 @@ def batches(
 
 
 def _epoch(files: Sequence[str], key: Any) -> Any:
-    """Every record once, still encoded: shards in a random order, mixed a window at a time."""
+    """Every record once, still encoded: shards in a random order, shuffled a window at a time."""
     return (
         tf.data.Dataset.from_tensor_slices(_shuffled(tf.constant(files), key))
         .interleave(tf.data.TFRecordDataset, cycle_length=_OPEN_SHARDS)
@@ -80,8 +82,8 @@ def _epoch(files: Sequence[str], key: Any) -> Any:
 
 
 def _shuffled(values: Any, key: Any) -> Any:
-    lots = tf.random.stateless_uniform(tf.shape(values), key, dtype=tf.float64)
-    return tf.gather(values, tf.argsort(lots))
+    uniform = tf.random.stateless_uniform(tf.shape(values), key, dtype=tf.float64)
+    return tf.gather(values, tf.argsort(uniform))
 
 
 def _key(parent: Any, number: Any) -> Any:

@@ -1,6 +1,5 @@
-"""What a folder of records holds: its settings and shards, in one file that is replaced whole."""
+"""What a folder of records holds: its settings and shards, in one file, replaced atomically."""
 
-import hashlib
 import json
 import re
 from dataclasses import dataclass, field
@@ -8,16 +7,17 @@ from itertools import zip_longest
 from pathlib import Path
 from typing import Any, Self
 
+from molxlate.io.digests import digest_json
 from molxlate.io.outputs import whole_file
+from molxlate.io.versions import StoredFormat
 from molxlate.translator.canvas import Size, checked_size
+from molxlate.translator.preparation import LATEST, Preparation, stored_preparation
 
-FORMAT = 1
+FORMAT = StoredFormat("molxlate records format", 1)
 MANIFEST = "records.json"
 SKIPPED = "skipped.csv"
 SPLITS = ("train", "validation", "test")
 SHARD_NAME = re.compile(rf"({'|'.join(SPLITS)})-\d{{5}}\.tfrecord")
-
-_FORMAT_KEY = "molxlate records format"
 
 
 @dataclass(frozen=True)
@@ -31,18 +31,19 @@ class Shard:
     skipped: int
     skipped_bytes: int  # the length of skipped.csv once this shard's rows were in it
 
-    def is_whole_in(self, folder: Path) -> bool:
+    def is_complete_in(self, folder: Path) -> bool:
         path = shard_path(folder, self.split, self.number)
         return path.is_file() and path.stat().st_size == self.bytes
 
 
 @dataclass
-class Manifest:
+class RecordsManifest:
     """`settings` is all else that decides the contents; a run goes on only under the same."""
 
     settings: dict[str, Any]
     image_size: Size
     vocabulary: tuple[str, ...]
+    preparation: Preparation = LATEST
     shards: list[Shard] = field(default_factory=list)
     finished: bool = False
 
@@ -64,7 +65,9 @@ class Manifest:
 
     @property
     def fingerprint(self) -> str:
-        return digest_of([self.vocabulary, [(shard.split, shard.digest) for shard in self.shards]])
+        return digest_json(
+            [self.vocabulary, [(shard.split, shard.digest) for shard in self.shards]]
+        )
 
     def write(self, folder: Path) -> None:
         totals = {
@@ -74,8 +77,9 @@ class Manifest:
             "fingerprint": self.fingerprint,
         }
         shards = [vars(shard) for shard in self.shards]  # `asdict` would copy every histogram
+        stored = {**totals, **vars(self), "preparation": self.preparation.version, "shards": shards}
         with whole_file(folder / MANIFEST, inputs=()) as file:
-            file.write(json.dumps({_FORMAT_KEY: FORMAT, **totals, **vars(self), "shards": shards}))
+            file.write(json.dumps(FORMAT.stamp(stored)))  # indenting the histograms would be slow
 
     @classmethod
     def read(cls, folder: Path) -> Self:
@@ -84,21 +88,15 @@ class Manifest:
             raise ValueError(
                 f"{folder} holds no {MANIFEST}: give a folder that `molxlate preprocess` wrote"
             )
-        try:
-            stored = json.loads(path.read_bytes())
-            if stored[_FORMAT_KEY] <= FORMAT:
-                return cls(
-                    dict(stored["settings"]),
-                    checked_size(stored["image_size"]),
-                    tuple(stored["vocabulary"]),
-                    [Shard(**shard) for shard in stored["shards"]],
-                    bool(stored["finished"]),
-                )
-        except (ValueError, KeyError, TypeError) as error:
-            raise ValueError(
-                f"{path} is damaged, or is not molxlate's: preprocess into another folder"
-            ) from error
-        raise ValueError(f"{folder} was written by a newer molxlate: upgrade to use it")
+        with FORMAT.read(path) as stored:
+            return cls(
+                dict(stored["settings"]),
+                checked_size(stored["image_size"]),
+                tuple(stored["vocabulary"]),
+                stored_preparation(stored.get("preparation")),
+                [Shard(**shard) for shard in stored["shards"]],
+                bool(stored["finished"]),
+            )
 
 
 def shard_path(folder: Path, split: str, number: int) -> Path:
@@ -111,6 +109,4 @@ def checked_split(split: str) -> str:
     return split
 
 
-def digest_of(value: object) -> str:
-    """Stands for anything that JSON can hold."""
-    return hashlib.sha256(json.dumps(value).encode()).hexdigest()[:16]
+Manifest = RecordsManifest

@@ -19,22 +19,23 @@ import numpy as np
 from molxlate.core.competition import image_path
 from molxlate.core.paths import StrPath
 from molxlate.images.loader import load_ink
+from molxlate.io.digests import digest, digest_json
 from molxlate.io.locks import claimed_folder
 from molxlate.io.missing import TOLERATED_SHARE, MissingImages
 from molxlate.io.tables import Row
 from molxlate.parallel.pool import ordered_map
 from molxlate.parallel.progress import progress_bar
 from molxlate.translator.canvas import Size, checked_size, prepared, size_for, tidy_drawing
-from molxlate.translator.data import folder
+from molxlate.translator.data import resume
 from molxlate.translator.data.manifest import (
     SKIPPED,
     SPLITS,
-    Manifest,
+    RecordsManifest,
     Shard,
-    digest_of,
     shard_path,
 )
 from molxlate.translator.data.splits import Listing, Skip, list_images
+from molxlate.translator.preparation import LATEST, Preparation
 from molxlate.translator.tokens import PREFIX, VOCABULARY
 
 _MOST_SHARDS = 400  # Kaggle keeps 500 files
@@ -55,7 +56,7 @@ _PNG = (
 
 
 @dataclass(frozen=True)
-class Summary:
+class PreprocessSummary:
     """What a folder holds after `preprocess`. `faults` names the first few rows skipped."""
 
     records: Path
@@ -114,7 +115,7 @@ def preprocess(
     progress: bool = False,
     limit: int | None = None,
     allow_missing: bool = False,
-) -> Summary:
+) -> PreprocessSummary:
     """Write the images and labels of `data` to `records`. Bad ones are listed and skipped.
 
     After `minutes` it stops at the end of a shard. Calling it again goes on from there, or from
@@ -127,11 +128,12 @@ def preprocess(
     size = None if size is None else checked_size(size)
     earlier = None if resume_from is None else Path(resume_from)
     with claimed_folder(records):
-        runs = folder.earlier_runs(records, earlier, overwrite=overwrite)
+        runs = resume.earlier_runs(records, earlier, overwrite=overwrite)
         listing = list_images(data, validation, limit)
         total = sum(map(len, listing.rows.values()))
-        if size is None and runs:
-            size = next(iter(runs.values())).image_size
+        preparation = LATEST
+        if begun := next(iter(runs.values()), None):
+            size, preparation = size or begun.image_size, begun.preparation
         labelled = chain(listing.rows["train"], listing.rows["validation"])
         sample = list(islice(labelled, _SIZE_SAMPLE))
         _check_some_are_usable(data, sample)
@@ -147,9 +149,9 @@ def preprocess(
             "images": _digest_of_some_images(data, listing),
             "shard size": shard_size,
         }
-        blank = Manifest(settings, size, VOCABULARY.tokens)
-        has_same_images = partial(_has_same_images, data, size)
-        manifest = folder.claim(records, blank, runs, listing.skips, has_same_images)
+        blank = RecordsManifest(settings, size, VOCABULARY.tokens, preparation)
+        has_same_images = partial(_has_same_images, data, blank)
+        manifest = resume.claim(records, blank, runs, listing.skips, has_same_images)
         parts = [
             _Part(split, start // shard_size, rows[start : start + shard_size])
             for split, rows in listing.rows.items()
@@ -157,10 +159,10 @@ def preprocess(
         ]
         before, missing = sum(map(manifest.count, SPLITS)), MissingImages(total, allow_missing)
         remaining = _fill(data, records, manifest, parts, missing, deadline, workers, progress)
-        faults = list(islice(folder.read_skips(records), _SHOWN))
+        faults = list(islice(resume.read_skips(records), _SHOWN))
 
     train, held_out, test = map(manifest.count, SPLITS)
-    return Summary(
+    return PreprocessSummary(
         records=records,
         finished=manifest.finished,
         train=train,
@@ -179,7 +181,7 @@ def preprocess(
 def _fill(
     data: Path,
     records: Path,
-    manifest: Manifest,
+    manifest: RecordsManifest,
     parts: Sequence[_Part],
     missing: MissingImages,
     deadline: float,
@@ -189,10 +191,12 @@ def _fill(
     """Try every row that is in no shard, until the deadline. Gives the number left untried."""
     wanted = [part.rows for part in parts]
     for place in range(len(manifest.shards)):
-        ids = folder.skipped_ids(records, manifest.shards, place)
+        ids = resume.skipped_ids(records, manifest.shards, place)
         wanted[place] = [row for row in wanted[place] if row.image_id in ids]
     jobs = ((part.split, row) for part, rows in zip(parts, wanted, strict=True) for row in rows)
-    encode = partial(_encoded, data=data, size=manifest.image_size)
+    encode = partial(
+        _encoded, data=data, size=manifest.image_size, preparation=manifest.preparation
+    )
     total, left = missing.total, sum(map(len, wanted))
     with (
         closing(ordered_map(encode, jobs, chunk_size=_CHUNK, workers=workers)) as results,
@@ -230,7 +234,7 @@ def _check_options(validation: float, minutes: float, limit: int | None) -> None
 
 def _check_some_are_usable(data: Path, sample: list[Row]) -> None:
     """A wrong folder or a column of SMILES should not cost hours, or an earlier output."""
-    encode = partial(_encoded, data=data, size=(64, 64))
+    encode = partial(_encoded, data=data, size=(64, 64), preparation=LATEST)
     if all(encode(("train", row)).fault for row in sample):
         raise ValueError(
             f"none of the {len(sample):,} labelled images tried can be used, such as "
@@ -269,10 +273,12 @@ def _digest_of_some_images(data: Path, listing: Listing) -> str:
         for split, rows in listing.rows.items()
         for row in rows[:_CHECKED_IMAGES]
     )
-    return digest_of([_digest_of_file(path) for path in paths])
+    return digest_json([_digest_of_file(path) for path in paths])
 
 
-def _has_same_images(data: Path, size: Size, records: Path, shards: list[Shard]) -> bool:
+def _has_same_images(
+    data: Path, wanted: RecordsManifest, records: Path, shards: list[Shard]
+) -> bool:
     """Whether the first images in the shards still come out as stored, if they can be read."""
     from molxlate.translator.data.shards import read_shard
 
@@ -280,7 +286,9 @@ def _has_same_images(data: Path, size: Size, records: Path, shards: list[Shard])
         paths = (shard_path(records, split, s.number) for s in shards if s.split == split)
         stored = chain.from_iterable(map(read_shard, paths))
         for image_id, inchi, png, _ in islice(stored, _CHECKED_IMAGES):
-            now = _encoded((split, Row(0, image_id, inchi)), data, size)
+            now = _encoded(
+                (split, Row(0, image_id, inchi)), data, wanted.image_size, wanted.preparation
+            )
             if not now.fault and not np.array_equal(_decoded(now.png), _decoded(png)):
                 return False
     return True
@@ -301,14 +309,14 @@ def _path(data: Path, split: str, row: Row) -> Path:
     return image_path(data, "test" if split == "test" else "train", row.image_id)
 
 
-def _encoded(job: tuple[str, Row], data: Path, size: Size) -> _Encoded:
+def _encoded(job: tuple[str, Row], data: Path, size: Size, preparation: Preparation) -> _Encoded:
     split, row = job
     try:
         tokens = [] if split == "test" else _label_tokens(row.inchi)
     except ValueError as error:
         return _Encoded(b"", [], str(error))
     try:
-        pixels = prepared(load_ink(_path(data, split, row)), size)
+        pixels = prepared(load_ink(_path(data, split, row)), size, preparation)
     except ValueError as error:
         return _Encoded(b"", [], str(error), is_lost=True)
     return _Encoded(cv2.imencode(".png", pixels, _PNG)[1].tobytes(), tokens)
@@ -327,34 +335,34 @@ def _write(
 
     The shard goes first: if a kill follows, its size tells the next call to start again from it.
     """
-    from molxlate.translator.data.shards import (  # the workers import this module
-        read_shard,
-        write_shard,
-    )
+    # Imported late, since the workers import this module and need no TensorFlow.
+    from molxlate.translator.data.shards import read_shard, write_shard
 
     path, is_new = shard_path(records, part.split, part.number), place == len(shards)
     stored = () if is_new else read_shard(path)
     results = {name: _Encoded(png, list(tokens)) for name, _, png, tokens in stored} | dict(tried)
-    digest, examples, skips = hashlib.sha256(), [], []
+    examples, skips = [], []
     for row in part.rows:
         if not (result := results.get(row.image_id)):
             raise ValueError(f"{records / SKIPPED} was changed: start afresh with --overwrite")
         if result.fault:
             skips.append(Skip(part.split, row.image_id, row.line, result.fault))
         else:
-            digest.update(f"{row.image_id}\t{row.inchi}\n".encode() + result.png)
             examples.append((row.image_id, row.inchi, result.png, result.tokens))
     write_shard(path, examples)
     if not is_new:
-        folder.replace_skips(records, shards, place, skips)
+        resume.replace_skips(records, shards, place, skips)
     shard = Shard(
         split=part.split,
         number=part.number,
         count=len(examples),
         bytes=path.stat().st_size,
-        digest=digest.hexdigest()[:16],
+        digest=digest(f"{name}\t{inchi}\n".encode() + png for name, inchi, png, _ in examples),
         lengths=np.bincount(np.array([len(tokens) for *_, tokens in examples], int)).tolist(),
         skipped=len(skips),
-        skipped_bytes=folder.add_skips(records, skips) if is_new else shards[place].skipped_bytes,
+        skipped_bytes=resume.add_skips(records, skips) if is_new else shards[place].skipped_bytes,
     )
     shards[place : place + 1] = [shard]
+
+
+Summary = PreprocessSummary

@@ -5,9 +5,9 @@ from pathlib import Path
 from typing import Any
 
 from molxlate.core.paths import StrPath
-from molxlate.translator.data.examples import Batch, Example
-from molxlate.translator.data.folder import read_skips
-from molxlate.translator.data.manifest import Manifest, shard_path
+from molxlate.translator.data.examples import Batch, PreparedImage
+from molxlate.translator.data.manifest import RecordsManifest, shard_path
+from molxlate.translator.data.resume import read_skips
 from molxlate.translator.data.splits import Skip
 from molxlate.translator.tokens import Vocabulary
 
@@ -17,16 +17,17 @@ class Records:
 
     def __init__(self, folder: StrPath) -> None:
         self.folder = Path(folder)
-        self._manifest = manifest = Manifest.read(self.folder)
+        self._manifest = manifest = RecordsManifest.read(self.folder)
         if not manifest.finished:
             raise ValueError(f"{folder} is unfinished: run `molxlate preprocess` again to go on")
         for shard in manifest.shards:
-            if not shard.is_whole_in(self.folder):
+            if not shard.is_complete_in(self.folder):
                 raise ValueError(
                     f"{shard_path(self.folder, shard.split, shard.number)} is missing or cut "
                     "short: copy it again, or run `molxlate preprocess` again"
                 )
         self.image_size = manifest.image_size
+        self.preparation = manifest.preparation
         self.vocabulary = Vocabulary(manifest.vocabulary)
         self.lengths: Sequence[int] = manifest.lengths
         self.longest = manifest.longest
@@ -41,7 +42,7 @@ class Records:
         """The rows that are in no shard. A submission needs a fallback for those of "test"."""
         return read_skips(self.folder)
 
-    def examples(self, split: str, limit: int | None = None) -> Iterator[Example]:
+    def examples(self, split: str, limit: int | None = None) -> Iterator[PreparedImage]:
         """Labelled examples are stored in a random order; test images, in their table's."""
         from molxlate.translator.data import input_pipeline
 

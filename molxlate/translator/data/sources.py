@@ -7,18 +7,18 @@ from typing import Any, Protocol
 from molxlate.core.competition import LABELS
 from molxlate.core.paths import StrPath
 from molxlate.translator.canvas import Size, checked_size
-from molxlate.translator.data.examples import Batch, Example
+from molxlate.translator.data.examples import Batch, PreparedImage
 from molxlate.translator.data.manifest import MANIFEST
 from molxlate.translator.data.records import Records
+from molxlate.translator.preparation import LATEST, Preparation, require_same_preparation
 from molxlate.translator.tokens import Vocabulary
-
-__all__ = ["Batch", "Example", "Source", "open_source"]
 
 
 class Source(Protocol):
     """Images with their labels, in the splits "train", "validation" and "test"."""
 
     image_size: Size
+    preparation: Preparation
     vocabulary: Vocabulary
     lengths: Sequence[int]  # lengths[n] training labels have n tokens, END included
     longest: int  # no training or validation label has more tokens
@@ -29,7 +29,7 @@ class Source(Protocol):
     def identity(self) -> dict[str, Any]:
         """JSON that changes with the contents, and not with their path."""
 
-    def examples(self, split: str, limit: int | None = None) -> Iterator[Example]:
+    def examples(self, split: str, limit: int | None = None) -> Iterator[PreparedImage]:
         """Unaugmented and in a fixed order. The first `limit` labelled ones are a fair sample."""
 
     def batches(
@@ -41,19 +41,25 @@ class Source(Protocol):
         """
 
 
-def open_source(path: StrPath, size: Size | None = None) -> Source:
-    """A folder that `preprocess` wrote, or a list of molecules to draw at `size`."""
+def open_source(
+    path: StrPath, size: Size | None = None, preparation: Preparation | None = None
+) -> Source:
+    """A folder that `preprocess` wrote, or a list of molecules to draw at `size`.
+
+    A run that goes on gives its `preparation`: molecules get it, and records must have it.
+    """
     path = Path(path)
     size = None if size is None else checked_size(size)
     if path.is_file():
         from molxlate.translator.data.synthetic import Synthetic  # it needs the synth extra
 
-        return Synthetic(path, size)
+        return Synthetic(path, size, preparation=preparation or LATEST)
     if not path.exists():
         raise ValueError(f"{path} does not exist: give a folder of records or a list of molecules")
     if (path / LABELS).exists() and not (path / MANIFEST).exists():
         raise ValueError(f"{path} holds images: run `molxlate preprocess {path} RECORDS` first")
     records = Records(path)
+    require_same_preparation(path, records.preparation, preparation or records.preparation)
     if size not in (None, records.image_size):
         height, width = records.image_size
         raise ValueError(

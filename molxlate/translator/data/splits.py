@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from molxlate.core.competition import LABELS, SAMPLE
+from molxlate.io.digests import digest
 from molxlate.io.tables import Row, read_rows
 from molxlate.translator.data.manifest import SPLITS
 
@@ -44,7 +45,7 @@ def list_images(data: Path, validation: float, limit: int | None) -> Listing:
     if not labelled:
         raise ValueError(f"{data / LABELS} lists no image that can be used")
     skips = [Skip(split_of(row), row.image_id, row.line, cause) for row, cause in faults]
-    labelled.sort(key=lambda row: lot(row.image_id, "order"))
+    labelled.sort(key=lambda row: hash_fraction(row.image_id, "order"))
     for row in labelled[:limit]:
         rows[split_of(row)].append(row)
 
@@ -53,21 +54,18 @@ def list_images(data: Path, validation: float, limit: int | None) -> Listing:
         rows["test"] = tests[:limit]
         skips += [Skip("test", row.image_id, row.line, cause) for row, cause in faults]
 
-    digest = hashlib.sha256()
-    for split_rows in rows.values():
-        for row in split_rows:
-            digest.update(f"{row.image_id}\t{row.inchi}\n".encode())
-    return Listing(rows, skips, digest.hexdigest()[:16])
+    lines = (f"{row.image_id}\t{row.inchi}\n".encode() for own in rows.values() for row in own)
+    return Listing(rows, skips, digest(lines))
 
 
-def lot(key: str, purpose: str) -> float:
-    """A number from 0 to 1 that looks random, and depends on nothing but its arguments."""
+def hash_fraction(key: str, purpose: str) -> float:
+    """A pseudorandom number from 0 to 1 that depends on nothing but its arguments."""
     return int.from_bytes(hashlib.sha256(f"{purpose} {key}".encode()).digest()[:6]) / 2**48
 
 
 def is_held_out(key: str, fraction: float) -> bool:
     """Whatever else is listed. What a fraction holds out, any larger one does too."""
-    return lot(key, "validation") < fraction
+    return hash_fraction(key, "validation") < fraction
 
 
 def _usable(rows: Iterable[Row]) -> tuple[list[Row], list[tuple[Row, str]]]:
@@ -89,3 +87,6 @@ def _usable(rows: Iterable[Row]) -> tuple[list[Row], list[tuple[Row, str]]]:
         cause = f"duplicate id: line {other.line} gives it another label"
         faults.append((firsts.pop(image_id), cause))
     return list(firsts.values()), sorted(faults)
+
+
+lot = hash_fraction

@@ -18,6 +18,7 @@ from molxlate.core.paths import StrPath
 from molxlate.images.geometry import window
 from molxlate.images.ink import Pixels
 from molxlate.images.loader import load_ink
+from molxlate.io.digests import digest_json
 from molxlate.nn.train.feed import prefetched
 from molxlate.parallel.cores import usable_cores
 from molxlate.parallel.pool import ordered_map
@@ -33,9 +34,10 @@ from molxlate.translator.canvas import (
     size_for,
     tidy_drawing,
 )
-from molxlate.translator.data.examples import Batch, Example
-from molxlate.translator.data.manifest import checked_split, digest_of
+from molxlate.translator.data.examples import Batch, PreparedImage
+from molxlate.translator.data.manifest import checked_split
 from molxlate.translator.data.splits import is_held_out
+from molxlate.translator.preparation import LATEST, Preparation
 from molxlate.translator.tokens import PAD, VOCABULARY
 
 _HELD_OUT = 0.02  # of the molecules, by their InChI, however and however often they are listed
@@ -58,13 +60,17 @@ class Synthetic:
     """Drawings in the competition's style. `passed_over` gathers causes, by line of the list."""
 
     def __init__(
-        self, molecules: StrPath, size: Size | None = None, workers: int | None = None
+        self,
+        molecules: StrPath,
+        size: Size | None = None,
+        workers: int | None = None,
+        preparation: Preparation = LATEST,
     ) -> None:
         self._path, self._workers = Path(molecules).resolve(), workers
-        self.vocabulary = VOCABULARY
+        self.vocabulary, self.preparation = VOCABULARY, preparation
         self.passed_over: dict[int, str] = {}
         entries = list(read_entries(self._path))
-        self._digest = digest_of([entry.text for entry in entries])
+        self._digest = digest_json([entry.text for entry in entries])
         sample = Random(0).sample(entries, min(len(entries), _SURVEYED))
         survey = list(ordered_map(_labelled, sample, chunk_size=256, workers=workers))
         if all(one.fault for one in survey):
@@ -72,7 +78,7 @@ class Synthetic:
                 f"{molecules} holds no molecule that can be read (line {survey[0].entry.line}: "
                 f"{survey[0].fault}): give a list of SMILES or InChIs, or a folder of records"
             )
-        labelled = list(self._sound(survey))
+        labelled = list(self._usable(survey))
         lengths = np.array([len(VOCABULARY.encode(one.inchi)) for one in labelled])
         self.longest = math.ceil(_HEADROOM * np.quantile(lengths, _USUAL_SHARE, method="higher"))
         held_out = np.array([is_held_out(one.inchi, _HELD_OUT) for one in labelled])
@@ -98,7 +104,7 @@ class Synthetic:
     def identity(self) -> dict[str, Any]:
         return {"molecules": self._digest, "image size": list(self.image_size)}
 
-    def examples(self, split: str, limit: int | None = None) -> Iterator[Example]:
+    def examples(self, split: str, limit: int | None = None) -> Iterator[PreparedImage]:
         """Training examples go round a sample of the list for ever, drawn afresh each time."""
         drawings: Iterable[tuple[_Drawn, Pixels]] = ()
         if checked_split(split) == "train":
@@ -107,7 +113,7 @@ class Synthetic:
         elif split == "validation":
             drawings = self._validation
         return (
-            Example(f"line-{one.entry.line}", on_canvas(drawing, self.image_size), one.inchi)
+            PreparedImage(f"line-{one.entry.line}", on_canvas(drawing, self.image_size), one.inchi)
             for one, drawing in itertools.islice(drawings, limit)
         )
 
@@ -116,7 +122,14 @@ class Synthetic:
     ) -> Generator[Batch, None, None]:
         """Molecules are picked at random. Each drawing has its own damage; `augment` shifts it."""
         make = _BatchMaker(
-            self._path, self._digest, self.image_size, self.longest, batch_size, seed, augment
+            self._path,
+            self._digest,
+            self.image_size,
+            self.preparation,
+            self.longest,
+            batch_size,
+            seed,
+            augment,
         )
         with closing(prefetched(make, first_step, self._workers or usable_cores())) as batches:
             for batch in batches:
@@ -132,13 +145,15 @@ class Synthetic:
         self, entries: Iterable[Entry], *, ahead: bool
     ) -> Generator[tuple[_Drawn, Pixels], None, None]:
         """Those that can be drawn. Workers draw `ahead`, a waste if only a few are taken."""
-        draw = partial(_drawn_at, longest=self.longest)
+        draw = partial(_drawn_at, longest=self.longest, preparation=self.preparation)
         jobs = enumerate(entries)
         drawn = ordered_map(draw, jobs, chunk_size=16, workers=self._workers if ahead else 1)
         with closing(drawn):
-            yield from ((one, one.drawing) for one in self._sound(drawn) if one.drawing is not None)
+            yield from (
+                (one, one.drawing) for one in self._usable(drawn) if one.drawing is not None
+            )
 
-    def _sound(self, results: Iterable[_Drawn]) -> Iterator[_Drawn]:
+    def _usable(self, results: Iterable[_Drawn]) -> Iterator[_Drawn]:
         for one in results:
             if one.fault:
                 self._report(one.entry.line, one.fault)
@@ -161,6 +176,7 @@ class _BatchMaker:
     path: Path
     digest: str
     size: Size
+    preparation: Preparation
     longest: int
     batch_size: int
     seed: int
@@ -181,7 +197,7 @@ class _BatchMaker:
     def _pick(self, rng: Random, faults: list[tuple[str, str]]) -> tuple[str, Pixels]:
         entries = _entries(self.path, self.digest)
         for _ in range(_TRIES):
-            one = _drawn(rng.choice(entries), rng, self.longest)
+            one = _drawn(rng.choice(entries), rng, self.longest, self.preparation)
             if one.drawing is None:
                 faults.append((str(one.entry.line), one.fault))
             elif not is_held_out(one.inchi, _HELD_OUT):
@@ -192,7 +208,7 @@ class _BatchMaker:
 @lru_cache(maxsize=1)
 def _entries(path: Path, digest: str) -> list[Entry]:
     entries = list(read_entries(path))
-    if digest_of([entry.text for entry in entries]) != digest:
+    if digest_json([entry.text for entry in entries]) != digest:
         raise ValueError(f"{path} has changed since it was opened: start again")
     return entries
 
@@ -208,18 +224,18 @@ def _labelled(entry: Entry, longest: float = math.inf) -> _Drawn:
     return _Drawn(entry, inchi)
 
 
-def _drawn(entry: Entry, rng: Random, longest: int) -> _Drawn:
+def _drawn(entry: Entry, rng: Random, longest: int, preparation: Preparation) -> _Drawn:
     if (labelled := _labelled(entry, longest)).fault:
         return labelled
     try:
         png, _ = picture(entry.text, Style.COMPETITION, rng, fonts=())
-        return labelled._replace(drawing=tidy_drawing(load_ink(png)))
+        return labelled._replace(drawing=tidy_drawing(load_ink(png), preparation))
     except (ValueError, RuntimeError) as error:  # RDKit's own run to several lines
         return _Drawn(entry, fault=" ".join(str(error).split()))
 
 
-def _drawn_at(job: tuple[int, Entry], longest: int) -> _Drawn:
-    return _drawn(job[1], Random(f"example {job[0]}"), longest)
+def _drawn_at(job: tuple[int, Entry], longest: int, preparation: Preparation) -> _Drawn:
+    return _drawn(job[1], Random(f"example {job[0]}"), longest, preparation)
 
 
 def _shifted(image: Pixels, rng: Random) -> Pixels:

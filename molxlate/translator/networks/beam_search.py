@@ -14,32 +14,32 @@ from molxlate.translator.networks.decoder import Cache, Memory
 from molxlate.translator.networks.network import TranslatorNetwork
 from molxlate.translator.tokens import END, PAD, START
 
-_NEVER = -1e9
-_HOPELESS = 12  # a beam is given up once a finished one is e**12 times as likely
+_IMPOSSIBLE = -1e9
+_PRUNE_MARGIN = 12  # a beam is pruned once a finished one is e**12 times as probable
 _FEWEST_ROWS = 16  # a batch is not halved below this, as reading the weights then takes the time
 
 
-class Texts(NamedTuple):
-    """Each picture's beams, the likeliest first. One that has no END was cut off or given up."""
+class Hypotheses(NamedTuple):
+    """Each picture's beams, the most probable first. One without END was cut off or pruned."""
 
     tokens: Tensor  # (B, N, T)
     log_probabilities: Tensor  # (B, N)
-    steps: Tensor  # (B, T, V): the first beam's log chances at each step; T is 0 unless asked for
+    steps: Tensor  # (B, T, V): the first beam's log probabilities; T is 0 unless asked for
 
 
 class _Beams(NamedTuple):
-    texts: Texts
+    hypotheses: Hypotheses
     last: Tensor  # (B, N)
     done: Tensor  # (B, N)
-    slots: Tensor  # (B, N, T): which beam wrote each of this one's tokens
+    slots: Tensor  # (B, N, T): which beam decoded each of this one's tokens
     caches: list[Cache]  # one for each network
 
 
 def log_probabilities(networks: Sequence[TranslatorNetwork], logits: Sequence[Tensor]) -> Tensor:
-    """The networks' mean chance of each token, as a logarithm, without their label smoothing.
+    """The log of the networks' mean probability of each token, without label smoothing.
 
-    Smoothing teaches a network to spread a share of its belief over all tokens, which would make
-    every long text look unlikely. Tokens that hardly rise above that floor leave the total.
+    Smoothing teaches a network to spread some probability over all tokens, which would make
+    every long text improbable. Tokens that hardly rise above that floor leave the total.
     """
     each = []
     for network, own in zip(networks, logits, strict=True):
@@ -60,14 +60,14 @@ def search(
     *,
     keep_steps: bool = False,
     lengths: Tensor = None,
-) -> Texts:
-    """Write each picture's text. `lengths`, (B,), forces how many tokens it has, for timing."""
+) -> Hypotheses:
+    """Decode each picture's text. `lengths`, (B,), forces how many tokens it has, for timing."""
     batch, limit = memories[0].mask.shape[0], min(n.config.max_tokens for n in networks)
     start = _Beams(
-        Texts(
+        Hypotheses(
             tokens=ops.full((batch, beams, limit), PAD, "int32"),
             log_probabilities=ops.tile(
-                ops.where(ops.arange(beams) == 0, 0.0, _NEVER)[None], (batch, 1)
+                ops.where(ops.arange(beams) == 0, 0.0, _IMPOSSIBLE)[None], (batch, 1)
             ),
             steps=ops.zeros((batch, limit * keep_steps, networks[0].vocabulary)),
         ),
@@ -85,7 +85,7 @@ def _finish(
     state: _Beams,
     memories: list[Memory],
     lengths: Tensor,
-) -> Texts:
+) -> Hypotheses:
     """Go on until half of the pictures are finished, and then with the other half alone."""
     batch, _, limit = state.slots.shape
     rest = batch // 2 if batch >= 2 * _FEWEST_ROWS else 0
@@ -99,14 +99,16 @@ def _finish(
 
     place, state = ops.while_loop(is_busy, advance, (place, state))
     if not rest:
-        return state.texts
+        return state.hypotheses
     order = ops.argsort(ops.cast(ops.all(state.done, axis=1), "int32"))  # the unfinished first
     going = order[:rest]
-    caches = [Cache(_rows(c.texts, going, axis=1), _rows(c.windows, going)) for c in state.caches]
+    caches = [
+        Cache(_rows(c.keys_values, going, axis=1), _rows(c.windows, going)) for c in state.caches
+    ]
     fewer = _rows(state._replace(caches=[]), going)._replace(caches=caches)
     later = _finish(networks, place, fewer, *_rows((memories, lengths), going))
-    joined = map(ops.concatenate, zip(later, _rows(state.texts, order[rest:]), strict=True))
-    return Texts(*_rows(list(joined), ops.argsort(order)))
+    joined = map(ops.concatenate, zip(later, _rows(state.hypotheses, order[rest:]), strict=True))
+    return Hypotheses(*_rows(list(joined), ops.argsort(order)))
 
 
 def _rows(arrays: Any, rows: Tensor, axis: int = 0) -> Any:
@@ -132,20 +134,18 @@ def _step(
         ),
         strict=True,
     )
-    probabilities = log_probabilities(networks, logits)  # (B, N, V)
+    scores = log_probabilities(networks, logits)  # (B, N, V)
 
-    steps = state.texts.steps
+    steps = state.hypotheses.steps
     if steps.shape[1]:
-        latest = ops.where(state.done[:, :1, None], 0.0, probabilities[:, :1])
+        latest = ops.where(state.done[:, :1, None], 0.0, scores[:, :1])
         steps = ops.slice_update(steps, ops.stack([0 * place, place, 0 * place]), latest)
     allowed = ids >= END
     if lengths is not None:
         allowed = allowed & ((ids == END) == (lengths == place + 1)[:, None, None])
-    probabilities = ops.where(allowed, probabilities, _NEVER)
-    probabilities = ops.where(
-        state.done[..., None], ops.where(ids == PAD, 0.0, _NEVER), probabilities
-    )
-    totals = ops.reshape(state.texts.log_probabilities[..., None] + probabilities, (batch, -1))
+    scores = ops.where(allowed, scores, _IMPOSSIBLE)
+    scores = ops.where(state.done[..., None], ops.where(ids == PAD, 0.0, _IMPOSSIBLE), scores)
+    totals = ops.reshape(state.hypotheses.log_probabilities[..., None] + scores, (batch, -1))
     totals, choices = ops.top_k(totals, beams)
     parents, last = choices // vocabulary, choices % vocabulary
 
@@ -157,7 +157,9 @@ def _step(
         return ops.reshape(ops.take(ops.reshape(x, (-1, *x.shape[2:])), rows, axis=0), x.shape)
 
     done = last <= END
-    done = done | (totals < ops.max(ops.where(done, totals, _NEVER), 1, keepdims=True) - _HOPELESS)
-    tokens = ops.where(places == place, last[..., None], inherited(state.texts.tokens))
-    kept = [Cache(cache.texts, [*map(inherited, cache.windows)]) for cache in caches]
-    return _Beams(Texts(tokens, totals, steps), last, done, inherited(slots), kept)
+    done = done | (
+        totals < ops.max(ops.where(done, totals, _IMPOSSIBLE), 1, keepdims=True) - _PRUNE_MARGIN
+    )
+    tokens = ops.where(places == place, last[..., None], inherited(state.hypotheses.tokens))
+    kept = [Cache(cache.keys_values, [*map(inherited, cache.windows)]) for cache in caches]
+    return _Beams(Hypotheses(tokens, totals, steps), last, done, inherited(slots), kept)

@@ -9,13 +9,15 @@ from molxlate.nn.backend import keras
 from molxlate.nn.best import BEST, load_best
 from molxlate.nn.train.folder import CHECKPOINT
 from molxlate.reader.folder import SHIPPED
+from molxlate.reader.manifest import ReaderManifest
 from molxlate.reader.networks.convnets import Networks
-from molxlate.reader.networks.weights_file import load_weights
+from molxlate.reader.networks.weights_file import load_networks
 from molxlate.translator.canvas import Size
 from molxlate.translator.config import Config
 from molxlate.translator.networks import trunks
 from molxlate.translator.networks.network import TranslatorNetwork
 from molxlate.translator.networks.refiner import Refiner
+from molxlate.translator.preparation import LATEST, Preparation
 from molxlate.translator.spec import ModelSpec
 from molxlate.translator.tokens import Vocabulary
 
@@ -23,10 +25,10 @@ REFINER = "refiner"  # a folder in a run
 
 
 def new_network(
-    config: Config, image_size: Size, vocabulary: Vocabulary
+    config: Config, image_size: Size, vocabulary: Vocabulary, preparation: Preparation = LATEST
 ) -> tuple[TranslatorNetwork, ModelSpec]:
     """Random weights, but for a pretrained trunk."""
-    pretrained, layout = None, {}
+    pretrained, layout, reader = None, {}, None
     if config.encoder == "efficientnet":
         pretrained = trunks.pretrained_backbone(config.weights or find_efficientnet())
         layout = trunks.backbone_layout(pretrained)
@@ -36,9 +38,17 @@ def new_network(
                 "opened: choose a plain EfficientNet, B0 to B5"
             )
     elif config.encoder == "reader":
-        pretrained = load_weights(Networks(), Path(config.weights or SHIPPED))
+        folder = Path(config.weights or SHIPPED)
+        reader = ReaderManifest.load(folder)
+        if reader.bond_length != preparation.bond_length:
+            raise ValueError(
+                f"the reader in {folder} takes bonds of {reader.bond_length} pixels, but image "
+                f"preparation {preparation.version} gives {preparation.bond_length}: "
+                "set weights to a reader of that scale"
+            )
+        pretrained = load_networks(folder)
     keras.utils.set_random_seed(config.seed)
-    spec = ModelSpec(config, image_size, vocabulary, layout)
+    spec = ModelSpec(config, image_size, vocabulary, preparation, layout, reader)
     return blank_network(spec, pretrained), spec
 
 
@@ -51,8 +61,8 @@ def blank_network(spec: ModelSpec, pretrained: keras.Model | None = None) -> Tra
     if config.encoder == "efficientnet":
         backbone = pretrained or trunks.blank_backbone(spec.backbone)
         trunk = trunks.EfficientNetTrunk(backbone, config.level)
-    elif config.encoder == "reader":
-        trunk = trunks.ReaderTrunk(pretrained or Networks(), config.points)
+    elif spec.reader:
+        trunk = trunks.ReaderTrunk(pretrained or Networks(spec.reader), config.points)
     else:
         trunk = trunks.TokensToTokenTrunk(config.width)
     return TranslatorNetwork(config, len(spec.vocabulary), trunk)

@@ -1,7 +1,7 @@
-"""The decoder, which runs over a whole text at once or a token at a time.
+"""The decoder, which runs over all of a text at once, or a step at a time with a cache.
 
 B is the pictures, N the texts for each (beams, or candidates), T the tokens, W the width, M the
-things seen in a picture, and V the vocabulary.
+encoder's positions, and V the vocabulary.
 """
 
 from itertools import pairwise
@@ -18,24 +18,24 @@ from molxlate.translator.tokens import PAD, START
 
 
 class Memory(NamedTuple):
-    """The encoded pictures, as each block of the decoder sees them."""
+    """The encoder's output, projected once for each block's cross-attention."""
 
-    seen: list[KeysValues]  # (B, heads, M, depth)
+    keys_values: list[KeysValues]  # (B, heads, M, depth)
     mask: Tensor  # (B, 1, 1, M)
 
 
 class Cache(NamedTuple):
     """What later tokens need of earlier ones."""
 
-    texts: list[KeysValues]  # (pages, B, heads, PAGE * N, depth): a step adds a slot for each beam
+    keys_values: list[KeysValues]  # (pages, B, heads, PAGE * N, depth): a step adds N slots
     windows: list[Tensor]  # (B, N, kernel size - 1, W) for each convolution
 
 
 class DecoderBlock(layers.Layer):  # type: ignore[misc]
     def __init__(self, a: Architecture) -> None:
         super().__init__()
-        self.text_norm, self.text = norm(a.width), Attention(a.width, a.heads)
-        self.image_norm, self.image = norm(a.width), Attention(a.width, a.heads)
+        self.self_norm, self.self_attention = norm(a.width), Attention(a.width, a.heads)
+        self.cross_norm, self.cross_attention = norm(a.width), Attention(a.width, a.heads)
         self.drop = layers.Dropout(a.dropout)
         self.built = True
 
@@ -43,24 +43,25 @@ class DecoderBlock(layers.Layer):  # type: ignore[misc]
         self, x: Tensor, mask: Tensor, past: KeysValues | None, slot: Tensor, training: bool
     ) -> tuple[Tensor, KeysValues]:
         """Self-attention. Given a `past`, the new keys and values go into it at `slot`."""
-        normal = self.text_norm(x)
-        text = self.text.keys_values(normal)
+        normed = self.self_norm(x)
+        own = self.self_attention.keys_values(normed)
         if past is None:
-            return x + self.drop(self.text.attend(normal, text, mask)[0], training=training), text
+            attended, _ = self.self_attention.attend(normed, own, mask)
+            return x + self.drop(attended, training=training), own
         size, zero = past.keys.shape[3], 0 * slot
         corner = ops.stack([slot // size, zero, zero, slot % size, zero])
         past = KeysValues(
-            *(ops.slice_update(old, corner, new[None]) for old, new in zip(past, text, strict=True))
+            *(ops.slice_update(old, corner, new[None]) for old, new in zip(past, own, strict=True))
         )
-        return x + self.text.attend_to_pages(normal, past, mask, slot // size + 1), past
+        return x + self.self_attention.attend_to_pages(normed, past, mask, slot // size + 1), past
 
     def cross_attend(
-        self, x: Tensor, seen: KeysValues, mask: Tensor, training: bool
+        self, x: Tensor, memory: KeysValues, mask: Tensor, training: bool
     ) -> tuple[Tensor, Tensor]:
         """Cross-attention. A picture's texts are laid end to end, and share its keys."""
-        queries = ops.reshape(self.image_norm(x), (mask.shape[0], -1, x.shape[-1]))
-        found, weights = self.image.attend(queries, seen, mask)
-        return x + self.drop(ops.reshape(found, x.shape), training=training), weights
+        queries = ops.reshape(self.cross_norm(x), (mask.shape[0], -1, x.shape[-1]))
+        attended, weights = self.cross_attention.attend(queries, memory, mask)
+        return x + self.drop(ops.reshape(attended, x.shape), training=training), weights
 
 
 class OutputBlock(layers.Layer):  # type: ignore[misc]
@@ -68,12 +69,13 @@ class OutputBlock(layers.Layer):  # type: ignore[misc]
 
     def __init__(self, a: Architecture, vocabulary: int) -> None:
         super().__init__()
-        self.mix, self.norm = FeedForward(a.width, a.expansion * a.width, a.dropout), norm(a.width)
+        self.feed_forward = FeedForward(a.width, a.expansion * a.width, a.dropout)
+        self.norm = norm(a.width)
         self.project = Linear(a.width, vocabulary, dtype="float32")
         self.built = True
 
     def call(self, x: Tensor, training: bool = False) -> Tensor:
-        return self.project(self.norm(self.mix(x, training=training)))
+        return self.project(self.norm(self.feed_forward(x, training=training)))
 
 
 class Decoder(layers.Layer):  # type: ignore[misc]
@@ -90,20 +92,20 @@ class Decoder(layers.Layer):  # type: ignore[misc]
         self.blocks = [DecoderBlock(a) for _ in range(a.decoder_layers)]
         # The last layer's feed-forward block belongs to the output blocks.
         hidden = a.expansion * a.width
-        self.mixes = [FeedForward(a.width, hidden, a.dropout) for _ in self.blocks[1:]]
+        self.feed_forwards = [FeedForward(a.width, hidden, a.dropout) for _ in self.blocks[1:]]
         self.serial = [OutputBlock(a, vocabulary) for _ in range(a.serial_blocks)]
         self.built = True
 
     def cache_memory(self, encoded: Tensor, present: Tensor) -> Memory:
-        seen = [block.image.keys_values(encoded) for block in self.blocks]
-        return Memory(seen, padding_mask(present))
+        projected = [block.cross_attention.keys_values(encoded) for block in self.blocks]
+        return Memory(projected, padding_mask(present))
 
-    def whole(
+    def teacher_forced(
         self, before: Tensor, memory: Memory, training: bool = False
     ) -> tuple[Tensor, Tensor]:
         """From the token before each position, (B * N, T), to its logits, (B * N, T, V).
 
-        Also gives where the last block looked, (B, heads, N * T, M).
+        Also gives the last block's cross-attention weights, (B, heads, N * T, M).
         """
         length = before.shape[1]
         x = self._embed(before, ops.arange(length), training)
@@ -139,10 +141,12 @@ class Decoder(layers.Layer):  # type: ignore[misc]
             x, after = convolution.run(x, ops.reshape(window, (-1, *window.shape[2:])))
             windows.append(ops.reshape(after, window.shape))
         x = ops.reshape(x, (batch, beams, -1))
-        x, texts, _ = self._attend(x, mask, memory, [*cache.texts], place * beams, training=False)
+        x, cached, _ = self._attend(
+            x, mask, memory, [*cache.keys_values], place * beams, training=False
+        )
         owner = sum(ops.cast(place >= start, "int32") for start in self.architecture.boundaries)
         logits = ops.switch(owner, self.serial, x)
-        return logits, Cache(texts, windows)
+        return logits, Cache(cached, windows)
 
     def _embed(self, tokens: Tensor, places: Tensor, training: bool) -> Tensor:
         x = self.embedding(tokens) * self.architecture.width**0.5 + self.positions(places)
@@ -157,14 +161,14 @@ class Decoder(layers.Layer):  # type: ignore[misc]
         slot: Tensor,
         training: bool,
     ) -> tuple[Tensor, list[KeysValues], Tensor]:
-        texts = []
+        cached = []
         for depth, block in enumerate(self.blocks):
             if depth:
-                x = self.mixes[depth - 1](x, training=training)
-            x, text = block.self_attend(x, mask, pasts[depth], slot, training)
-            x, weights = block.cross_attend(x, memory.seen[depth], memory.mask, training)
-            texts.append(text)
-        return x, texts, weights
+                x = self.feed_forwards[depth - 1](x, training=training)
+            x, own = block.self_attend(x, mask, pasts[depth], slot, training)
+            x, weights = block.cross_attend(x, memory.keys_values[depth], memory.mask, training)
+            cached.append(own)
+        return x, cached, weights
 
 
 def shifted(tokens: Tensor) -> Tensor:

@@ -1,4 +1,4 @@
-"""What trained networks compute, from pictures to tokens. Each function is compiled whole.
+"""What trained networks compute, from pictures to tokens. Each is compiled as one graph.
 
 `batches` has an entry for each network, since the runs of an ensemble may differ in canvas.
 """
@@ -8,40 +8,42 @@ from functools import partial
 
 from molxlate.nn.backend import Tensor, ops
 from molxlate.nn.compiled import fused
-from molxlate.translator.networks.beam_search import Texts, log_probabilities, search
+from molxlate.translator.networks.beam_search import Hypotheses, log_probabilities, search
 from molxlate.translator.networks.decoder import Memory, shifted
 from molxlate.translator.networks.network import TranslatorNetwork, picked
 from molxlate.translator.networks.refiner import Refiner
 from molxlate.translator.tokens import END, PAD
 
 Ensemble = Sequence[TranslatorNetwork]
-Batches = Sequence[dict[str, Tensor]]
+EnsembleInputs = Sequence[dict[str, Tensor]]
 
 
-def write(networks: Ensemble, batches: Batches, *, beams: int, keep_steps: bool = False) -> Texts:
+def decode(
+    networks: Ensemble, batches: EnsembleInputs, *, beams: int, keep_steps: bool = False
+) -> Hypotheses:
     """Pictures to texts. No label comes in, so validation is as hard as real use."""
     loop = fused(partial(search, networks, beams=beams, keep_steps=keep_steps))
-    texts: Texts = loop(_memories(networks, batches))
-    return texts
+    hypotheses: Hypotheses = loop(_memories(networks, batches))
+    return hypotheses
 
 
-def write_and_refine(networks: Ensemble, refiner: Refiner, batches: Batches) -> Texts:
+def decode_and_refine(networks: Ensemble, refiner: Refiner, batches: EnsembleInputs) -> Hypotheses:
     """Two texts for each picture: the refiner's, and then the greedy one that it corrected."""
-    first = write(networks, batches, beams=1, keep_steps=True)
-    probabilities = ops.log_softmax(refiner.refine(first.steps))
-    tokens = ops.cast(ops.argmax(probabilities[..., END:], axis=-1), "int32") + END
+    first = decode(networks, batches, beams=1, keep_steps=True)
+    scores = ops.log_softmax(refiner.refine(first.steps))
+    tokens = ops.cast(ops.argmax(scores[..., END:], axis=-1), "int32") + END
     ends = ops.cast(tokens == END, "int32")
     tokens = ops.where(ops.cumsum(ends, axis=1) - ends > 0, PAD, tokens)
     both = ops.stack([tokens, first.tokens[:, 0]], axis=1)
-    each = ops.where(both == PAD, 0, picked(probabilities[:, None], both))
-    return Texts(both, ops.sum(each, axis=-1), first.steps[:, :0])
+    each = ops.where(both == PAD, 0, picked(scores[:, None], both))
+    return Hypotheses(both, ops.sum(each, axis=-1), first.steps[:, :0])
 
 
-def judge(networks: Ensemble, batches: Batches, tokens: Tensor) -> Tensor:
-    """The log chance, (B, N), of each of the given texts, (B, N, T), in one parallel pass."""
+def score(networks: Ensemble, batches: EnsembleInputs, tokens: Tensor) -> Tensor:
+    """The log probability, (B, N), of each given text, (B, N, T), in one parallel pass."""
     texts = ops.reshape(tokens, (-1, tokens.shape[-1]))
     logits = [
-        network.decoder.whole(shifted(texts), memory)[0]
+        network.decoder.teacher_forced(shifted(texts), memory)[0]
         for network, memory in zip(networks, _memories(networks, batches), strict=True)
     ]
     each = ops.where(texts == PAD, 0, picked(log_probabilities(networks, logits), texts))
@@ -51,20 +53,20 @@ def judge(networks: Ensemble, batches: Batches, tokens: Tensor) -> Tensor:
 def cross_attention(
     network: TranslatorNetwork, batch: dict[str, Tensor], tokens: Tensor
 ) -> list[Tensor]:
-    """Where the last block looks for each of (B, T): weights, (B, T, M), on points, (B, M, 2)."""
+    """The last block's attention for tokens, (B, T): weights, (B, T, M), on points, (B, M, 2)."""
     output = network.extract_features(batch)
-    _, weights = network.decoder.whole(shifted(tokens), network.cache_memory(output))
+    _, weights = network.decoder.teacher_forced(shifted(tokens), network.cache_memory(output))
     return [ops.mean(weights, axis=1), ops.broadcast_to(output.points, (*output.present.shape, 2))]
 
 
 def trunk_output(network: TranslatorNetwork, batch: dict[str, Tensor]) -> dict[str, Tensor]:
-    """What the trunk makes of pictures, in a form that can stand for them in a batch."""
+    """The trunk's features of pictures, in a form that can replace them in a batch."""
     features, points, present = network.extract_features(batch)
     points = ops.broadcast_to(points, (*present.shape, 2))
     return {"features": ops.cast(features, "float16"), "points": points, "present": present}
 
 
-def _memories(networks: Ensemble, batches: Batches) -> list[Memory]:
+def _memories(networks: Ensemble, batches: EnsembleInputs) -> list[Memory]:
     return [
         n.cache_memory(n.extract_features(batch))
         for n, batch in zip(networks, batches, strict=True)

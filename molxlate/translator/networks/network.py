@@ -1,15 +1,16 @@
-"""The translator's network: a trunk that sees, an encoder that relates, a decoder that writes."""
+"""The translator's network: a trunk for image features, a Transformer encoder and a decoder."""
 
 from molxlate.nn.backend import Tensor, keras, layers, ops
 from molxlate.nn.layers.basics import Linear, norm
 from molxlate.nn.layers.blocks import EncoderBlock
 from molxlate.nn.layers.masks import padding_mask
 from molxlate.nn.layers.positions import DistanceBias, sinusoids_2d
-from molxlate.reader.vocabulary import BOND_LENGTH
 from molxlate.translator.config import Architecture, Config
 from molxlate.translator.networks.decoder import Decoder, Memory, shifted
 from molxlate.translator.networks.trunks import Trunk, TrunkOutput
 from molxlate.translator.tokens import END, PAD
+
+_POSITION_UNIT = 24  # pixels: about a bond. Stored weights depend on it
 
 
 class Encoder(layers.Layer):  # type: ignore[misc]
@@ -20,19 +21,20 @@ class Encoder(layers.Layer):  # type: ignore[misc]
         self.width, self.project = a.width, Linear(channels, a.width)
         self.first_norm, self.last_norm = norm(a.width), norm(a.width)
         self.drop = layers.Dropout(a.dropout)
-        self.nearness = [DistanceBias(a.heads) for _ in range(a.encoder_layers)]
+        self.distance_biases = [DistanceBias(a.heads) for _ in range(a.encoder_layers)]
         self.blocks = [
-            EncoderBlock(a.width, a.heads, a.expansion * a.width, a.dropout) for _ in self.nearness
+            EncoderBlock(a.width, a.heads, a.expansion * a.width, a.dropout)
+            for _ in range(a.encoder_layers)
         ]
         self.built = True
 
     def run(self, output: TrunkOutput, training: bool = False) -> Tensor:
-        places = ops.stop_gradient(output.points) / BOND_LENGTH
+        places = ops.stop_gradient(output.points) / _POSITION_UNIT
         x = self.first_norm(self.project(output.features))  # trunks differ widely in scale
         x = x + ops.cast(sinusoids_2d(2 * places, self.width), x.dtype)
         x, mask = self.drop(x, training=training), padding_mask(output.present)
-        for block, nearness in zip(self.blocks, self.nearness, strict=True):
-            x = block.run(x, mask, nearness(places), training)
+        for block, bias in zip(self.blocks, self.distance_biases, strict=True):
+            x = block.run(x, mask, bias(places), training)
         return self.last_norm(x)
 
 
@@ -51,11 +53,11 @@ class TranslatorNetwork(keras.Model):  # type: ignore[misc]
 
     @property
     def embeddings(self) -> list[keras.Variable]:
-        """Where FGM pushes: the first weights that the text and the picture each meet."""
+        """What FGM perturbs: the first weights that the text and the picture each meet."""
         return [self.decoder.embedding.embeddings, self.encoder.project.kernel]
 
     def extract_features(self, batch: dict[str, Tensor], training: bool = False) -> TrunkOutput:
-        """A batch holds an `image`, or else what a fixed trunk has already made of it."""
+        """A batch holds an `image`, or else a fixed trunk's cached features of it."""
         if "image" not in batch:
             return TrunkOutput(*(batch[name] for name in TrunkOutput._fields))
         return self.trunk.extract(batch["image"], training)
@@ -67,7 +69,7 @@ class TranslatorNetwork(keras.Model):  # type: ignore[misc]
         tokens = ops.cast(batch["tokens"], "int32")
         before = shifted(self._with_noise(tokens) if training else tokens)
         memory = self.cache_memory(self.extract_features(batch, training), training)
-        logits, _ = self.decoder.whole(before, memory, training)
+        logits, _ = self.decoder.teacher_forced(before, memory, training)
         return token_loss(logits, tokens, self.config.label_smoothing)
 
     def _with_noise(self, tokens: Tensor) -> Tensor:
@@ -83,9 +85,8 @@ def token_loss(logits: Tensor, tokens: Tensor, smoothing: float) -> dict[str, Te
     """Cross-entropy and accuracy over the real tokens: padding counts for nothing."""
     real = ops.cast(tokens != PAD, "float32")
     count, log_probabilities = ops.sum(real), ops.log_softmax(logits)
-    losses = -(1 - smoothing) * picked(log_probabilities, tokens) - smoothing * ops.mean(
-        log_probabilities, -1
-    )
+    of_label, of_all = picked(log_probabilities, tokens), ops.mean(log_probabilities, -1)
+    losses = -(1 - smoothing) * of_label - smoothing * of_all
     right = ops.cast(ops.cast(ops.argmax(logits, axis=-1), "int32") == tokens, "float32")
     return {
         "loss": ops.sum(losses * real) / count,

@@ -9,16 +9,15 @@ from molxlate.core.downloads import downloading
 from molxlate.nn.backend import Tensor, keras, layers, ops
 from molxlate.nn.layers.basics import Linear, norm
 from molxlate.nn.layers.blocks import FeedForward
-from molxlate.reader.detector import FAINTEST_PEAK
 from molxlate.reader.networks.convnets import Networks, brightest_peaks, cell_middles
-from molxlate.reader.networks.linker import ATOM_WIDTH
 
+_LEAST_LOGIT = -3.0  # of a candidate atom. Stored weights depend on it
 _IMAGENET_MEAN = np.array([0.485, 0.456, 0.406], np.float32)
-_IMAGENET_SPREAD = np.array([0.229, 0.224, 0.225], np.float32)
+_IMAGENET_STD = np.array([0.229, 0.224, 0.225], np.float32)
 
 
 class TrunkOutput(NamedTuple):
-    """M things seen in each picture: the cells of a grid, or candidate atoms."""
+    """M feature vectors for each picture: the cells of a grid, or candidate atoms."""
 
     features: Tensor  # (B, M, channels)
     points: Tensor  # (B, M, 2) in pixels, or (1, M, 2) for a grid
@@ -33,14 +32,14 @@ def _grid(features: Tensor, stride: int) -> TrunkOutput:
 
 
 class Trunk(layers.Layer):  # type: ignore[misc]
-    stride: int  # about how many pixels wide the part of a picture is that one thing stands for
+    stride: int  # about how many pixels wide the region of one feature vector is
     channels: int
 
     def extract(self, ink: Tensor, training: bool = False) -> TrunkOutput:
         raise NotImplementedError
 
     def count(self, size: tuple[int, int]) -> int:
-        """How many things it sees in a picture of this size."""
+        """How many feature vectors it gives for a picture of this size."""
         return size[0] * size[1] // self.stride**2
 
 
@@ -55,7 +54,7 @@ class EfficientNetTrunk(Trunk):
 
     def extract(self, ink: Tensor, training: bool = False) -> TrunkOutput:
         brightness = 1 - ops.cast(ink, "float32")[..., None] / 255
-        colours = (brightness - _IMAGENET_MEAN) / _IMAGENET_SPREAD
+        colours = (brightness - _IMAGENET_MEAN) / _IMAGENET_STD
         return _grid(self.net(colours, training=training and self.trainable), self.stride)
 
 
@@ -76,9 +75,8 @@ def backbone_layout(backbone: keras.Model) -> dict[str, Any]:
 def blank_backbone(layout: Mapping[str, Any]) -> keras.Model:
     import keras_hub
 
-    if any(
-        isinstance(value, dict) for value in layout.values()
-    ):  # Keras would import what it names
+    # Keras would import whatever a nested config names.
+    if any(isinstance(value, dict) for value in layout.values()):
         raise ValueError("the layout of its EfficientNet is damaged")
     return keras_hub.models.EfficientNetBackbone(**layout)
 
@@ -87,7 +85,7 @@ class TokensToTokenTrunk(Trunk):
     """The tokeniser of T2T-ViT (Yuan et al., 2021); the encoder's blocks are its backbone.
 
     Three times, overlapping patches of tokens are joined into one, and between those the tokens
-    attend to each other. Joining a patch and projecting it is a strided convolution.
+    attend to each other. Such a soft split, with its projection, is a strided convolution.
     """
 
     stride, _WIDTH = 16, 64
@@ -95,22 +93,22 @@ class TokensToTokenTrunk(Trunk):
     def __init__(self, channels: int) -> None:
         super().__init__()
         self.channels = channels
-        self.joins = []
+        self.soft_splits = []
         for inputs, outputs, size, stride in (
             (1, self._WIDTH, 7, 4),
             (self._WIDTH, self._WIDTH, 3, 2),
             (self._WIDTH, channels, 3, 2),
         ):
-            self.joins.append(layers.Conv2D(outputs, size, stride, padding="same"))
-            self.joins[-1].build((None, None, None, inputs))
-        self.transformers = [TokenTransformer(self._WIDTH) for _ in self.joins[1:]]
+            self.soft_splits.append(layers.Conv2D(outputs, size, stride, padding="same"))
+            self.soft_splits[-1].build((None, None, None, inputs))
+        self.transformers = [TokenTransformer(self._WIDTH) for _ in self.soft_splits[1:]]
         self.built = True
 
     def extract(self, ink: Tensor, training: bool = False) -> TrunkOutput:
-        x = self.joins[0](ops.cast(ink, "float32")[..., None] / 255)
-        for transformer, join in zip(self.transformers, self.joins[1:], strict=True):
+        x = self.soft_splits[0](ops.cast(ink, "float32")[..., None] / 255)
+        for transformer, soft_split in zip(self.transformers, self.soft_splits[1:], strict=True):
             tokens = transformer(ops.reshape(x, (x.shape[0], -1, self._WIDTH)))
-            x = join(ops.reshape(tokens, x.shape))
+            x = soft_split(ops.reshape(tokens, x.shape))
         return _grid(x, self.stride)
 
 
@@ -120,32 +118,33 @@ class TokenTransformer(layers.Layer):  # type: ignore[misc]
     def __init__(self, width: int) -> None:
         super().__init__()
         self.norm, self.qkv, self.out = norm(width), Linear(width, 3 * width), Linear(width, width)
-        self.mix = FeedForward(width, width, dropout=0)
+        self.feed_forward = FeedForward(width, width, dropout=0)
         self.built = True
 
     def call(self, x: Tensor) -> Tensor:
         queries, keys, values = ops.split(self.qkv(self.norm(x)), 3, axis=-1)
         summary = ops.einsum("bnk,bnv->bkv", ops.softmax(keys, axis=1), values)
-        return self.mix(x + self.out(ops.matmul(ops.softmax(queries), summary)))
+        return self.feed_forward(x + self.out(ops.matmul(ops.softmax(queries), summary)))
 
 
 class ReaderTrunk(Trunk):
-    """The reader's spotter and linker, short of their verdicts: a vector for each likely atom."""
+    """The reader's spotter and linker, without the linker's heads: a vector per candidate atom."""
 
-    stride, channels = 16, ATOM_WIDTH
+    stride = 16
 
     def __init__(self, networks: Networks, points: int) -> None:
         super().__init__()
         self.spotter, self.linker, self.points = networks.spotter, networks.linker, points
+        self.channels = networks.manifest.atom_width
         self.built = True
 
     def extract(self, ink: Tensor, training: bool = False) -> TrunkOutput:
         # Batch normalisation keeps its statistics, which came from far more drawings.
         heat, offsets, features = self.spotter(ops.cast(ink, "float32")[..., None], training=False)
         heights, points = brightest_peaks(heat[..., 0], offsets, self.points)
-        present = heights > FAINTEST_PEAK
+        present = heights > _LEAST_LOGIT
         atoms, _, _ = self.linker.relate(features, points, ops.cast(present, "float32"))
-        return TrunkOutput(ops.reshape(atoms, (-1, self.points, ATOM_WIDTH)), points, present)
+        return TrunkOutput(ops.reshape(atoms, (-1, self.points, self.channels)), points, present)
 
     def count(self, size: tuple[int, int]) -> int:
         return self.points

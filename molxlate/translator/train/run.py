@@ -21,7 +21,7 @@ from molxlate.nn.compiled import Compiled
 from molxlate.nn.train.folder import claimed_run
 from molxlate.nn.train.loop import CHECKPOINT, Plan, train
 from molxlate.translator.config import Config, make_config
-from molxlate.translator.data.buckets import Batches
+from molxlate.translator.data.buckets import BatchStream
 from molxlate.translator.data.examples import Batch
 from molxlate.translator.data.sources import Source, open_source
 from molxlate.translator.folder import SPEC_FILE
@@ -36,7 +36,7 @@ _REFINER_RATE = 2e-3
 
 
 @dataclass(frozen=True)
-class Summary:
+class TranslatorSummary:
     run: Path
     step: int
     finished: bool  # with its refiner, if it is to have one
@@ -61,7 +61,7 @@ def train_translator(
     resume_from: StrPath | None = None,
     cache: StrPath | None = None,
     report: Callable[[str], None] = partial(print, flush=True),  # noqa: B008
-) -> Summary:
+) -> TranslatorSummary:
     """Train on a folder of records, or on drawings of a list of molecules, on every device.
 
     Calling it again goes on from `run`, or from `resume_from`, an earlier run that is only read.
@@ -72,36 +72,37 @@ def train_translator(
     plan = _plan(config, minutes, finish_in_time)
     inputs = [Path(data), *([Path(cache)] if cache else [])]
     with claimed_run(run, inputs), devices.all_devices(config.precision):
-        source = open_source(data)
-        network, spec = _network(fitted(config, source), source, [run, earlier])
+        stored = _stored_spec(run, earlier)
+        source = open_source(data, preparation=stored.preparation if stored else None)
+        network, spec = _network(fitted(config, source), source, stored)
         weights = count_trainable([network])
         report(f"training {weights:,} parameters on {devices.describe_devices()}")
-        job = _Job(
+        trainer = _Trainer(
             source, TrainingSet(network, source, Path(cache or run / FEATURES), report), report
         )
 
         if not earlier and not (run / CHECKPOINT).exists():
-            job.training_set.prepare()  # now, so that it does not count as training
+            trainer.training_set.prepare()  # now, so that it does not count as training
 
         def within_time(plan: Plan, share: float) -> Plan:
             left = minutes - (time.monotonic() - began) / 60
             return replace(plan, minutes=minutes * share if finish_in_time else max(left, 1e-9))
 
         share = config.steps / (config.steps + config.refiner_steps)
-        step = job.train_network(network, spec, run, within_time(plan, share), earlier)
+        step = trainer.train_network(network, spec, run, within_time(plan, share), earlier)
         finished = finish_in_time or step >= config.steps
         if finished and config.refiner_steps:
             plan = within_time(_refiner_plan(config, plan), 1 - share)
             finished = (
-                job.train_refiner(network, run, plan, earlier) >= plan.steps or finish_in_time
+                trainer.train_refiner(network, run, plan, earlier) >= plan.steps or finish_in_time
             )
         if finished and (run / FEATURES).exists():
             shutil.rmtree(run / FEATURES)
-        return Summary(run, step, finished, checkpoint.load_header(run / BEST))
+        return TranslatorSummary(run, step, finished, checkpoint.load_header(run / BEST))
 
 
 @dataclass(frozen=True)
-class _Job:
+class _Trainer:
     source: Source
     training_set: TrainingSet
     report: Callable[[str], None]
@@ -114,8 +115,8 @@ class _Job:
         plan: Plan,
         earlier: Path | None,
     ) -> int:
-        def write(batch: Batch) -> Any:
-            return inference.write([network], [batch], beams=1)
+        def decode(batch: Batch) -> Any:
+            return inference.decode([network], [batch], beams=1)
 
         describe = partial(spec.save, run)  # only once the loop has accepted the settings
         step = train(
@@ -127,7 +128,7 @@ class _Job:
             self.report,
             describe,
             keep_best=True,
-            validate=self._validator(write, [network], network.config),
+            validate=self._validator(decode, [network], network.config),
             resume_from=earlier,
         )
         describe()
@@ -136,7 +137,7 @@ class _Job:
     def train_refiner(
         self, network: TranslatorNetwork, run: Path, plan: Plan, earlier: Path | None
     ) -> int:
-        """It learns to turn what the best weights write by themselves into the labels."""
+        """It learns to turn the best weights' own greedy output into the labels."""
         config, folder = network.config, run / build.REFINER
         load_best(network, run)
         keras.utils.set_random_seed(config.seed)
@@ -144,20 +145,20 @@ class _Job:
         if folder.exists() and not build.refines(folder, run):
             shutil.rmtree(folder)  # it corrects the mistakes of weights that are gone
         first_pass = Compiled(
-            lambda batch: inference.write([network], [batch], beams=1, keep_steps=True).steps,
+            lambda batch: inference.decode([network], [batch], beams=1, keep_steps=True).steps,
             [network],
             config.batch_size,
         )
 
-        def batches(first_step: int) -> Batches:
+        def batches(first_step: int) -> BatchStream:
             with closing(self.training_set.batches(config.steps + first_step)) as stream:
                 for batch in stream:
                     tokens = batch.pop("tokens")
                     padding = (0, 0), (0, config.max_tokens - tokens.shape[1])
                     yield {"steps": first_pass(batch), "tokens": np.pad(tokens, padding)}
 
-        def write(batch: Batch) -> Any:
-            return inference.write_and_refine([network], refiner, [batch])
+        def decode(batch: Batch) -> Any:
+            return inference.decode_and_refine([network], refiner, [batch])
 
         self.report("training the refiner")
         begun = earlier and build.refines(earlier / build.REFINER, run)
@@ -169,38 +170,50 @@ class _Job:
             build.refiner_identity(run) | {"refiner_width": config.refiner_width},
             self.report,
             keep_best=True,
-            validate=self._validator(write, [network, refiner], config),
+            validate=self._validator(decode, [network, refiner], config),
             resume_from=earlier / build.REFINER if earlier and begun else None,
         )
 
     def _validator(
-        self, write: Callable[[Batch], Any], models: Sequence[keras.Model], config: Config
+        self, decode: Callable[[Batch], Any], models: Sequence[keras.Model], config: Config
     ) -> Callable[[], dict[str, float]] | None:
         if not (config.validation_size and self.source.count("validation")):
             return None
-        compiled, decode = Compiled(write, models, config.batch_size), self.source.vocabulary.decode
+        compiled, to_text = (
+            Compiled(decode, models, config.batch_size),
+            self.source.vocabulary.decode,
+        )
 
         def validate() -> dict[str, float]:
             pictures = dict(self.training_set.validation)
-            labels = map(decode, pictures.pop("tokens"))
-            texts = map(decode, compiled(pictures).tokens[:, 0])
+            labels = map(to_text, pictures.pop("tokens"))
+            texts = map(to_text, compiled(pictures).tokens[:, 0])
             distances = np.array(list(map(Levenshtein.distance, texts, labels)))
             return {"distance": distances.mean(), "exact": np.mean(distances == 0)}
 
         return validate
 
 
-def _network(
-    config: Config, source: Source, folders: Sequence[Path | None]
-) -> tuple[TranslatorNetwork, ModelSpec]:
-    """A run that goes on has its own copy of the trunk, and fetches nothing."""
+def _stored_spec(*folders: Path | None) -> ModelSpec | None:
+    """That of the run to go on with, if one has reached a checkpoint."""
     for folder in folders:
         if folder and (folder / SPEC_FILE).exists() and (folder / CHECKPOINT).exists():
-            stored = ModelSpec.load(folder)
-            if (stored.config.encoder, stored.config.weights) == (config.encoder, config.weights):
-                spec = ModelSpec(config, source.image_size, source.vocabulary, stored.backbone)
-                return build.blank_network(spec), spec
-    return build.new_network(config, source.image_size, source.vocabulary)
+            return ModelSpec.load(folder)
+    return None
+
+
+def _network(
+    config: Config, source: Source, stored: ModelSpec | None
+) -> tuple[TranslatorNetwork, ModelSpec]:
+    """A run that goes on has its own copy of the trunk, and fetches nothing."""
+    size, vocabulary = source.image_size, source.vocabulary
+    if stored and (stored.config.encoder, stored.config.weights) == (
+        config.encoder,
+        config.weights,
+    ):
+        spec = replace(stored, config=config, image_size=size, vocabulary=vocabulary)
+        return build.blank_network(spec), spec
+    return build.new_network(config, size, vocabulary, source.preparation)
 
 
 def _plan(config: Config, minutes: float, finish_in_time: bool) -> Plan:

@@ -1,10 +1,9 @@
 """What a network trains and is validated on: pictures, or a fixed trunk's features of them.
 
-Without augmentation a fixed trunk sees the same in every epoch, and on a CPU its look costs several
-times the rest of a step. So it looks once, if the features fit in memory.
+Without augmentation a fixed trunk gives the same features in every epoch, and on a CPU it costs
+several times the rest of a step. So they are computed once and cached, if they fit in memory.
 """
 
-import hashlib
 import itertools
 import json
 from collections.abc import Callable, Iterable, Iterator
@@ -13,11 +12,12 @@ from pathlib import Path
 
 import numpy as np
 
+from molxlate.io.digests import digest
 from molxlate.io.locks import claimed
 from molxlate.nn import checkpoint
 from molxlate.nn.compiled import Compiled
-from molxlate.translator.data.buckets import Batches, bucket_lengths, by_length
-from molxlate.translator.data.examples import Batch, Example
+from molxlate.translator.data.buckets import BatchStream, bucket_lengths, by_length
+from molxlate.translator.data.examples import Batch, PreparedImage
 from molxlate.translator.data.sources import Source
 from molxlate.translator.networks import inference
 from molxlate.translator.networks.network import TranslatorNetwork
@@ -36,24 +36,24 @@ class TrainingSet:
     ) -> None:
         self._network, self._config, self._source = network, network.config, source
         self._cache, self._report = cache, report
-        self._look = Compiled(
+        self._extract = Compiled(
             partial(inference.trunk_output, network), [network], self._config.batch_size
         )
 
     def prepare(self) -> None:
-        if self._keeps_features:
+        if self._caches_features:
             self._feature_file("train", None)
 
-    def batches(self, first_step: int) -> Batches:
-        """Whole batches in a seeded order, their tokens padded to the longest label's."""
-        if self._keeps_features:
+    def batches(self, first_step: int) -> BatchStream:
+        """Full batches in a seeded order, their tokens padded to the longest label's."""
+        if self._caches_features:
             return self._shuffled(self.features("train"), first_step)
         c = self._config
         return self._source.batches(
             first_step, batch_size=c.batch_size, seed=c.seed, augment=c.augment
         )
 
-    def trimmed_batches(self, first_step: int) -> Batches:
+    def trimmed_batches(self, first_step: int) -> BatchStream:
         source = self._source
         cuts = bucket_lengths(source.lengths, source.longest, self._config.length_buckets)
         return by_length(self.batches, cuts, first_step)
@@ -62,7 +62,7 @@ class TrainingSet:
     def validation(self) -> Batch:
         """The first examples of the validation split, as one batch."""
         limit = self._config.validation_size
-        if self._keeps_features:
+        if self._caches_features:
             return self.features("validation", limit)
         return self._stacked(self._source.examples("validation", limit))
 
@@ -73,27 +73,25 @@ class TrainingSet:
 
     def _feature_file(self, split: str, limit: int | None) -> Path:
         recipe = [self._source.identity(), split, limit, self._config.points, self._config.level]
-        key = hashlib.sha256(json.dumps(recipe).encode())
-        for weight in self._network.trunk.weights:
-            key.update(weight.numpy().tobytes())
-        path = self._cache / f"features-{key.hexdigest()[:16]}.npz"
+        weights = (weight.numpy().tobytes() for weight in self._network.trunk.weights)
+        path = self._cache / f"features-{digest([json.dumps(recipe).encode(), *weights])}.npz"
         with claimed(path, wait=True):  # runs that share a cache may start together
             if not path.exists():
-                self._report(f"looking at each {split} image once")
+                self._report(f"caching the trunk's features of the {split} images")
                 checkpoint.save(
-                    path, {}, columns=self._look_at(self._source.examples(split, limit))
+                    path, {}, columns=self._extract_all(self._source.examples(split, limit))
                 )
         return path
 
-    def _look_at(self, examples: Iterator[Example]) -> checkpoint.Arrays:
+    def _extract_all(self, examples: Iterator[PreparedImage]) -> checkpoint.Arrays:
         parts = []
         while some := list(itertools.islice(examples, 16 * self._config.batch_size)):
             batch = self._stacked(some)
-            parts.append(self._look({"image": batch["image"]}) | {"tokens": batch["tokens"]})
+            parts.append(self._extract({"image": batch["image"]}) | {"tokens": batch["tokens"]})
         return [np.concatenate([part[name] for part in parts]) for name in _COLUMNS]
 
     @cached_property
-    def _keeps_features(self) -> bool:
+    def _caches_features(self) -> bool:
         config, trunk, count = self._config, self._network.trunk, self._source.count("train")
         if not count or config.augment or not config.has_fixed_trunk:
             return False
@@ -101,14 +99,14 @@ class TrainingSet:
             2 * count * trunk.count(self._source.image_size) * trunk.channels <= MOST_FEATURE_BYTES
         )
 
-    def _stacked(self, examples: Iterable[Example]) -> Batch:
+    def _stacked(self, examples: Iterable[PreparedImage]) -> Batch:
         _, images, inchis = zip(*examples, strict=True)
         tokens = np.full((len(inchis), self._source.longest), PAD, np.int32)
         for row, ids in zip(tokens, map(self._source.vocabulary.encode, inchis), strict=True):
             row[: len(ids)] = ids
         return {"image": np.stack(images), "tokens": tokens}
 
-    def _shuffled(self, table: Batch, first_step: int) -> Batches:
+    def _shuffled(self, table: Batch, first_step: int) -> BatchStream:
         count, size = len(table["tokens"]), self._config.batch_size
         first_epoch, skipped = divmod(first_step * size, count)
         orders = (

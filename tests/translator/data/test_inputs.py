@@ -7,8 +7,8 @@ from itertools import islice
 import cv2
 import numpy as np
 import pytest
-from drawn_data import LABELS, write_data
 
+from drawn_data import LABELS, write_data
 from molxlate.translator.data import augmentation, input_pipeline, preprocess
 from molxlate.translator.data.records import Records
 from molxlate.translator.data.shards import tf
@@ -128,10 +128,10 @@ def test_moving_neither_mirrors_nor_cuts_ink(margin):
     assert np.ptp(middles, axis=0).min() >= margin
 
 
-def test_wear_drops_a_few_pixels_and_adds_a_few_specks():
+def test_noise_drops_a_few_pixels_and_adds_a_few_specks():
     image = np.zeros((96, 160), np.uint8)
     image[::8] = 170
-    worn = np.array(variants(augmentation.worn, image))
-    assert 0.05 < (worn[:, image > 0] == 0).mean(axis=1).max() < 0.13
-    assert 0 < (worn == 255).sum(axis=(1, 2)).max() < 6
-    assert set(np.unique(worn)) == {0, 170, 255}
+    noisy = np.array(variants(augmentation.with_noise, image))
+    assert 0.05 < (noisy[:, image > 0] == 0).mean(axis=1).max() < 0.13
+    assert 0 < (noisy == 255).sum(axis=(1, 2)).max() < 6
+    assert set(np.unique(noisy)) == {0, 170, 255}

@@ -11,7 +11,7 @@ from molxlate.core.competition import image_path
 from molxlate.io import missing
 from molxlate.parallel.cores import ONE_THREAD_ENVIRONMENT
 from molxlate.translator.data import preprocess as module
-from molxlate.translator.data.manifest import Manifest
+from molxlate.translator.data.manifest import RecordsManifest
 from molxlate.translator.data.preprocess import preprocess
 from molxlate.translator.data.records import Records
 
@@ -54,7 +54,7 @@ def records(tmp_path):
 
 def contents(folder):
     """But for the digest of the images as they were when the manifest was last written."""
-    manifest = Manifest.read(folder)
+    manifest = RecordsManifest.read(folder)
     del manifest.settings["images"]
     return {path.name: path.read_bytes() for path in folder.iterdir()} | {"records.json": manifest}
 
@@ -109,7 +109,7 @@ def test_an_interruption_while_taking_them_in_spoils_nothing(complete, data, rec
 
     preprocess(data, records, allow_missing=True, **OPTIONS)
     with monkeypatch.context() as patch:
-        patch.setattr(Manifest, "write", interrupt)
+        patch.setattr(RecordsManifest, "write", interrupt)
         with pytest.raises(KeyboardInterrupt):
             preprocess(complete / "data", records, **OPTIONS)
     preprocess(complete / "data", records, **OPTIONS)

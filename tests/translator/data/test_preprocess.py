@@ -6,9 +6,9 @@ import sys
 
 import numpy as np
 import pytest
-from drawn_data import LABELS, SMILES, TEST_IDS, png, write_data, write_image, write_table
 from typer.testing import CliRunner
 
+from drawn_data import LABELS, SMILES, TEST_IDS, png, write_data, write_image, write_table
 from molxlate.cli.main import app
 from molxlate.core.competition import image_path
 from molxlate.images.loader import load_ink
@@ -34,9 +34,9 @@ def small_shards():
 
 
 @pytest.fixture(scope="module")
-def whole(tmp_path_factory, small_shards):
+def complete(tmp_path_factory, small_shards):
     """The records of `data`, written in one go."""
-    folder = tmp_path_factory.mktemp("whole")
+    folder = tmp_path_factory.mktemp("complete")
     preprocess(flawed_data(folder / "data"), folder / "records", **OPTIONS)
     return folder / "records"
 
@@ -66,8 +66,8 @@ def contents(folder):
     return {path.name: path.read_bytes() for path in folder.iterdir()}
 
 
-def test_records_hold_each_good_image_as_inference_prepares_it(whole, data):
-    records = Records(whole)
+def test_records_hold_each_good_image_as_inference_prepares_it(complete, data):
+    records = Records(complete)
     labelled = [*records.examples("train"), *records.examples("validation")]
     assert sorted(one.image_id for one in labelled) == sorted([IDS[5], *IDS[7:]])
     for image_id, image, label in labelled:
@@ -82,8 +82,8 @@ def test_records_hold_each_good_image_as_inference_prepares_it(whole, data):
     assert records.longest == max(lengths)
 
 
-def test_what_is_skipped_is_listed_with_its_cause(whole):
-    skips = {(skip.split == "test", skip.line): skip for skip in Records(whole).skipped()}
+def test_what_is_skipped_is_listed_with_its_cause(complete):
+    skips = {(skip.split == "test", skip.line): skip for skip in Records(complete).skipped()}
     expected = {
         (False, 2): (IDS[0], "truncated"),
         (False, 3): (IDS[1], "cannot open"),
@@ -111,7 +111,7 @@ def test_a_long_label_is_never_cut(tmp_path, records):
     assert [VOCABULARY.decode(row) for row in batch["tokens"]] == [label, label]
 
 
-def test_the_split_depends_on_the_id_alone_and_a_sorted_table_is_mixed(tmp_path):
+def test_the_split_depends_on_the_id_alone_and_a_sorted_table_is_shuffled(tmp_path):
     def listed(ids, limit=None):
         write_table(tmp_path / "train_labels.csv", [(name, "x") for name in ids])
         rows = list_images(tmp_path, 0.1, limit).rows
@@ -128,38 +128,38 @@ def test_the_split_depends_on_the_id_alone_and_a_sorted_table_is_mixed(tmp_path)
 
 KILLED_RUN = """
 import os, signal, sys
-from molxlate.translator import preprocess as module
-from molxlate.translator.data.manifest import Manifest
+from molxlate.translator.data import preprocess as module
+from molxlate.translator.data.manifest import RecordsManifest
 
-def encoded_without_tensorflow(job, data, size, parent=os.getpid()):
+def encoded_without_tensorflow(job, data, size, preparation, parent=os.getpid()):
     from molxlate.translator.data.preprocess import _encoded
-    result = _encoded(job, data, size)
+    result = _encoded(job, data, size, preparation)
     assert os.getpid() != parent and "tensorflow" not in sys.modules
     return result
 
-def write_or_die(manifest, folder, write=Manifest.write):
+def write_or_die(manifest, folder, write=RecordsManifest.write):
     if any(shard.skipped for shard in manifest.shards[1:]):
         os.kill(os.getpid(), signal.SIGKILL)
     write(manifest, folder)
 
 module._check_some_are_usable = lambda *_: None
 module._SMALLEST_SHARD, module._CHUNK, module._encoded = 6, 2, encoded_without_tensorflow
-Manifest.write = write_or_die
+RecordsManifest.write = write_or_die
 module.preprocess(*sys.argv[1:], validation=0.2, size=(96, 160), workers=2, allow_missing=True)
 """
 
 
-def test_a_parallel_run_that_is_killed_goes_on_to_the_same_bytes(whole, data, records):
+def test_a_parallel_run_that_is_killed_goes_on_to_the_same_bytes(complete, data, records):
     killed = subprocess.run([sys.executable, "-c", KILLED_RUN, data, records], check=False)
     assert killed.returncode == -signal.SIGKILL
     with pytest.raises(ValueError, match="unfinished"):
         open_source(records)
     summary = preprocess(data, records, **OPTIONS)
     assert 0 < summary.written < summary.train + summary.validation + summary.test
-    assert contents(records) == contents(whole)
+    assert contents(records) == contents(complete)
 
 
-def test_a_time_budget_then_a_read_only_output_and_data_at_other_paths(whole, data, tmp_path):
+def test_a_time_budget_then_a_read_only_output_and_data_at_other_paths(complete, data, tmp_path):
     first = preprocess(data, tmp_path / "first", minutes=0, **OPTIONS)
     assert (first.finished, first.remaining) == (False, 26)
     assert "26 images left" in str(first)
@@ -178,31 +178,31 @@ def test_a_time_budget_then_a_read_only_output_and_data_at_other_paths(whole, da
         )
     assert last.finished
     assert last.written <= 20
-    assert contents(tmp_path / "out") == contents(whole)
+    assert contents(tmp_path / "out") == contents(complete)
     assert contents(mounted) == before
     assert all(path.stat().st_mode & 0o200 for path in (tmp_path / "out").iterdir())
-    assert Records(tmp_path / "out").identity() == Records(whole).identity()
+    assert Records(tmp_path / "out").identity() == Records(complete).identity()
 
 
-def test_finished_records_are_copied_or_left_alone(whole, data, records):
-    for resume_from in (whole, None):
+def test_finished_records_are_copied_or_left_alone(complete, data, records):
+    for resume_from in (complete, None):
         summary = preprocess(data, records, resume_from=resume_from, **OPTIONS)
         assert (summary.finished, summary.written, summary.skipped) == (True, 0, 10)
-        assert contents(records) == contents(whole)
+        assert contents(records) == contents(complete)
 
 
-def test_a_shard_that_is_cut_short_is_reported_and_written_again(whole, data, records):
-    shutil.copytree(whole, records)
+def test_a_shard_that_is_cut_short_is_reported_and_written_again(complete, data, records):
+    shutil.copytree(complete, records)
     (records / "train-00002.tfrecord").write_bytes(b"short")
     with pytest.raises(ValueError, match=r"train-00002\.tfrecord is missing or cut short"):
         Records(records)
     preprocess(data, records, **OPTIONS)
-    assert contents(records) == contents(whole)
+    assert contents(records) == contents(complete)
 
 
 @pytest.mark.parametrize("change", ["validation", "size", "limit", "tables", "images"])
-def test_a_change_is_refused_until_overwrite(whole, data, records, change):
-    shutil.copytree(whole, records)
+def test_a_change_is_refused_until_overwrite(complete, data, records, change):
+    shutil.copytree(complete, records)
     (records / "notes.txt").write_text("mine")
     before = contents(records)
     changes = {"validation": 0.5, "size": (64, 64), "limit": 9}
@@ -212,14 +212,14 @@ def test_a_change_is_refused_until_overwrite(whole, data, records, change):
     if change == "images":
         write_image(data, "train", IDS[9], png(SMILES[0]))
 
-    with pytest.raises(ValueError, match=f"other inputs or settings .*{change}"):
+    with pytest.raises(ValueError, match=f"other settings .*{change}"):
         preprocess(data, records, **options)
-    with pytest.raises(ValueError, match="other inputs or settings"):
-        preprocess(data, records, resume_from=whole, overwrite=True, **options)
+    with pytest.raises(ValueError, match="other settings"):
+        preprocess(data, records, resume_from=complete, overwrite=True, **options)
     assert contents(records) == before
 
     preprocess(data, records, overwrite=True, **options)
-    assert Records(records).identity() != Records(whole).identity()
+    assert Records(records).identity() != Records(complete).identity()
     shards = json.loads((records / "records.json").read_text())["shards"]
     assert len(list(records.glob("*.tfrecord"))) == len(shards)
     assert (records / "notes.txt").read_text() == "mine"
@@ -230,7 +230,10 @@ def test_other_files_are_never_replaced(data, records):
     (records / "notes.txt").write_text("mine")
     with pytest.raises(ValueError, match=r"holds notes\.txt"):
         preprocess(data, records)
-    for name, cause in (("skipped.csv", "not written by preprocess"), ("records.json", "damaged")):
+    for name, cause in (
+        ("skipped.csv", "not written by preprocess"),
+        ("records.json", "cannot be opened"),
+    ):
         (records / name).write_text("mine")
         with pytest.raises(ValueError, match=cause):
             preprocess(data, records, overwrite=True)
@@ -246,18 +249,18 @@ def test_a_newer_format_is_neither_read_nor_cleared(data, records):
         preprocess(data, records, overwrite=True)
 
 
-def test_data_without_its_images_does_not_clear_earlier_records(whole, data, records):
-    shutil.copytree(whole, records)
+def test_data_without_its_images_does_not_clear_earlier_records(complete, data, records):
+    shutil.copytree(complete, records)
     shutil.rmtree(data / "train")
     with pytest.raises(ValueError, match="none of the 29 labelled images"):
         preprocess(data, records, overwrite=True)
-    assert contents(records) == contents(whole)
+    assert contents(records) == contents(complete)
 
 
-def test_open_source_says_what_a_path_lacks(whole, data, tmp_path):
-    assert open_source(whole, (96, 160)).count("test") == 2
+def test_open_source_says_what_a_path_lacks(complete, data, tmp_path):
+    assert open_source(complete, (96, 160)).count("test") == 2
     for path, size, cause in [
-        (whole, (64, 64), "holds images of 96x160"),
+        (complete, (64, 64), "holds images of 96x160"),
         (data, None, "run `molxlate preprocess"),
         (data / "train", None, "holds no records.json"),
         (tmp_path / "nowhere", None, "does not exist"),

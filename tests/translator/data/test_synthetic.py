@@ -6,8 +6,8 @@ from itertools import islice
 import cv2
 import numpy as np
 import pytest
-from drawn_data import SMILES
 
+from drawn_data import SMILES
 from molxlate.reader.reader import Reader
 from molxlate.translator.data import synthetic
 from molxlate.translator.data.sources import open_source
@@ -26,7 +26,7 @@ def listed(folder, molecules):
 
 @pytest.fixture
 def in_this_process(monkeypatch):
-    """Batches are made here, where the module's patched constants hold."""
+    """BatchStream are made here, where the module's patched constants hold."""
     monkeypatch.setattr(
         synthetic, "prefetched", lambda make, first, _: (make(n) for n in range(first, first + 99))
     )
@@ -83,7 +83,7 @@ def test_a_long_or_broken_molecule_is_reported_and_never_cut(
     assert f"the limit is {source.longest}" in source.passed_over[3]
 
 
-def test_augmenting_shifts_a_drawing_whole(tmp_path, in_this_process):
+def test_augmenting_shifts_a_drawing_without_cutting_it(tmp_path, in_this_process):
     source = Synthetic(listed(tmp_path, SMILES), (64, 96))
     still, shifted = (take(source, 1, batch_size=10, augment=a)[0]["image"] for a in (False, True))
     assert still.sum(axis=(1, 2)).tolist() == shifted.sum(axis=(1, 2)).tolist()

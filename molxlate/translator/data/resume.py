@@ -1,4 +1,4 @@
-"""The folder that `preprocess` fills: whose it is, and what of an earlier run can be kept."""
+"""Resuming `preprocess`: which shards of an earlier call are kept, and the list of skipped rows."""
 
 import csv
 import io
@@ -7,14 +7,16 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import takewhile
 from pathlib import Path
+from typing import Any
 
 from molxlate.io.outputs import copy_file, naming_errors, remove_drafts, whole_binary_file
 from molxlate.io.tables import escape_formula, unescape_formula
+from molxlate.io.versions import require_same_settings
 from molxlate.translator.data.manifest import (
     MANIFEST,
     SHARD_NAME,
     SKIPPED,
-    Manifest,
+    RecordsManifest,
     Shard,
     shard_path,
 )
@@ -23,11 +25,11 @@ from molxlate.translator.data.splits import Skip
 
 def earlier_runs(
     records: Path, resume_from: Path | None, *, overwrite: bool
-) -> dict[Path, Manifest]:
+) -> dict[Path, RecordsManifest]:
     """The folders to go on from. Raises unless `records` may be written to, and changes nothing."""
     runs = {}
     if (records / MANIFEST).exists():
-        own = Manifest.read(records)  # a newer format is not cleared either
+        own = RecordsManifest.read(records)  # a newer format is not cleared either
         if not overwrite:
             runs[records] = own
     elif records.exists():
@@ -40,7 +42,7 @@ def earlier_runs(
                     "give another folder, or --overwrite to write beside it"
                 )
     if resume_from and resume_from.resolve() != records.resolve():
-        runs[resume_from] = Manifest.read(resume_from)
+        runs[resume_from] = RecordsManifest.read(resume_from)
     elif resume_from and overwrite:
         raise ValueError(f"--overwrite would clear {records}: leave out that or --resume-from")
     return runs
@@ -48,27 +50,26 @@ def earlier_runs(
 
 def claim(
     records: Path,
-    blank: Manifest,
-    runs: dict[Path, Manifest],
+    blank: RecordsManifest,
+    runs: dict[Path, RecordsManifest],
     skips: Sequence[Skip],
     has_same_images: Callable[[Path, list[Shard]], bool],
-) -> Manifest:
-    """Make `records` hold the most shards that any of the runs has whole, and no others.
+) -> RecordsManifest:
+    """Make `records` hold the most complete shards that any of the runs has, and no others.
 
     The digest of a run's images also changes when missing ones arrive. `has_same_images` is then
     asked whether those in its shards are as they were.
     """
-    whole = {folder: _whole_shards(folder, run) for folder, run in runs.items()}
+    complete = {folder: _complete_shards(folder, run) for folder, run in runs.items()}
     for folder, run in runs.items():
-        changed = _changed_settings(run, blank)
-        if changed and not (changed == ["images"] and has_same_images(folder, whole[folder])):
-            raise ValueError(
-                f"{folder} was made from other inputs or settings ({', '.join(changed)}): "
-                "to start afresh give another folder or --overwrite, and no --resume-from"
-            )
+        wanted, found = _settings(blank), _settings(run)
+        only_images_differ = wanted != found and wanted | {"images": found.get("images")} == found
+        if not (only_images_differ and has_same_images(folder, complete[folder])):
+            advice = "to start afresh give another folder or --overwrite, and no --resume-from"
+            require_same_settings(folder, wanted, found, advice)
     remove_drafts(records)
-    source = max(whole, key=lambda folder: len(whole[folder]), default=records)
-    kept = replace(blank, shards=whole.get(source, []))
+    source = max(complete, key=lambda folder: len(complete[folder]), default=records)
+    kept = replace(blank, shards=complete.get(source, []))
     if source == records and kept.shards:
         kept.finished = runs[records].finished and kept.shards == runs[records].shards
         if kept.finished:
@@ -150,17 +151,17 @@ def _is_own(path: Path) -> bool:
     return path.name == SKIPPED or bool(SHARD_NAME.fullmatch(path.name))
 
 
-def _changed_settings(run: Manifest, wanted: Manifest) -> list[str]:
-    then, now = (
-        {**one.settings, "size": one.image_size, "vocabulary": one.vocabulary}
-        for one in (run, wanted)
-    )
-    return [name for name in now if now[name] != then.get(name)]
+def _settings(manifest: RecordsManifest) -> dict[str, Any]:
+    return manifest.settings | {
+        "size": list(manifest.image_size),
+        "vocabulary": list(manifest.vocabulary),
+        "preparation": manifest.preparation.version,
+    }
 
 
-def _whole_shards(folder: Path, run: Manifest) -> list[Shard]:
+def _complete_shards(folder: Path, run: RecordsManifest) -> list[Shard]:
     """Up to the first that is missing or cut short, or whose skipped rows are."""
     listed = (folder / SKIPPED).stat().st_size if (folder / SKIPPED).is_file() else 0
     return list(
-        takewhile(lambda s: s.is_whole_in(folder) and s.skipped_bytes <= listed, run.shards)
+        takewhile(lambda s: s.is_complete_in(folder) and s.skipped_bytes <= listed, run.shards)
     )
