@@ -12,9 +12,11 @@
     view            all of the above at one pose, with `chem` making molecules of the graphs
     vote            more views if the first is unsure, and their vote
     coverage        the ink that the chosen molecule explains
-    rejection       declines what is not one structure
+    captions        the rest of the ink as text, which may name a salt or a racemate
     warnings        reasons to check the answer
-    confidence      from the probability and the warnings
+    features        all of that as numbers
+    confidence      a fitted model of whether it is a structure, and whether it is right
+    rejection       declines what is not one structure
 
 `early_exit` lets the glance answer first, and `small_molecules` gives a stretched drawing a second
 try. The Keras models are in `networks/`, and their training is in `train/`.

@@ -1,22 +1,51 @@
-"""From the networks' probability for a molecule to about how often it is right."""
+"""A learned confidence: two logistic regressions over a reading's features."""
 
-from collections.abc import Sequence
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Self
 
-import numpy as np
-
+from molxlate.io.versions import StoredFormat
+from molxlate.reader.features import Features
+from molxlate.reader.folder import CONFIDENCE_FILE, SHIPPED
 from molxlate.reader.vote import Vote
 from molxlate.results.reading import Candidate
 
-_WARNING_FACTOR = 0.8  # the share of its confidence that a reading keeps, for each warning
-# Probabilities, and the accuracy at each on real drawings. The networks are overconfident there,
-# as they have seen only synthetic ones.
-_FULL = (0, 0.4, 0.6, 0.8, 0.97, 0.993, 0.998, 1), (0, 0.3, 0.6, 0.78, 0.86, 0.9, 0.98, 0.995)
-_GLANCE = (0.9, 0.993, 1), (0.93, 0.975, 0.995)
+FORMAT = StoredFormat("molxlate confidence format", 1)
+BIAS = "bias"
 
 
-def calibrated(probability: float, warnings: int, *, is_glance: bool) -> float:
-    accuracy = np.interp(probability, *(_GLANCE if is_glance else _FULL))
-    return float(accuracy) * _WARNING_FACTOR**warnings
+@dataclass(frozen=True)
+class ConfidenceModel:
+    """Each regression is a weight for each feature, by name."""
+
+    structure: Mapping[str, float]  # whether the picture shows a structure at all
+    right: Mapping[str, float]  # whether, if it does, the reading is exactly right
+
+    @classmethod
+    def load(cls, folder: Path) -> Self:
+        """A run that has none of its own takes the shipped one."""
+        path = folder / CONFIDENCE_FILE
+        with FORMAT.read(path if path.exists() else SHIPPED / CONFIDENCE_FILE) as stored:
+            return cls(*({k: float(w) for k, w in dict(stored[n]).items()} for n in _HEADS))
+
+    def save(self, folder: Path) -> None:
+        FORMAT.write(folder / CONFIDENCE_FILE, asdict(self))
+
+    def is_structure(self, features: Features) -> float:
+        return _probability(self.structure, features)
+
+    def confidence(self, features: Features) -> float:
+        return self.is_structure(features) * _probability(self.right, features)
+
+
+_HEADS = "structure", "right"
+
+
+def _probability(weights: Mapping[str, float], features: Features) -> float:
+    logit = weights[BIAS] + sum(weights.get(name, 0) * value for name, value in features.items())
+    return (1 + math.tanh(logit / 2)) / 2
 
 
 def candidates(votes: Sequence[Vote], chosen: Vote, confidence: float) -> tuple[Candidate, ...]:

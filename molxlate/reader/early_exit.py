@@ -8,6 +8,7 @@ from molxlate.reader.vote import poses_to_try
 
 # The penalty is mostly for hydrogens that disagree with the bonds: the sign of a vanished stroke.
 THRESHOLDS = Thresholds(max_cost=0.5, min_probability=0.9, max_penalty=0.25)
+MIN_CONFIDENCE = 0.9
 
 _CH_WITH_GEOMETRY = re.compile(r"(?<=[/\\])C(?==)|(?<==)C(?=[/\\])")  # in a SMILES
 

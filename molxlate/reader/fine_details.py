@@ -26,7 +26,7 @@ class SmallLetters(NamedTuple):
     strays: bool = False  # some capital is near no point
 
 
-class Note(NamedTuple):
+class SmallText(NamedTuple):
     ink: NDArray[np.uint8]  # that shows nothing else
     x: float
     y: float
@@ -91,7 +91,7 @@ def mark_on(crop: Crop, atom: Atom, bond_length: float) -> str:
     return ""
 
 
-def note_on(crop: Crop, sketch: Sketch, centre: int, bond_length: float) -> Note | None:
+def small_text_on(crop: Crop, sketch: Sketch, centre: int, bond_length: float) -> SmallText | None:
     """A few small letters that stand beside an atom, and belong to no bond and no other atom."""
     reach, atom = round(1.1 * bond_length), sketch.atoms[centre]
     corner = round(atom.x) - reach, round(atom.y) - reach
@@ -112,7 +112,7 @@ def note_on(crop: Crop, sketch: Sketch, centre: int, bond_length: float) -> Note
     left, top, width, height = cv2.boundingRect(letters)
     if not 0 < 1.1 * height < width:
         return None
-    return Note(ink * letters, left + width / 2, top + height / 2, height - 2)
+    return SmallText(ink * letters, left + width / 2, top + height / 2, height - 2)
 
 
 def _distance(point: complex, begin: complex, end: complex) -> float:

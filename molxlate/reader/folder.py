@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from molxlate.reader.reader import Reader
 
 SHIPPED = Path(__file__).parent / "weights"
+CONFIDENCE_FILE = "confidence.json"
 GLANCE_NAMES = ("skimmer", "quick_linker")  # networks that a reader need not have
 
 

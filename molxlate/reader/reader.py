@@ -2,21 +2,25 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
-from molxlate.chem.molecule import Molecule
+from molxlate.chem.molecule import InvalidMolecule, Molecule, to_molecule
 from molxlate.core.errors import CodedWarning
 from molxlate.images.geometry import turn_points
 from molxlate.images.ink import Pixels
 from molxlate.parallel.lockstep import pause
 from molxlate.reader import early_exit
-from molxlate.reader.confidence import calibrated, candidates
+from molxlate.reader.captions import find_notes, stray_patches
+from molxlate.reader.confidence import ConfidenceModel, candidates
 from molxlate.reader.coverage import Coverage
 from molxlate.reader.crop import NothingToRead
 from molxlate.reader.detector import AtomDetector, FullDetector, GlanceDetector, has_glance
+from molxlate.reader.features import Features, features_of
 from molxlate.reader.folder import SHIPPED
 from molxlate.reader.pose import Pose, estimate_pose
 from molxlate.reader.rejection import reject
@@ -27,6 +31,15 @@ from molxlate.reader.vote import Vote, least_expected_distance, poses_to_try, vo
 from molxlate.reader.warnings import find_warnings
 from molxlate.results.options import DEFAULTS, Options
 from molxlate.results.reading import DOUBTFUL, LOW_CONFIDENCE, Kind, Reading
+
+
+class Answer(NamedTuple):
+    """The chosen molecule on its ink, and all that its confidence depends on."""
+
+    coverage: Coverage
+    votes: list[Vote]
+    warnings: list[CodedWarning]
+    features: Features
 
 
 class Reader:
@@ -42,6 +55,7 @@ class Reader:
         glance = GlanceDetector(run) if has_glance(run) and not detector else None
         self._full = Predictors(gauge, detector or full, speller)
         self._glance = glance and Predictors(gauge, glance, speller)
+        self._confidence = ConfidenceModel.load(run)
         if folder:  # a broken run should fail now, not once for each picture
             for network in (gauge, *full.networks, speller, *(glance.networks if glance else ())):
                 network.load()
@@ -51,16 +65,19 @@ class Reader:
 
     def _read(self, ink: Pixels, options: Options) -> Reading:
         try:
-            pose = estimate_pose(ink, self._full.gauge)
-            if reading := self._at_a_glance(ink, pose, options):
-                return reading
-            votes = vote(self.views(ink, pose, options))
-            if options.competition:
-                return _reading(Coverage(*least_expected_distance(votes)), votes, [])
-            coverage, warnings = _checked(votes[0])
-            return _reading(coverage, votes, warnings)
+            answer = self.answer(ink, options)
+            if not options.competition:
+                reject(answer.coverage, self._confidence.is_structure(answer.features))
+            return _reading(answer, self._confidence.confidence(answer.features))
         except NothingToRead as reason:
             return Reading(kind=reason.kind, error=str(reason))
+
+    def answer(self, ink: Pixels, options: Options = DEFAULTS) -> Answer:
+        """The best molecule, however unlikely. Raises `NothingToRead` if there is none."""
+        pose = estimate_pose(ink, self._full.gauge)
+        if answer := self._at_a_glance(ink, pose, options):
+            return answer
+        return _answer(self.views(ink, pose, options), is_checked=not options.competition)
 
     def views(
         self, ink: Pixels, first: Pose | None = None, options: Options = DEFAULTS
@@ -77,47 +94,55 @@ class Reader:
             raise failures[0]
         return views
 
-    def _at_a_glance(self, ink: Pixels, pose: Pose, options: Options) -> Reading | None:
-        """The small networks' reading, if there is no reason whatever to check it."""
+    def _at_a_glance(self, ink: Pixels, pose: Pose, options: Options) -> Answer | None:
+        """The small networks' answer, if there is no reason whatever to check it."""
         if not self._glance:
             return None
         with suppress(NothingToRead):
             view = View(ink, pose, self._glance, options, early_exit.THRESHOLDS)
             if early_exit.is_clear(view):
-                votes = vote([view])
-                coverage, warnings = _checked(votes[0])
-                return None if warnings else _reading(coverage, votes, [], is_glance=True)
+                answer = _answer([view], is_checked=True)
+                answer.features["glance"] = 1.0
+                reject(answer.coverage, self._confidence.is_structure(answer.features))
+                is_sure = self._confidence.confidence(answer.features) > early_exit.MIN_CONFIDENCE
+                return answer if is_sure and not answer.warnings else None
         return None
 
 
-def _checked(chosen: Vote) -> tuple[Coverage, list[CodedWarning]]:
+def _answer(views: Sequence[View], *, is_checked: bool) -> Answer:
+    """The views' vote, and what the rest of the ink adds to it."""
+    votes = vote(views)
+    view, guess = least_expected_distance(votes) if views[0].options.competition else votes[0]
     pause()
-    coverage = Coverage(*chosen)
-    warnings = find_warnings(coverage)
-    reject(coverage, has_warnings=bool(warnings))
-    return coverage, warnings
+    coverage, warnings = Coverage(view, guess), []
+    if is_checked:
+        patches = stray_patches(coverage)
+        warnings = find_warnings(coverage, patches)
+        if notes := find_notes(coverage, patches):
+            with suppress(InvalidMolecule):
+                sketch = replace(guess.sketch, notes=notes)
+                guess = replace(guess, molecule=to_molecule(sketch, view.options.groups))
+                coverage.guess, votes = guess, [(view, guess)]
+    warnings = [*guess.molecule.warnings, *warnings]
+    return Answer(coverage, votes, warnings, features_of(coverage, votes, views, warnings))
 
 
-def _reading(
-    chosen: Coverage, votes: Sequence[Vote], found: list[CodedWarning], *, is_glance: bool = False
-) -> Reading:
-    view, guess = chosen.view, chosen.guess
-    molecule, warnings = guess.molecule, [*guess.molecule.warnings, *found]
-    confidence = calibrated(guess.probability, len(warnings), is_glance=is_glance)
-    if molecule.inchi and confidence < DOUBTFUL:
-        warnings.append(LOW_CONFIDENCE)
+def _reading(answer: Answer, confidence: float) -> Reading:
+    view, guess = answer.coverage.view, answer.coverage.guess
+    molecule = guess.molecule
+    is_doubtful = bool(molecule.inchi) and confidence < DOUBTFUL
     upright = Reading(
         inchi=molecule.inchi,
         smiles=molecule.smiles,
         molfile=molecule.molfile,
         confidence=confidence if molecule.inchi else 0.0,
         kind=_kind_of(molecule),
-        box=chosen.box,
+        box=answer.coverage.box,
         atoms=tuple(guess.sketch.atoms),
         bonds=tuple(guess.sketch.bonds),
-        candidates=candidates(votes, (view, guess), confidence),
+        candidates=candidates(answer.votes, (view, guess), confidence),
         error=molecule.error,
-        warnings=tuple(warnings),
+        warnings=(*answer.warnings, *[LOW_CONFIDENCE] * is_doubtful),
     )
     return upright.mapped(partial(_turned_back, view)) if view.pose.turns else upright
 

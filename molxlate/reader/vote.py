@@ -11,7 +11,7 @@ from molxlate.reader.view import Guess, View
 
 SURE = 0.8  # a probability that needs no second view
 _UNLIKELY = 0.2
-HOPELESS = 0.002  # a probability that is not worth giving
+HOPELESS = 0.002  # a probability that more views will not mend
 _MOST_CANDIDATES = 5
 _OTHER_SCALES = (0.85, 1.18, 0.68)
 _TURN_ODDS = (1, 0.5, 0.2, 0.5)  # of a picture needing each number of quarter turns

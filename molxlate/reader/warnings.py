@@ -5,71 +5,50 @@ To add one, write a test of a `Coverage`, and give it a row in `_CHECKS`.
 
 import math
 import re
-from collections.abc import Callable, Iterator
-from dataclasses import replace
+from collections.abc import Callable, Iterator, Sequence
 
-import cv2
 import numpy as np
 
 from molxlate.chem.labels import is_companion, is_known
 from molxlate.chem.mixtures import has_neutral_companion
+from molxlate.chem.notes import is_note
 from molxlate.chem.sketch import BondKind
 from molxlate.core.errors import CodedWarning
+from molxlate.reader.captions import Patch
 from molxlate.reader.coverage import Coverage
-from molxlate.reader.fine_details import mark_on, note_on
-from molxlate.reader.labels import LabelReader
-from molxlate.reader.vocabulary import TAPERED
+from molxlate.reader.fine_details import mark_on
 
-_FEWEST_PIXELS = 16  # at the working scale: half a bond, or a letter
-_MOST_PATCHES = 6  # that are spelt; a page with more is not one structure and its caption
+_MOST_PATCHES = 6  # a page with more is not one structure and its caption
 _PLAIN_ATOM = re.compile(r"[CNOS]?H\d?[CNOS]?|Cl|Br")
-_STEREO_NOTE = re.compile(
-    r"(?i)\(?(rac|rel\b|trans$|cis$|d,?l\b|(and|or)\d|[+⁺]\W*[+⁺⁻=-]\))"  # ± is spelt +=+
-    r"|.*(racem|enant|diast|isomer|epimer|mixture)"
-)
-_STEREO_GROUP = re.compile(r"(.*[dr]|[8B])[\dl]")  # and1, or1 or &1, as spelt when tiny
+_STEREO_NOTE = re.compile(r"(?i)(trans|cis)$|.*(enant|diast|isomer|epimer|mixture)")
 _SALT_NOTE = re.compile(r"(?i).*(hydro?[cb]|hydrate|salt\b|sylate)")
 _STRAY_INK = CodedWarning("stray-ink", "some ink is not explained by the molecule")
 
 
-def find_warnings(coverage: Coverage) -> list[CodedWarning]:
+def find_warnings(coverage: Coverage, patches: Sequence[Patch]) -> list[CodedWarning]:
     failed = (CodedWarning(code, text) for holds, code, text in _CHECKS if holds(coverage))
-    return [*dict.fromkeys(_stray_ink(coverage)), *failed]
+    return [*dict.fromkeys(_stray_ink(coverage, patches)), *failed]
 
 
-def _stray_ink(coverage: Coverage) -> Iterator[CodedWarning]:
+def _stray_ink(coverage: Coverage, patches: Sequence[Patch]) -> Iterator[CodedWarning]:
     """A caption or a compound's number needs no warning. Any other patch of ink does."""
     if coverage.view.letters.strays:
         yield _STRAY_INK
-    if np.count_nonzero(coverage.stray) < _FEWEST_PIXELS:
-        return
-    stray = coverage.stray.view(np.uint8)
-    stray = stray & (cv2.boxFilter(stray, -1, (5, 5), normalize=False) > 3)  # not specks
-    if np.count_nonzero(stray) < _FEWEST_PIXELS:
-        return
-    _, patches, boxes, _ = cv2.connectedComponentsWithStats(cv2.dilate(stray, np.ones((3, 5))))
-    sizes = np.bincount(np.asarray(patches, np.int32)[stray > 0], minlength=1)
-    large = np.flatnonzero(sizes >= _FEWEST_PIXELS).tolist()
-    if len(large) > _MOST_PATCHES and coverage.stray_share > 0.4:
+    if len(patches) > _MOST_PATCHES and coverage.stray_share > 0.4:
         yield CodedWarning("stray-ink", "the picture holds much besides the structure")
         return
-    for patch in large[: 2 * _MOST_PATCHES]:
-        left, top, width, height, _ = boxes[patch].tolist()
-        box = np.s_[top : top + height, left : left + width]
-        row = top + 0.5 + np.average(np.arange(height), weights=stray[box].sum(axis=1))
-        x, y = coverage.view.crop.from_scaled(np.array([left + width / 2, row])).tolist()
-        text = coverage.view.labels.text_at(x, y)
-        adjoining = bool(coverage.explained[box].any())
+    for text, height, is_adjoining in patches:
+        if is_note(text):
+            continue
         if _STEREO_NOTE.match(text):
-            note = text.replace("+=+", "±")
             yield CodedWarning(
-                "stereo-note", f"the note '{note}' may qualify the stereochemistry that is drawn"
+                "stereo-note", f"the note '{text}' may qualify the stereochemistry that is drawn"
             )
-        elif _is_chemistry(coverage, text, adjoining=adjoining):
+        elif _is_chemistry(coverage, text, adjoining=is_adjoining):
             yield CodedWarning(
                 "text-left-out", f"{text} is written beside the structure, and was left out"
             )
-        elif height > 1.7 * coverage.bond_length or (adjoining and not text):
+        elif height > 1.7 or (is_adjoining and not text):
             yield _STRAY_INK
 
 
@@ -82,17 +61,6 @@ def _is_chemistry(coverage: Coverage, text: str, *, adjoining: bool) -> bool:
     return is_companion(text, coverage.view.options.groups) or (
         adjoining and text[0].isupper() and is_known(text, [(0, 1)], coverage.view.options.groups)
     )
-
-
-def _has_a_stereo_group(coverage: Coverage) -> bool:
-    view = coverage.view
-    for centre in {bond.begin for bond in coverage.bonds if bond.kind in TAPERED}:
-        if note := note_on(view.crop, coverage.guess.sketch, centre, view.evidence.bond_length):
-            alone = replace(view.crop, ink=note.ink)
-            labels = LabelReader(coverage.view.predictors.speller, alone, None, note.height)
-            if _STEREO_GROUP.fullmatch(labels.text_at(note.x, note.y)):
-                return True
-    return False
 
 
 def _has_a_dot(coverage: Coverage) -> bool:
@@ -128,11 +96,6 @@ def _is_cut(coverage: Coverage) -> bool:
 
 
 _CHECKS: list[tuple[Callable[[Coverage], bool], str, str]] = [
-    (
-        _has_a_stereo_group,
-        "stereo-group",
-        "a mark such as and1, or1 or &1 makes the drawn stereochemistry relative",
-    ),
     (_is_cut, "cut-off", "the structure may be cut by the edge of the picture"),
     (_has_a_dot, "radical", "a dot beside an atom may mark a radical, which is not read"),
     (

@@ -1,0 +1,65 @@
+"""The ink that a molecule leaves unexplained, read as text: captions, and marks beside atoms."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from molxlate.chem.notes import is_note
+from molxlate.chem.sketch import Note
+from molxlate.reader.coverage import Coverage
+from molxlate.reader.fine_details import small_text_on
+from molxlate.reader.labels import LabelReader
+from molxlate.reader.vocabulary import TAPERED
+
+_FEWEST_PIXELS = 16  # at the working scale: half a bond, or a letter
+_MOST_SPELT = 12
+_STEREO_GROUP = re.compile(r"(?:(.*r)|.*d|[&8B])([\dl])")  # or1, and1 or &1, as spelt when tiny
+
+
+class Patch(NamedTuple):
+    """A word, or any other connected piece of stray ink."""
+
+    text: str  # empty if it holds none, or if there are too many patches to spell
+    height: float  # in bond lengths
+    is_adjoining: bool  # it touches the molecule
+
+
+def stray_patches(coverage: Coverage) -> list[Patch]:
+    if np.count_nonzero(coverage.stray) < _FEWEST_PIXELS:
+        return []
+    stray = coverage.stray.view(np.uint8)
+    stray = stray & (cv2.boxFilter(stray, -1, (5, 5), normalize=False) > 3)  # not specks
+    if np.count_nonzero(stray) < _FEWEST_PIXELS:
+        return []
+    _, owners, boxes, _ = cv2.connectedComponentsWithStats(cv2.dilate(stray, np.ones((3, 5))))
+    sizes = np.bincount(np.asarray(owners, np.int32)[stray > 0], minlength=1)
+    patches = list[Patch]()
+    for left, top, width, height, _ in boxes[np.flatnonzero(sizes >= _FEWEST_PIXELS)].tolist():
+        box, text = np.s_[top : top + height, left : left + width], ""
+        if len(patches) < _MOST_SPELT:
+            row = top + 0.5 + np.average(np.arange(height), weights=stray[box].sum(axis=1))
+            x, y = coverage.view.crop.from_scaled(np.array([left + width / 2, row])).tolist()
+            text = coverage.view.labels.text_at(x, y)
+        is_adjoining = bool(coverage.explained[box].any())
+        patches.append(Patch(text, height / coverage.bond_length, is_adjoining))
+    return patches
+
+
+def find_notes(coverage: Coverage, patches: Sequence[Patch]) -> list[Note]:
+    """The text that changes what the drawing means, such as "(±)" or "hydrochloride"."""
+    texts = dict.fromkeys(patch.text for patch in patches)  # words of one line are spelt together
+    return [*map(Note, filter(is_note, texts)), *_stereo_groups(coverage)]
+
+
+def _stereo_groups(coverage: Coverage) -> Iterator[Note]:
+    view, sketch = coverage.view, coverage.guess.sketch
+    for centre in sorted({bond.begin for bond in coverage.bonds if bond.kind in TAPERED}):
+        if small := small_text_on(view.crop, sketch, centre, view.evidence.bond_length):
+            alone = replace(view.crop, ink=small.ink)
+            labels = LabelReader(view.predictors.speller, alone, None, small.height)
+            if group := _STEREO_GROUP.fullmatch(labels.text_at(small.x, small.y)):
+                yield Note(("or" if group[1] else "and") + group[2].replace("l", "1"), centre)
