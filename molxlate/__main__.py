@@ -9,10 +9,10 @@ from molxlate.core.streams import prepare_streams
 def main() -> None:
     prepare_streams()
     if sys.argv[1:2] in (["predict"], ["submit"]):
-        from molxlate.parallel.supervisor import Worker, keep
+        from molxlate.parallel.supervisor import Worker, release_worker
 
         # It imports the reader on one core while the command starts on another.
-        keep(Worker(preload="molxlate.images.loader molxlate.reader.reader"))
+        release_worker(Worker(preload="molxlate.images.loader molxlate.reader.reader"))
     gc.disable()  # imports make much that stays, and no garbage
     from molxlate.cli.main import app
 

@@ -10,18 +10,19 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from molxlate.api import models
-from molxlate.api.tasks import CONTROL, Job, Task, rescue
+from molxlate.api.tasks import PROBE, ReadTask, TaskReader, skip_failed_step
 from molxlate.core.errors import ImageError
 from molxlate.core.version import __version__
 from molxlate.images.picture import Picture
 from molxlate.io.digests import LARGEST_FILE
-from molxlate.parallel.pool import CHUNKS_AHEAD, Guard, ordered_map
+from molxlate.parallel.pool import CHUNKS_AHEAD, ordered_map
+from molxlate.parallel.supervisor import Recovery
 from molxlate.reader.folder import reader_files, reader_identity
 from molxlate.results.model import BatchModel
 from molxlate.results.options import Options
 from molxlate.results.reading import Reading
 
-Summary = TypeVar("Summary")
+Result = TypeVar("Result")
 
 TIMEOUT = 60.0  # seconds for one picture, by default
 # The pictures in a chunk, and the chunks that a worker may be ahead of the caller:
@@ -46,27 +47,27 @@ class Resources:
             raise ValueError("a cluster's workers read on their CPUs: leave out the accelerator")
 
 
-def summaries(
+def map_readings(
     pictures: Iterable[Picture],
-    summarise: Callable[[list[Reading]], Summary],
+    summarise: Callable[[list[Reading]], Result],
     model: models.ModelChoice,
     options: Options,
     resources: Resources,
-) -> Generator[tuple[int, Summary], None, None]:
-    """For each picture, its stamp and what `summarise` makes of its frames' readings.
+) -> Generator[tuple[int, Result], None, None]:
+    """For each picture, its checksum and what `summarise` makes of its frames' readings.
 
     That is done in the workers where it can be, so that this process has little to unpickle.
     """
     chunks = _CHUNKS_OF_READINGS if summarise is list else _CHUNKS_OF_ROWS
-    summarise = partial(_summary, summarise, options.min_confidence)
+    summarise = partial(_withhold_and_summarise, summarise, options.min_confidence)
     chosen = models.resolved(model)
     with ExitStack() as stack:
         if isinstance(chosen, BatchModel):
-            job = Job(chosen.drafter(options), list, options)
-            begun = _results(job, pictures, resources, _CHUNKS_OF_READINGS)
-            stack.enter_context(closing(begun))
-            for stamp, readings in _finished(chosen, begun, options):
-                yield stamp, summarise(readings)
+            reader = TaskReader(chosen.drafter(options), list, options)
+            drafted = _results(reader, pictures, resources, _CHUNKS_OF_READINGS)
+            stack.enter_context(closing(drafted))
+            for checksum, readings in _finished(chosen, drafted, options):
+                yield checksum, summarise(readings)
             return
         loader = models.pinned_loader(chosen)
         if resources.accelerator:
@@ -74,33 +75,40 @@ def summaries(
 
             loader, workers = stack.enter_context(on_accelerator(chosen, resources.workers))
             resources = replace(resources, workers=workers)
-        yield from _results(Job(loader, summarise, options), pictures, resources, chunks)
+        yield from _results(TaskReader(loader, summarise, options), pictures, resources, chunks)
 
 
-def _summary(
-    summarise: Callable[[list[Reading]], Summary], min_confidence: float, readings: list[Reading]
-) -> Summary:
+def _withhold_and_summarise(
+    summarise: Callable[[list[Reading]], Result], min_confidence: float, readings: list[Reading]
+) -> Result:
     """Only of finished readings: a reranker may yet raise or lower a draft's confidence."""
     return summarise([reading.withhold_below(min_confidence) for reading in readings])
 
 
 def _results(
-    job: Job, pictures: Iterable[Picture], resources: Resources, chunks: tuple[int, int]
+    reader: TaskReader, pictures: Iterable[Picture], resources: Resources, chunks: tuple[int, int]
 ) -> Generator[Any, None, None]:
-    guard = Guard(rescue, CONTROL, resources.timeout)
+    recovery = Recovery(skip_failed_step, PROBE, resources.timeout)
     tasks = (_task(picture, is_remote=bool(resources.cluster)) for picture in pictures)
     if resources.cluster:
         from molxlate.parallel.cluster import map_on_cluster
 
-        return map_on_cluster(job, tasks, resources.cluster, guard, _release, _files_to_send)
+        return map_on_cluster(
+            reader, tasks, resources.cluster, recovery, _installed_version, _files_to_send
+        )
     size, ahead = chunks
     return ordered_map(
-        job, tasks, chunk_size=size, workers=resources.workers, guard=guard, chunks_ahead=ahead
+        reader,
+        tasks,
+        chunk_size=size,
+        workers=resources.workers,
+        recovery=recovery,
+        chunks_ahead=ahead,
     )
 
 
 @cache
-def _release() -> str:
+def _installed_version() -> str:
     return f"molxlate {__version__} with the shipped reader {reader_identity(None)}"
 
 
@@ -111,31 +119,31 @@ def _files_to_send(folder: Path) -> list[Path]:
 
 
 def _finished(
-    model: BatchModel, begun: Iterable[tuple[int, list[Reading]]], options: Options
+    model: BatchModel, drafted: Iterable[tuple[int, list[Reading]]], options: Options
 ) -> Iterator[tuple[int, list[Reading]]]:
-    files, ahead = tee(begun)
+    files, ahead = tee(drafted)
     drafts = (draft for _, frames in ahead for draft in frames)
     readings = model.finished(drafts, options)
-    for stamp, frames in files:
-        yield stamp, list(islice(readings, len(frames)))
+    for checksum, frames in files:
+        yield checksum, list(islice(readings, len(frames)))
 
 
-def _task(picture: Picture, *, is_remote: bool) -> Task:
+def _task(picture: Picture, *, is_remote: bool) -> ReadTask:
     path = path_of(picture)
     try:
         if isinstance(picture, str | os.PathLike):
             is_ours = is_remote or path.startswith(_OWN_STREAMS)
-            return Task(_contents(path) if is_ours else path, path)
+            return ReadTask(_contents(path) if is_ours else path, path)
         if isinstance(picture, bytes):
-            return Task(picture)
+            return ReadTask(picture)
         from molxlate.images.loader import snapshot
 
         # Now, since the caller may close or reuse the picture before a worker gets to it.
-        return Task(snapshot(picture))
+        return ReadTask(snapshot(picture))
     except ImageError as error:
-        return Task(error, path)
+        return ReadTask(error, path)
     except TypeError as error:  # no picture at all, such as the None that `cv2.imread` may give
-        return Task(ImageError(str(error)), path)
+        return ReadTask(ImageError(str(error)), path)
 
 
 def _contents(path: str) -> bytes:

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from molxlate.api import models
-from molxlate.api.jobs import TIMEOUT, Resources, summaries
+from molxlate.api.jobs import TIMEOUT, Resources, map_readings
 from molxlate.api.models import ModelChoice
 from molxlate.api.read import Groups, groups_of
 from molxlate.core.paths import StrPath
@@ -21,7 +21,7 @@ from molxlate.io.locks import claimed
 from molxlate.io.outputs import whole_file
 from molxlate.parallel.progress import with_progress
 from molxlate.results.options import MIN_CONFIDENCE, Options
-from molxlate.results.writers import TSV, Format, Rows, format_of
+from molxlate.results.writers import TSV, FormattedRows, OutputFormat, format_of
 
 
 @dataclass
@@ -72,19 +72,21 @@ def predict(
     if output is None and sys.stdout is None:
         raise ValueError("standard output is closed, so the rows cannot be printed: give an output")
     paths = [paths] if isinstance(paths, str | os.PathLike) else list(paths)
-    form = TSV if output is None else format_of(Path(output))
+    output_format = TSV if output is None else format_of(Path(output))
     files, others = find_files(paths, IMAGES)
     if not files:
         where = ", ".join(map(str, paths)) or "an empty list"
         raise ValueError(f"no images found in {where}{_passed_over(len(others))}")
 
-    def read(wanted: Sequence[int]) -> Generator[tuple[int, Rows], None, None]:
-        results = summaries((files[at] for at in wanted), form.rows, model, options, resources)
-        return with_progress(results, len(files), len(wanted)) if progress else results
+    def read(pending: Sequence[int]) -> Generator[tuple[int, FormattedRows], None, None]:
+        results = map_readings(
+            (files[at] for at in pending), output_format.rows, model, options, resources
+        )
+        return with_progress(results, len(files), len(pending)) if progress else results
 
     if output is None:
         with closing(read(range(len(files)))) as results:
-            summary = _write((rows for _, rows in results), form, _print)
+            summary = _write((rows for _, rows in results), output_format, _print)
         summary.passed_over = len(others)
         return summary
 
@@ -93,23 +95,22 @@ def predict(
         **models.identity(model),
         "table of groups": digest_json(list(options.groups.items())),
     }
-    # Part of the model, as its beams are. Journals that lack a name match any value of it, so under
-    # a name of its own the line would not keep out rows from before there was one.
+    # Part of the model, as its beams are. The wording is stored in journals.
     job["model"] += f" with a minimum confidence of {float(min_confidence)}"
     with claimed(
         output, inputs=[*files, groups] if isinstance(groups, str | os.PathLike) else files
     ):
         with Journal(output, job, files) as journal:
-            journal.take_from_beside()
-            journal.doubt_changed(files.__getitem__, workers)
-            wanted = journal.wanted()
-            with closing(read(wanted)) as results:
-                for position, (stamp, rows) in zip(wanted, results, strict=True):
-                    journal.add(position, stamp, rows)
+            journal.warn_of_other_jobs()
+            journal.invalidate_changed(files.__getitem__, workers)
+            pending = journal.pending()
+            with closing(read(pending)) as results:
+                for position, (checksum, rows) in zip(pending, results, strict=True):
+                    journal.add(position, checksum, rows)
         with whole_file(output, inputs=[]) as file:
-            summary = _write(journal.rows(), form, file.write)
+            summary = _write(journal.rows(), output_format, file.write)
         journal.remove()
-    summary.resumed, summary.passed_over = len(files) - len(wanted), len(others)
+    summary.resumed, summary.passed_over = len(files) - len(pending), len(others)
     return summary
 
 
@@ -122,12 +123,12 @@ def _print(text: str) -> None:
 
 
 def _write(
-    files: Iterable[Rows], form: Format, write: Callable[[str], object]
+    files: Iterable[FormattedRows], output_format: OutputFormat, write: Callable[[str], object]
 ) -> PredictionSummary:
     summary = PredictionSummary()
     for text, rows, failed, doubtful, withheld in files:
         # The header no sooner, so that a model that fails to load prints nothing.
-        write(text if summary.rows else form.header + text)
+        write(text if summary.rows else output_format.header + text)
         summary.rows += rows
         summary.failed += failed
         summary.doubtful += doubtful

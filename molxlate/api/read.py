@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TypeAlias
 
 from molxlate.api import models
-from molxlate.api.jobs import TIMEOUT, Resources, path_of, summaries
+from molxlate.api.jobs import TIMEOUT, Resources, map_readings, path_of
 from molxlate.api.models import ModelChoice
 from molxlate.api.tasks import read_frame
 from molxlate.core.paths import StrPath
@@ -65,7 +65,7 @@ def read_many(
     A bad picture gives a reading whose `error` names the cause, even if it crashes its worker or
     takes over `timeout` seconds. So does a file with several frames, unless `every_frame` asks for
     a reading of each. `competition` assumes one neutral molecule a picture, and takes the best
-    valid candidate however doubtful it is, whatever `min_confidence` says. `cluster` is the address
+    valid candidate however unsure it is, whatever `min_confidence` says. `cluster` is the address
     of a Dask scheduler. `accelerator` runs the reader on a GPU or TPU.
 
     If `pictures` itself raises, that error comes after the readings of the pictures before it.
@@ -79,7 +79,7 @@ def read_many(
         groups_of(groups), competition, 0 if competition else min_confidence, every_frame
     )
     resources = Resources(workers, timeout, cluster, accelerator)
-    results: Generator[tuple[int, list[Reading]], None, None] = summaries(
+    results: Generator[tuple[int, list[Reading]], None, None] = map_readings(
         _until_failure(iter(pictures), failures), list, model, options, resources
     )
     with closing(results):

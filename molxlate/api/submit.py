@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import TypeAlias
 
 from molxlate.api import models
-from molxlate.api.jobs import TIMEOUT, Resources, summaries
+from molxlate.api.jobs import TIMEOUT, Resources, map_readings
 from molxlate.api.models import ModelChoice
 from molxlate.core.competition import SAMPLE, image_path
 from molxlate.core.paths import StrPath
@@ -110,45 +110,43 @@ def submit(
     def image_at(position: int) -> Path:
         return image_path(data, "test", ids[position])
 
-    def read(wanted: Sequence[int]) -> Generator[tuple[int, _Answer], None, None]:
+    def read(pending: Sequence[int]) -> Generator[tuple[int, _Answer], None, None]:
         if not records:
-            resources, images = (
-                Resources(workers, timeout, cluster, accelerator),
-                map(image_at, wanted),
-            )
-            yield from summaries(images, _answer, model, COMPETITION, resources)
+            resources = Resources(workers, timeout, cluster, accelerator)
+            images = map(image_at, pending)
+            yield from map_readings(images, _answer, model, COMPETITION, resources)
             return
         from molxlate.translator.from_records import read_prepared  # it needs Keras
 
-        readings = read_prepared(data, Path(records), ids, wanted, models.resolved(model))
-        for position, reading in zip(wanted, readings, strict=True):
-            stamp = UNCHECKED if has_every_image else stamp_of(image_at(position)) or UNCHECKED
-            yield NO_STAMP if reading.unreadable else stamp, _answer([reading])
+        readings = read_prepared(data, Path(records), ids, pending, models.resolved(model))
+        for position, reading in zip(pending, readings, strict=True):
+            checksum = UNCHECKED if has_every_image else stamp_of(image_at(position)) or UNCHECKED
+            yield NO_STAMP if reading.unreadable else checksum, _answer([reading])
 
     summary = SubmissionSummary(rows=len(ids))
     with claimed(output, inputs=[sample, *data.glob("*labels*.csv")]):
         with Journal(output, job, range(len(ids))) as journal:
-            journal.take_from_beside()
+            journal.warn_of_other_jobs()
             for folder in earlier:
-                journal.take_from(Path(folder))
-            journal.doubt_changed(image_at, workers, keep_missing=True)
-            wanted = journal.wanted()
-            answers = read(wanted)
-            answers = with_progress(answers, len(ids), len(wanted)) if progress else answers
+                journal.resume_from(Path(folder))
+            journal.invalidate_changed(image_at, workers, keep_missing=True)
+            pending = journal.pending()
+            answers = read(pending)
+            answers = with_progress(answers, len(ids), len(pending)) if progress else answers
             with closing(answers):
-                for position, (stamp, (inchi, cause)) in zip(wanted, answers, strict=True):
-                    is_news = journal.add(position, stamp, inchi)
+                for position, (checksum, (inchi, cause)) in zip(pending, answers, strict=True):
+                    is_progress = journal.add(position, checksum, inchi)
                     summary.read += 1
                     summary.unreadable += inchi is None
                     if summary.unreadable > TOLERATED_SHARE * len(ids) and not allow_missing:
-                        raise _too_many_lost(len(ids), image_at(position), cause)
-                    # Only after news, or retrying lost images could use up every call's time.
-                    if is_news and time.monotonic() - started >= 60 * minutes:
+                        raise _too_many_missing(len(ids), image_at(position), cause)
+                    # Only after progress, or retrying bad images could use up every call's time.
+                    if is_progress and time.monotonic() - started >= 60 * minutes:
                         break
-        summary.done, summary.finished = journal.tried, summary.read == len(wanted)
+        summary.done, summary.finished = journal.tried, summary.read == len(pending)
         if summary.finished:
             summary.no_candidate = _write(output, ids, journal.rows())
-            journal.retire()
+            journal.mark_finished()
         else:
             summary.no_candidate = sum(inchi == "" for inchi in journal.rows())
     summary.seconds = time.monotonic() - started
@@ -202,7 +200,7 @@ def _write(output: Path, ids: list[str], inchis: Iterable[str | None]) -> int:
     return no_candidate
 
 
-def _too_many_lost(images: int, example: Path, cause: str) -> ValueError:
+def _too_many_missing(images: int, example: Path, cause: str) -> ValueError:
     return ValueError(
         f"more than {TOLERATED_SHARE:.0%} of the {images:,} images are missing or "
         f"unreadable, such as {example} ({cause}). "

@@ -18,15 +18,17 @@ if TYPE_CHECKING:
     from molxlate.images.frame import Frame
 
 
-class Place(NamedTuple):
+class Step(NamedTuple):
+    """Decoding one frame, or reading it."""
+
     frame: int
     is_decoding: bool
 
 
-class Task(NamedTuple):
+class ReadTask(NamedTuple):
     picture: "Picture | Raster | ImageError"
     path: str = ""
-    losses: tuple[tuple[Place, str], ...] = ()  # where it has ended a worker, and how
+    failures: tuple[tuple[Step, str], ...] = ()  # where it has ended a worker, and how
 
     @property
     def nbytes(self) -> int:
@@ -37,7 +39,7 @@ class Task(NamedTuple):
 # A square, as a PBM file: it is cyclobutane, and takes a model through all its steps.
 _PAPER, _SIDES, _EDGE = b"0" * 64, b"1".join([b"0" * 16, b"0" * 30, b"0" * 16]), b"1" * 32
 _HALF = _PAPER * 16 + _EDGE.center(64, b"0") + _SIDES * 15
-CONTROL = Task(b"P1 64 64 " + _HALF + _HALF[::-1])
+PROBE = ReadTask(b"P1 64 64 " + _HALF + _HALF[::-1])
 
 
 def read_frame(model: Model, frame: "Frame", options: Options) -> Reading:
@@ -46,32 +48,32 @@ def read_frame(model: Model, frame: "Frame", options: Options) -> Reading:
     return model.read(frame.ink, options).scaled(1 / wider, 1 / taller)
 
 
-def rescue(task: Task, cause: str, place: Place | None) -> Task:
-    """The same task, but going round the place where it failed. Itself, if it already did."""
-    place = place or Place(1, is_decoding=True)
-    if place in dict(task.losses):
+def skip_failed_step(task: ReadTask, cause: str, step: Step | None) -> ReadTask:
+    """The same task, but without the step at which it failed. Itself, if it already did."""
+    step = step or Step(1, is_decoding=True)
+    if step in dict(task.failures):
         return task
-    return task._replace(losses=(*task.losses, (place, cause)))
+    return task._replace(failures=(*task.failures, (step, cause)))
 
 
 @dataclass(frozen=True)
-class Job:
-    """Gives each task's stamp, and what `summarise` makes of its frames' readings."""
+class TaskReader:
+    """Gives each task's checksum, and what `summarise` makes of its frames' readings."""
 
     load_model: Callable[[], Model]
     summarise: Callable[[list[Reading]], Any]
     options: Options
 
-    def __call__(self, task: Task) -> tuple[int, Any]:
-        model, losses = self._model, dict(task.losses)
-        # Before the picture is read: if it changes in between, the stamp will not match it.
-        stamp = NO_STAMP
-        if isinstance(task.picture, str | bytes) and not losses:
-            stamp = stamp_of(task.picture)
+    def __call__(self, task: ReadTask) -> tuple[int, Any]:
+        model, failures = self._model, dict(task.failures)
+        # Before the picture is read: if it changes in between, the checksum will not match it.
+        checksum = NO_STAMP
+        if isinstance(task.picture, str | bytes) and not failures:
+            checksum = stamp_of(task.picture)
         readings, frames = [], self._frames(task.picture)
         for frame in itertools.count(1):
-            note(place := Place(frame, is_decoding=True))
-            if cause := losses.get(place):
+            note(step := Step(frame, is_decoding=True))
+            if cause := failures.get(step):
                 error = cause if frame == 1 else f"{cause}. No later frame was read"
                 readings.append(
                     Reading(error=error, kind=Kind.UNREADABLE, path=task.path, frame=frame)
@@ -79,11 +81,11 @@ class Job:
                 break
             if (decoded := next(frames, None)) is None:
                 break
-            note(place := Place(frame, is_decoding=False))
-            reading = self._read(model, ImageError(losses[place]) if place in losses else decoded)
+            note(step := Step(frame, is_decoding=False))
+            reading = self._read(model, ImageError(failures[step]) if step in failures else decoded)
             readings.append(replace(reading, path=task.path, frame=frame))
-        is_sound = not any(reading.unreadable for reading in readings)
-        return stamp if is_sound else NO_STAMP, self.summarise(readings)
+        is_readable = not any(reading.unreadable for reading in readings)
+        return checksum if is_readable else NO_STAMP, self.summarise(readings)
 
     @cached_property
     def _model(self) -> Model:

@@ -1,13 +1,12 @@
 """Reads back any file that `predict` or `submit` wrote, also after a spreadsheet saved it."""
 
-import csv
 import json
 import re
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path, PureWindowsPath
 from typing import Any, NamedTuple
 
-from molxlate.io.tables import find_header, unescape_formula
+from molxlate.io.tables import line_error, open_text, read_records
 from molxlate.results.reading import WITHHELD
 
 _NUMBER = re.compile(r"[\d.,]+(E[+-]\d+)?")
@@ -34,15 +33,12 @@ class Row(NamedTuple):
 
 
 def read_predictions(path: Path) -> Iterator[Row]:
-    readers = {".sdf": _sdf_records, ".jsonl": _jsonl_records}
-    try:
-        for line, fields in readers.get(path.suffix.lower(), _table_records)(path):
-            try:
-                yield _row(fields)
-            except ValueError as error:
-                raise ValueError(f"{path}, line {line}: {error}") from error
-    except UnicodeDecodeError as error:
-        raise ValueError(f'{path} is not UTF-8 text: save it as "CSV UTF-8"') from error
+    reader = {".sdf": _sdf_records, ".jsonl": _jsonl_records}.get(path.suffix.lower())
+    for line, fields in reader(path) if reader else read_records(path, "image_id", "InChI"):
+        try:
+            yield _row(fields)
+        except ValueError as error:
+            raise line_error(path, line, error) from error
 
 
 def _row(fields: Mapping[str, str]) -> Row:
@@ -80,43 +76,19 @@ def _number(fields: Mapping[str, str], name: str) -> float | None:
         raise ValueError(f"the {name} {text!r} is not a number") from None
 
 
-def _table_records(path: Path) -> Iterator[tuple[int, dict[str, str]]]:
-    with path.open(encoding="utf-8-sig", newline="") as file:
-        start, delimiter, names = find_header(file, path, "image_id", "InChI")
-        names = [name.lower() for name in names]
-        reader = csv.reader(file, delimiter=delimiter, skipinitialspace=True, strict=True)
-        try:
-            for cells in reader:
-                if any(cells[len(names) :]):
-                    raise csv.Error("more cells than the header has")
-                fields = dict.fromkeys(names, "") | {
-                    name: unescape_formula(cell.strip())
-                    for name, cell in zip(names, cells, strict=False)
-                }
-                if any(fields.values()) and fields["inchi"].lower() != "inchi":
-                    yield start + reader.line_num, fields
-        except csv.Error as error:
-            raise ValueError(
-                f"{path}, line {start + reader.line_num}: {error}; "
-                "is a quote missing, or the file cut short?"
-            ) from error
-
-
 def _jsonl_records(path: Path) -> Iterator[tuple[int, dict[str, str]]]:
-    with path.open(encoding="utf-8-sig") as file:
+    with open_text(path, newline=None) as file:
         for line, text in enumerate(file, start=1):
             try:
                 if text.strip():
                     yield line, _fields(json.loads(text).items())
             except (json.JSONDecodeError, AttributeError, RecursionError) as error:
-                raise ValueError(
-                    f"{path}, line {line}: not a JSON object; is the file cut short?"
-                ) from error
+                raise line_error(path, line, "not a JSON object; is the file cut short?") from error
 
 
 def _sdf_records(path: Path) -> Iterator[tuple[int, dict[str, str]]]:
     record: list[str] = []
-    with path.open(encoding="utf-8-sig") as file:
+    with open_text(path, newline=None) as file:
         for line, text in enumerate(file, start=1):
             if not text.startswith("$$$$"):
                 record.append(text)

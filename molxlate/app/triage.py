@@ -37,12 +37,12 @@ def label_of(row: Row, labels: Mapping[str, str]) -> str:
 
 
 def triage(rows: Iterable[Row], labels: Mapping[str, str]) -> Triage:
-    groups, ranks, strangers = [], [], []
+    groups, ranks, unlabelled = [], [], []
     answered: dict[str, int] = {}  # a hash of the InChI given for each labelled id
     for row in rows:
         label = label_of(row, labels)
         if labels and not label:
-            strangers.append(row.image_id)
+            unlabelled.append(row.image_id)
         answer = hash(row.inchi)
         if label and answered.setdefault(normalize("NFC", row.image_id), answer) != answer:
             raise ValueError(
@@ -52,11 +52,11 @@ def triage(rows: Iterable[Row], labels: Mapping[str, str]) -> Triage:
         groups.append(_group(row, label, labelled=bool(labels)))
         ranks.append(_rank(row))
     missing = [image_id for image_id in labels if image_id not in answered]
-    refuse_lost_zeros(missing, strangers)
-    if strangers and not answered:
+    refuse_lost_zeros(missing, unlabelled)
+    if unlabelled and not answered:
         raise ValueError(
             "the predictions and the labels share no image_id: "
-            f"they begin with {strangers[0]!r} and {missing[0]!r}"
+            f"they begin with {unlabelled[0]!r} and {missing[0]!r}"
         )
 
     by_confidence = sorted(range(len(groups)), key=ranks.__getitem__)

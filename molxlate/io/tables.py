@@ -2,16 +2,17 @@
 
 import csv
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, suppress
 from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple, TextIO
 
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 _ID_AS_NUMBER = re.compile(r"\d([.,]\d+)?E\+\d+")  # how a spreadsheet saves 123456789012 or 1234e56
-_QUOTED = re.compile(r'"[^"]*"')  # a heading may hold a delimiter
 _FENCE = "```"  # around a table that was pasted from a chat or a README
-_TITLE_LINES = 20  # the most that may stand above the header
+TITLE_LINES = 20  # the most that may stand above the header
+_CUT_SHORT = "is a quote missing, or the file cut short?"
 
 
 class Row(NamedTuple):
@@ -20,6 +21,12 @@ class Row(NamedTuple):
     line: int
     image_id: str
     inchi: str
+
+
+class Header(NamedTuple):
+    line: int  # 0 for a table that has none
+    delimiter: str
+    names: list[str]
 
 
 def escape_formula(cell: str) -> str:
@@ -40,10 +47,8 @@ def read_rows(path: Path) -> Iterator[Row]:
     """The rows of a table of `image_id` and `InChI`."""
     for row in read_table(path, "image_id", "InChI"):
         if "+" in row[1] and is_spoilt_id(row[1]):
-            raise ValueError(
-                f"{path}, line {row[0]}: a spreadsheet made an id into the number {row[1]}; "
-                "keep ids as text"
-            )
+            cause = f"a spreadsheet made an id into the number {row[1]}; keep ids as text"
+            raise line_error(path, row[0], cause)
         yield tuple.__new__(Row, row)  # twice as quick as Row(*row)
 
 
@@ -52,7 +57,7 @@ def read_groups(path: Path) -> dict[str, str]:
     groups: dict[str, str] = {}
     for line, name, smiles in read_table(path, "name", "SMILES"):
         if groups.setdefault(name, smiles) != smiles:
-            raise ValueError(f"{path}, line {line}: {name} is listed twice, with different SMILES")
+            raise line_error(path, line, f"{name} is listed twice, with different SMILES")
     return groups
 
 
@@ -61,33 +66,20 @@ def read_table(path: Path, key: str, value: str, *optional: str) -> Iterator[tup
 
     The cells of an `optional` column that the table lacks are empty.
     """
-    try:
-        with path.open(encoding="utf-8-sig", newline="") as file:
-            yield from _rows(file, path, key, value, optional)
-    except UnicodeDecodeError as error:
-        raise ValueError(f'{path} is not UTF-8 text: save it as "CSV UTF-8"') from error
-
-
-def _rows(
-    file: TextIO, path: Path, key: str, value: str, optional: Sequence[str]
-) -> Iterator[tuple[Any, ...]]:
-    header_line, delimiter, names = find_header(file, path, key, value)
-    key_column, value_column = names.index(key), names.index(value)
-    if twice := [name for name in optional if names.count(_plain(name)) > 1]:
-        raise ValueError(f"{path}, line {header_line}: {twice[0]} heads two columns")
-    others = [names.index(name) if name in names else None for name in map(_plain, optional)]
-    width = max(column for column, name in enumerate(names) if name) + 1
-    reader = csv.reader(file, delimiter=delimiter, skipinitialspace=True, strict=True)
-
-    def fault(cause: str) -> ValueError:
-        return ValueError(f"{path}, line {header_line + reader.line_num}: {cause}")
-
-    heading = value.lower()
-    try:
-        for cells in reader:
+    with open_text(path) as file:
+        header = _find_header(file, path, key, value)
+        names = header.names
+        key_column, value_column = names.index(_plain(key)), names.index(_plain(value))
+        if twice := [name for name in optional if names.count(_plain(name)) > 1]:
+            raise line_error(path, header.line, f"{twice[0]} heads two columns")
+        others = [names.index(name) if name in names else None for name in map(_plain, optional)]
+        width = max(column for column, name in enumerate(names) if name) + 1
+        heading = value.lower()
+        for line, cells in split_rows(path, file, header):
             if len(cells) != width:
                 if any(map(str.strip, cells[width:])):
-                    raise fault(f"more cells than the header has; {value} with commas needs quotes")
+                    cause = f"more cells than the header has; {value} with commas needs quotes"
+                    raise line_error(path, line, cause)
                 if cells and cells[0].startswith(_FENCE):
                     continue
                 cells += [""] * (width - len(cells))
@@ -96,34 +88,104 @@ def _rows(
             if (is_header and _plain(first) == _plain(key)) or not (first or second):
                 continue
             if not first:
-                raise fault(f"{key} is empty")
-            row = header_line + reader.line_num, first, second
+                raise line_error(path, line, f"{key} is empty")
             if others:
-                yield *row, *("" if at is None else cells[at].strip() for at in others)
+                yield line, first, second, *("" if i is None else cells[i].strip() for i in others)
             else:
-                yield row
+                yield line, first, second
+
+
+def read_records(path: Path, key: str, value: str) -> Iterator[tuple[int, dict[str, str]]]:
+    """Like `read_table`, but with every column by its name in lower case, and any may be empty."""
+    with open_text(path) as file:
+        header = _find_header(file, path, key, value)
+        spelling = {_plain(name): name.lower() for name in (key, value)}
+        names = [spelling.get(name, name) for name in header.names]
+        for line, cells in split_rows(path, file, header):
+            if any(cells[len(names) :]):
+                raise line_error(path, line, f"more cells than the header has; {_CUT_SHORT}")
+            texts = (unescape_formula(cell.strip()) for cell in cells)
+            fields = dict.fromkeys(names, "") | dict(zip(names, texts, strict=False))
+            if any(fields.values()) and fields[value.lower()].lower() != value.lower():
+                yield line, fields
+
+
+@contextmanager
+def open_text(path: Path, newline: str | None = "") -> Iterator[TextIO]:
+    try:
+        with path.open(encoding="utf-8-sig", newline=newline) as file:
+            yield file
+    except UnicodeDecodeError as error:
+        raise ValueError(f'{path} is not UTF-8 text: save it as "CSV UTF-8"') from error
+
+
+def possible_headers(lines: Iterable[tuple[int, str]], delimiters: str) -> Iterator[Header]:
+    """Each of the first numbered lines, split by each delimiter in turn."""
+    for number, line in islice(lines, TITLE_LINES + 1):
+        for delimiter in delimiters:
+            if delimiter == " ":
+                names = line.split()
+            else:
+                names = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), [])
+            yield Header(number, delimiter, [name.strip() for name in names])
+
+
+def split_rows(
+    path: Path,
+    lines: Iterable[str],
+    header: Header,
+    advice: str = _CUT_SHORT,
+    skip: Callable[[str], object] | None = None,
+) -> Iterator[tuple[int, list[str]]]:
+    """The line number and cells of each row in the `lines` that follow a header.
+
+    A quoted cell may run over several lines, and its row has the number of the last. With `skip`,
+    which picks out comments between the rows, it has the number of the first.
+    """
+    if header.delimiter == " ":  # any run of blanks, and nothing is quoted
+        numbered = enumerate(lines, start=header.line + 1)
+        yield from ((at, line.split()) for at, line in numbered if not (skip and skip(line)))
+        return
+    start = header.line
+
+    def uncommented(is_comment: Callable[[str], object]) -> Iterator[str]:
+        for line in lines:
+            between_rows = start == header.line + reader.line_num
+            yield "" if between_rows and is_comment(line) else line
+
+    source = uncommented(skip) if skip else lines
+    reader = csv.reader(source, delimiter=header.delimiter, skipinitialspace=True, strict=True)
+    try:
+        for cells in reader:
+            if not skip:
+                yield start + reader.line_num, cells
+                continue
+            if cells:
+                yield start + 1, cells
+            start = header.line + reader.line_num
     except csv.Error as error:
-        raise fault(f"{error}; is a quote missing, or the file cut short?") from error
+        raise line_error(
+            path, start + (1 if skip else reader.line_num), f"{error}; {advice}"
+        ) from error
+
+
+def line_error(path: Path, line: int, cause: object) -> ValueError:
+    return ValueError(f"{path}, line {line}: {cause}")
+
+
+def _find_header(file: TextIO, path: Path, key: str, value: str) -> Header:
+    """Read up to the line that names both columns. Its names are given `_plain`."""
+    with suppress(csv.Error):  # a line too long to be a table's
+        for line, delimiter, cells in possible_headers(enumerate(file, start=1), ",;\t"):
+            names = list(map(_plain, cells))
+            counts = names.count(_plain(key)), names.count(_plain(value))
+            if all(counts):
+                if max(counts) > 1:
+                    raise line_error(path, line, f"{key} or {value} heads two columns")
+                return Header(line, delimiter, names)
+    raise ValueError(f"{path} has no header with the columns {key} and {value}")
 
 
 def _plain(name: str) -> str:
     """The same for image_id, "Image ID" and ImageId."""
     return re.sub(r'[\s"_\ufeff-]', "", name).lower()
-
-
-def find_header(file: TextIO, path: Path, key: str, value: str) -> tuple[int, str, list[str]]:
-    """Read up to the header, and give its line, its delimiter and its names.
-
-    `key` and `value` are spelt as they are given; other names are in lower case.
-    """
-    wanted = {_plain(key): key, _plain(value): value}
-    for number, line in enumerate(islice(file, _TITLE_LINES + 1), start=1):
-        for delimiter in ",;\t":
-            cells = _QUOTED.sub(lambda heading: re.sub("[,;\t]", " ", heading[0]), line)
-            names = [wanted.get(name, name) for name in map(_plain, cells.split(delimiter))]
-            counts = names.count(key), names.count(value)
-            if all(counts):
-                if max(counts) > 1:
-                    raise ValueError(f"{path}, line {number}: {key} or {value} heads two columns")
-                return number, delimiter, names
-    raise ValueError(f"{path} has no header with the columns {key} and {value}")

@@ -1,7 +1,7 @@
 """Tasks on a Dask cluster, which shares no disk with this process.
 
 Dask schedules the chunks, and repeats those of a machine that is lost. Each of its threads hands
-its chunks to a watched process, as a local job does, so no task can crash or hang Dask itself.
+its chunks to a supervised process, as a local job does, so no task can crash or hang Dask itself.
 """
 
 import logging
@@ -22,7 +22,14 @@ import cloudpickle
 from molxlate.core.errors import WorkerError
 from molxlate.core.version import __version__
 from molxlate.parallel.pool import CHUNKS_AHEAD
-from molxlate.parallel.supervisor import Guard, Packed, dismiss_spares, hire, keep, pack
+from molxlate.parallel.supervisor import (
+    PackedFunction,
+    Recovery,
+    acquire_worker,
+    close_idle_workers,
+    pack,
+    release_worker,
+)
 
 try:
     import distributed
@@ -34,23 +41,23 @@ except ModuleNotFoundError as missing:
 _CHUNK_SIZE = 32  # a task costs the scheduler about a millisecond
 _CHUNK_BYTES = 4_000_000
 _BYTES_AHEAD = 256_000_000
-_CHUNKS_A_CENSUS = 16  # workers may join at any time
+_RECOUNT_EVERY = 16  # chunks, as workers may join at any time
 
 
-class Task(Protocol):
+class Payload(Protocol):
     @property
     def nbytes(self) -> int: ...
 
 
 def map_on_cluster(
     function: Callable[[Any], Any],
-    tasks: Iterator[Task],
+    tasks: Iterator[Payload],
     address: str,
-    guard: Guard,
-    release: Callable[[], str],
+    recovery: Recovery,
+    version: Callable[[], str],
     files_of: Callable[[Path], list[Path]],
 ) -> Generator[Any, None, None]:
-    """Like `ordered_map`. Every machine must give the same `release`.
+    """Like `ordered_map`. Every machine must give the same `version`.
 
     A path that `function` holds is a folder, and its `files_of` go along.
     """
@@ -61,7 +68,7 @@ def map_on_cluster(
         raise ValueError(f"no Dask scheduler answers at {address}: {error}") from error
     with client:
         try:
-            yield from _results(client, packed.getvalue(), _chunks(tasks), guard, release)
+            yield from _results(client, packed.getvalue(), _chunks(tasks), recovery, version)
         except WorkerError:
             raise
         except (distributed.KilledWorker, CancelledError) as error:
@@ -77,15 +84,15 @@ def map_on_cluster(
         finally:
             if client.status == "running":
                 with suppress(OSError):
-                    client.run(dismiss_spares, on_error="ignore")
+                    client.run(close_idle_workers, on_error="ignore")
 
 
 def _results(
     client: distributed.Client,
     packed: bytes,
-    chunks: Iterator[tuple[list[Task], int]],
-    guard: Guard,
-    release: Callable[[], str],
+    chunks: Iterator[tuple[list[Payload], int]],
+    recovery: Recovery,
+    version: Callable[[], str],
 ) -> Iterator[Any]:
     def submit(*call: Any) -> Any:
         with warnings.catch_warnings():
@@ -97,12 +104,12 @@ def _results(
     if not client.nthreads():
         logging.getLogger(__name__).warning("the cluster has no workers yet: waiting for one")
     pending: deque[tuple[Any, int]] = deque()
-    expected, held, most = release(), 0, 0
+    expected, held, most = version(), 0, 0
     for number, (chunk, size) in enumerate(chunks):
-        if number % _CHUNKS_A_CENSUS == 0:
+        if number % _RECOUNT_EVERY == 0:
             most = CHUNKS_AHEAD * (sum(client.nthreads().values()) or 1)
-        work = pickle.dumps((chunk, guard))  # or Dask would search it for tasks
-        pending.append((submit(_do, release, expected, job, work), size))
+        work = pickle.dumps((chunk, recovery))  # or Dask would search it for tasks
+        pending.append((submit(_run_chunk, version, expected, job, work), size))
         held += size
         while len(pending) >= most or held > _BYTES_AHEAD:
             future, size = pending.popleft()
@@ -112,7 +119,7 @@ def _results(
         yield from pending.popleft()[0].result()
 
 
-def _chunks(tasks: Iterator[Task]) -> Iterator[tuple[list[Task], int]]:
+def _chunks(tasks: Iterator[Payload]) -> Iterator[tuple[list[Payload], int]]:
     """With the bytes that each holds."""
     chunk, size = [], 0
     for task in tasks:
@@ -125,23 +132,23 @@ def _chunks(tasks: Iterator[Task]) -> Iterator[tuple[list[Task], int]]:
         yield chunk, size
 
 
-def _do(release: Callable[[], str], expected: str, packed: bytes, work: bytes) -> list[Any]:
+def _run_chunk(version: Callable[[], str], expected: str, packed: bytes, work: bytes) -> list[Any]:
     """In one of a Dask worker's threads."""
     host = distributed.get_worker()
-    if release() != expected:
+    if version() != expected:
         raise ValueError(
-            f"the worker {host.address} has {release()}, and this machine {expected}: "
+            f"the worker {host.address} has {version()}, and this machine {expected}: "
             "install the same on both"
         )
-    function, worker = _unpacked(packed, host.local_directory), hire()
+    function, worker = _unpacked(packed, host.local_directory), acquire_worker()
     try:
         return worker.map(function, *pickle.loads(work))
     finally:
-        keep(worker, most=host.state.nthreads)
+        release_worker(worker, most=host.state.nthreads)
 
 
 @lru_cache(maxsize=4)
-def _unpacked(packed: bytes, _scratch: str) -> Packed:
+def _unpacked(packed: bytes, _scratch: str) -> PackedFunction:
     return pack(pickle.loads(packed))
 
 

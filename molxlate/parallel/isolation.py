@@ -10,14 +10,15 @@ from functools import partial
 from typing import Any, TypeVar
 
 from molxlate.parallel.cores import usable_cores
-from molxlate.parallel.pool import Guard, Pool, check_workers
+from molxlate.parallel.pool import Pool, check_workers
+from molxlate.parallel.supervisor import Recovery
 from molxlate.parallel.worker import note
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 _MOST_WORKERS = 8
-_SHARE = 500  # the most items that a worker is given at once, and so may have to do again
+_LARGEST_CHUNK = 500  # the most items that a worker is given at once, and so may have to do again
 
 
 class Isolated:
@@ -37,12 +38,12 @@ class Isolated:
         if self._pool is None:
             self._pool = Pool(self._workers)
             weakref.finalize(self, self._pool.close)
-        size = min(_SHARE, -(-len(items) // self._workers))
+        size = min(_LARGEST_CHUNK, -(-len(items) // self._workers))
         chunks = (items[start : start + size] for start in range(0, len(items), size))
-        guard = Guard(rescue=lambda *_: ..., control=..., timeout=timeout)
-        return list(self._pool.map(partial(_unless_lost, function), chunks, guard))
+        recovery = Recovery(retry=lambda *_: ..., probe=..., timeout=timeout)
+        return list(self._pool.map(partial(_unless_skipped, function), chunks, recovery))
 
 
-def _unless_lost(function: Callable[[Any], Result], item: object) -> Result | None:
+def _unless_skipped(function: Callable[[Any], Result], item: object) -> Result | None:
     note(None)
     return None if item is ... else function(item)

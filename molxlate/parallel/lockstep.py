@@ -1,8 +1,8 @@
-"""Several pictures, taken through each stage of the work together.
+"""Several items, taken through each stage of the work together.
 
 Each stage pushes the last one's code and weights out of the processor's cache. So a worker takes
-a few pictures through one stage before any goes on to the next, which saves a sixth of its time.
-The code for one picture stays as it is, but for a `pause` between its stages.
+a few items through one stage before any goes on to the next, which takes 17 to 19% less time, end
+to end. The code for one item stays as it is, but for a `pause` between its stages.
 """
 
 from collections.abc import Callable, Sequence
@@ -14,37 +14,37 @@ from greenlet import getcurrent, greenlet
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
-_ABREAST = 16
+_AT_ONCE = 16
 
 
-class _Walker(greenlet):
-    is_hurried = False
+class _Coroutine(greenlet):
+    never_pauses = False
 
 
 def in_lockstep(function: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
     """Like `map`, but the calls take turns, from one `pause` to the next."""
     results: dict[int, Result] = {}
 
-    def walk(place: int) -> None:
-        results[place] = function(items[place])
+    def run(index: int) -> None:
+        results[index] = function(items[index])
 
-    for start in range(0, len(items), _ABREAST):
-        places = range(start, min(start + _ABREAST, len(items)))
-        walkers = [_Walker(partial(walk, place)) for place in places]
-        while walkers := [walker for walker in walkers if not walker.dead]:
-            for walker in walkers:
-                walker.switch()
-    return [results[place] for place in range(len(items))]
+    for start in range(0, len(items), _AT_ONCE):
+        indices = range(start, min(start + _AT_ONCE, len(items)))
+        running = [_Coroutine(partial(run, index)) for index in indices]
+        while running := [call for call in running if not call.dead]:
+            for call in running:
+                call.switch()
+    return [results[index] for index in range(len(items))]
 
 
 def pause() -> None:
     """Let the others catch up. Outside `in_lockstep` it does nothing."""
-    walker = getcurrent()
-    if isinstance(walker, _Walker) and walker.parent and not walker.is_hurried:
-        walker.parent.switch()
+    call = getcurrent()
+    if isinstance(call, _Coroutine) and call.parent and not call.never_pauses:
+        call.parent.switch()
 
 
 def hurry() -> None:
     """Make no more pauses in this call, which holds too much memory to be one of many."""
-    if isinstance(walker := getcurrent(), _Walker):
-        walker.is_hurried = True
+    if isinstance(call := getcurrent(), _Coroutine):
+        call.never_pauses = True

@@ -1,29 +1,27 @@
 """Apply a function to a stream on every usable core, in order and in bounded memory."""
 
-import os
-import signal
 import threading
-import time
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from concurrent.futures import Future, wait
 from contextlib import closing
-from functools import partial
 from itertools import chain, islice
 from queue import SimpleQueue
-from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar
+from typing import Any, TypeAlias, TypeVar
 
-from molxlate.parallel.cores import ONE_THREAD_ENVIRONMENT, usable_cores
-from molxlate.parallel.supervisor import Guard, Worker, hire, keep, pack
-
-if TYPE_CHECKING:
-    from loky import ProcessPoolExecutor
-
-__all__ = ["Guard", "Pool", "each_in_workers", "ordered_map", "start_workers"]
+from molxlate.parallel.cores import usable_cores
+from molxlate.parallel.supervisor import (
+    PackedFunction,
+    Recovery,
+    Worker,
+    acquire_worker,
+    pack,
+    release_worker,
+)
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
-_Errand: TypeAlias = Callable[[Worker], list[Any]]
+_Call: TypeAlias = Callable[[Worker], list[Any]]
 
 CHUNKS_AHEAD = 4  # for each worker: enough that one slow chunk does not leave the others idle
 _SECONDS_TO_FINISH = 0.05  # a worker that is this near the end of its chunk is worth keeping
@@ -35,13 +33,13 @@ def ordered_map(
     *,
     chunk_size: int,
     workers: int | None = None,
-    guard: Guard | None = None,
+    recovery: Recovery | None = None,
     chunks_ahead: int = CHUNKS_AHEAD,
 ) -> Generator[Result, None, None]:
     """Like `map`, on at most `workers` processes; by default, one for each usable core.
 
     A worker is started only if it has two chunks to do, so a short stream is done in this process.
-    With a `guard` it never is, and an item that crashes or hangs does not end the stream.
+    With `recovery` it never is, and an item that crashes or hangs does not end the stream.
     """
     check_workers(workers)
     items = iter(items)
@@ -51,10 +49,10 @@ def ordered_map(
         workers = workers or usable_cores()
         head += islice(items, max(workers - 2, 0) * share)
     processes = min(workers or 1, len(head) // share) or 1
-    if head and (guard or processes > 1):
-        chunks = _tapering(chain(head, items), chunk_size, processes)
-        with closing(Pool(processes, with_spare=guard is not None)) as pool:
-            yield from pool.map(function, chunks, guard, chunks_ahead)
+    if head and (recovery or processes > 1):
+        chunks = _shrinking_chunks(chain(head, items), chunk_size, processes)
+        with closing(Pool(processes, reuse=recovery is not None)) as pool:
+            yield from pool.map(function, chunks, recovery, chunks_ahead)
     else:
         yield from map(function, chain(head, items))
 
@@ -73,27 +71,27 @@ def check_workers(workers: int | None) -> None:
 
 
 class Pool:
-    """Workers, each attended by a thread. `with_spare` takes over a warm one, and leaves one."""
+    """Workers, each fed by a thread. `reuse` starts with an idle worker, and leaves one idle."""
 
-    def __init__(self, size: int, *, with_spare: bool = False) -> None:
-        self._workers = [hire() if with_spare else Worker() for _ in range(size)]
-        self._size, self._with_spare = size, with_spare
+    def __init__(self, size: int, *, reuse: bool = False) -> None:
+        self._workers = [acquire_worker() if reuse else Worker() for _ in range(size)]
+        self._size, self._reuse = size, reuse
         self._unfinished: set[Future[list[Any]]] = set()
-        self._queue: SimpleQueue[tuple[Future[list[Any]], _Errand] | None] = SimpleQueue()
+        self._queue: SimpleQueue[tuple[Future[list[Any]], _Call] | None] = SimpleQueue()
         for worker in self._workers:
             # An executor's threads would finish all that is queued before Python could exit.
-            threading.Thread(target=self._attend, args=(worker,), daemon=True).start()
+            threading.Thread(target=self._dispatch, args=(worker,), daemon=True).start()
 
     def map(
         self,
         function: Callable[[Item], Result],
         chunks: Iterable[Sequence[Item]],
-        guard: Guard | None = None,
+        recovery: Recovery | None = None,
         chunks_ahead: int = CHUNKS_AHEAD,
     ) -> Iterator[Result]:
         """The results in order."""
-        errand = partial(Worker.map, function=pack(function), guard=guard)
-        submitted = (self._submit(partial(errand, chunk=chunk)) for chunk in chunks)
+        packed = pack(function)
+        submitted = (self.submit(packed, chunk, recovery) for chunk in chunks)
         pending = deque(islice(submitted, self._size * chunks_ahead))
         while pending:
             results = pending.popleft().result()
@@ -104,30 +102,33 @@ class Pool:
         begun = [future for future in list(self._unfinished) if not future.cancel()]
         for _ in self._workers:
             self._queue.put(None)
-        if self._with_spare and not wait(begun, _SECONDS_TO_FINISH).not_done:
-            keep(self._workers.pop(0))
+        if self._reuse and not wait(begun, _SECONDS_TO_FINISH).not_done:
+            release_worker(self._workers.pop(0))
         for worker in self._workers:
             worker.kill()  # they hold nothing that is worth waiting for
         for worker in self._workers:
             worker.close()
 
-    def _submit(self, errand: _Errand) -> Future[list[Any]]:
+    def submit(
+        self, function: PackedFunction, chunk: Sequence[Any], recovery: Recovery | None = None
+    ) -> Future[list[Any]]:
+        """Queue a chunk for the next free worker."""
         future: Future[list[Any]] = Future()
         self._unfinished.add(future)
         future.add_done_callback(self._unfinished.discard)
-        self._queue.put((future, errand))
+        self._queue.put((future, lambda worker: worker.map(function, chunk, recovery)))
         return future
 
-    def _attend(self, worker: Worker) -> None:
-        for future, errand in iter(self._queue.get, None):
+    def _dispatch(self, worker: Worker) -> None:
+        for future, call in iter(self._queue.get, None):
             if future.set_running_or_notify_cancel():
                 try:
-                    future.set_result(errand(worker))
+                    future.set_result(call(worker))
                 except Exception as error:  # noqa: BLE001 - `map` raises it
                     future.set_exception(error)
 
 
-def _tapering(items: Iterator[Any], size: int, workers: int) -> Iterator[list[Any]]:
+def _shrinking_chunks(items: Iterator[Any], size: int, workers: int) -> Iterator[list[Any]]:
     """Chunks that shrink at the end of the stream, so that the workers finish together."""
     waiting: deque[Any] = deque()
     while True:
@@ -135,29 +136,3 @@ def _tapering(items: Iterator[Any], size: int, workers: int) -> Iterator[list[An
         if not waiting:
             return
         yield [waiting.popleft() for _ in range(len(waiting) // workers or 1)]
-
-
-def start_workers(count: int) -> "ProcessPoolExecutor":
-    """An executor whose processes keep to one core each, and end with this one."""
-    from loky import ProcessPoolExecutor
-
-    return ProcessPoolExecutor(
-        count, initializer=_follow_parent, initargs=(os.getpid(),), env=ONE_THREAD_ENVIRONMENT
-    )
-
-
-def _follow_parent(pid: int) -> None:
-    """Leave Ctrl-C to the parent, and do not outlive a parent that is killed."""
-    import psutil  # on Windows, `os.getppid` goes on naming a parent that is dead
-
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-
-    def watch() -> None:
-        try:
-            parent = psutil.Process(pid)
-            while parent.is_running() and parent.status() != psutil.STATUS_ZOMBIE:
-                time.sleep(1)
-        finally:
-            os._exit(1)
-
-    threading.Thread(target=watch, daemon=True).start()

@@ -1,4 +1,4 @@
-"""Workers' questions, answered in batches by a function that only this process can run.
+"""Workers' requests, answered in batches by a function that only this process can run.
 
 The connection is a socket file or a named pipe, which takes a secret that only the workers know.
 """
@@ -14,8 +14,8 @@ from multiprocessing.connection import Client, Connection, Listener
 from queue import SimpleQueue
 from typing import Any, NamedTuple, TypeAlias
 
-Answerer: TypeAlias = Callable[[Sequence[Any]], Sequence[Any]]
-_Questions: TypeAlias = SimpleQueue[tuple[Any, SimpleQueue[Any]] | None]
+BatchHandler: TypeAlias = Callable[[Sequence[Any]], Sequence[Any]]
+_Requests: TypeAlias = SimpleQueue[tuple[Any, SimpleQueue[Any]] | None]
 
 
 class Relay(NamedTuple):
@@ -24,29 +24,29 @@ class Relay(NamedTuple):
     address: Any
     secret: bytes
 
-    def ask(self, question: Any) -> Any:
+    def ask(self, request: Any) -> Any:
         connection = _connected(self)
-        connection.send(question)
+        connection.send(request)
         return connection.recv()
 
 
 @contextmanager
-def relayed(answer: Answerer) -> Iterator[Relay]:
+def relayed(answer: BatchHandler) -> Iterator[Relay]:
     """Each batch is all that was asked during the last. Once `answer` fails, answers are None."""
-    questions: _Questions = SimpleQueue()
+    requests: _Requests = SimpleQueue()
     secret, closed = secrets.token_bytes(32), threading.Event()
 
-    def welcome() -> None:
+    def accept_all() -> None:
         while not closed.is_set():
             with suppress(OSError, EOFError, AuthenticationError):  # a worker died on its way in
-                _start(_attend, listener.accept(), questions)
+                _start(_serve_worker, listener.accept(), requests)
 
     with Listener(authkey=secret, backlog=1024) as listener:
-        threads = _start(welcome), _start(_answer_all, answer, questions)
+        threads = _start(accept_all), _start(_handle_batches, answer, requests)
         try:
             yield Relay(listener.address, secret)
         finally:
-            questions.put(None)
+            requests.put(None)
             closed.set()
             with suppress(OSError):
                 Client(listener.address).close()  # nothing else wakes `accept`
@@ -54,23 +54,23 @@ def relayed(answer: Answerer) -> Iterator[Relay]:
                 thread.join()
 
 
-def _attend(connection: Connection, questions: _Questions) -> None:
+def _serve_worker(connection: Connection, requests: _Requests) -> None:
     answers = SimpleQueue[Any]()
     with connection, suppress(OSError, EOFError):  # its worker has ended
         while True:
-            questions.put((connection.recv(), answers))
+            requests.put((connection.recv(), answers))
             connection.send(answers.get())
 
 
-def _answer_all(answer: Answerer, questions: _Questions) -> None:
+def _handle_batches(answer: BatchHandler, requests: _Requests) -> None:
     is_broken = False
     while True:
-        waiting = [questions.get(), *(questions.get() for _ in range(questions.qsize()))]
+        waiting = [requests.get(), *(requests.get() for _ in range(requests.qsize()))]
         asked = [entry for entry in waiting if entry]
         answers: Sequence[Any] = [None] * len(asked)
         try:
             if asked and not is_broken:
-                answers = answer([question for question, _ in asked])
+                answers = answer([request for request, _ in asked])
         except Exception as error:  # noqa: BLE001 - the workers can do without
             logging.getLogger(__name__).warning("going on without the accelerator: %r", error)
             is_broken = True

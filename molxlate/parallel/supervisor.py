@@ -1,4 +1,4 @@
-"""One worker process, watched: it is replaced when an item crashes it or takes too long.
+"""One supervised worker process: it is replaced when an item crashes it or takes too long.
 
 The command starts a worker before it imports anything else, so this module imports little.
 """
@@ -18,7 +18,7 @@ from weakref import WeakSet
 
 from molxlate.core.errors import WorkerError
 from molxlate.parallel.cores import ONE_THREAD_ENVIRONMENT
-from molxlate.parallel.worker import ERROR, GREETING, NOTE, listen, send
+from molxlate.parallel.worker import ERROR, HANDSHAKE, PROGRESS, listen, send
 
 # A fresh interpreter neither forks a process that may have threads nor runs the main script
 # again, so callers need no `if __name__ == "__main__"`. Ctrl-C is left to the parent.
@@ -31,25 +31,26 @@ _TICK = 0.1  # seconds
 _SECONDS_TO_START = 600
 _STARTS = 3  # a worker may be killed for another's memory
 
-Packed: TypeAlias = tuple[str, list[str], bytes]  # working folder, import path, pickled function
+# The working folder, the import path and the pickled function.
+PackedFunction: TypeAlias = tuple[str, list[str], bytes]
 
 
-class Guard(NamedTuple):
+class Recovery(NamedTuple):
     """How to go on when an item ends its worker, or takes over `timeout` seconds.
 
-    `rescue` takes the item, the cause and the worker's last `note`, and gives the item to do
-    instead. `control` is a harmless item: if that fails too, the machine is at fault.
+    `retry` takes the item, the cause and the worker's last `note`, and gives the item to do
+    instead. `probe` is a harmless item: if that fails too, the machine is at fault.
     """
 
-    rescue: Callable[[Any, str, Any], Any]
-    control: Any
+    retry: Callable[[Any, str, Any], Any]
+    probe: Any
     timeout: float = math.inf
 
 
-class _LostError(WorkerError):
-    def __init__(self, cause: str, place: object = None) -> None:
+class _WorkerDiedError(WorkerError):
+    def __init__(self, cause: str, progress: object = None) -> None:
         super().__init__(cause)
-        self.place = place
+        self.progress = progress
 
 
 class Worker:
@@ -60,16 +61,18 @@ class Worker:
         self._start(preload)
         _running.add(self)
 
-    def map(self, function: Packed, chunk: Sequence[Any], guard: Guard | None) -> list[Any]:
+    def map(
+        self, function: PackedFunction, chunk: Sequence[Any], recovery: Recovery | None
+    ) -> list[Any]:
         """The results of a function from `pack`."""
         try:
-            return self._ask(function, chunk, guard.timeout if guard else math.inf)
-        except _LostError as loss:
-            if guard is None:
-                raise WorkerError(str(loss)) from None
+            return self._request(function, chunk, recovery.timeout if recovery else math.inf)
+        except _WorkerDiedError as error:
+            if recovery is None:
+                raise WorkerError(str(error)) from None
         # No item is blamed until it has also failed alone, in a process that is known to work.
-        self._replace(function, guard)
-        return [self._alone(function, item, guard) for item in chunk]
+        self._replace(function, recovery)
+        return [self._run_alone(function, item, recovery) for item in chunk]
 
     def kill(self) -> None:
         """End the process for good. Another thread may be waiting for it."""
@@ -85,27 +88,27 @@ class Worker:
         """Never in a forked copy of the parent, which must not share the pipes."""
         return not self._is_closed and self._process.poll() is None
 
-    def _alone(self, function: Packed, item: Any, guard: Guard) -> Any:
+    def _run_alone(self, function: PackedFunction, item: Any, recovery: Recovery) -> Any:
         while True:
             try:
-                return self._ask(function, [item], guard.timeout, is_exact=True)[0]
-            except _LostError as loss:
-                self._replace(function, guard)
-                failed, item = item, guard.rescue(item, str(loss), loss.place)
+                return self._request(function, [item], recovery.timeout, report_all=True)[0]
+            except _WorkerDiedError as error:
+                self._replace(function, recovery)
+                failed, item = item, recovery.retry(item, str(error), error.progress)
                 if item is failed:
-                    raise WorkerError(str(loss)) from None
+                    raise WorkerError(str(error)) from None
 
-    def _replace(self, function: Packed, guard: Guard) -> None:
+    def _replace(self, function: PackedFunction, recovery: Recovery) -> None:
         for _ in range(_STARTS):
             with self._lock:
                 if self._is_closed:
                     raise WorkerError("the workers were stopped")
                 self._start()
             try:
-                self._ask(function, [guard.control], max(guard.timeout, _SECONDS_TO_START))
+                self._request(function, [recovery.probe], max(recovery.timeout, _SECONDS_TO_START))
                 return
-            except _LostError as loss:
-                cause = str(loss)
+            except _WorkerDiedError as error:
+                cause = str(error)
         raise WorkerError(
             f"every worker fails, even on a harmless input: {cause}. Check this machine's free "
             "memory and the installation, or use fewer --workers"
@@ -119,43 +122,51 @@ class Worker:
             stdout=subprocess.PIPE,
             env=os.environ | ONE_THREAD_ENVIRONMENT,
         )
-        self._function: Packed | None = None
-        self._inbox: SimpleQueue[bytes] = SimpleQueue()
+        self._function: PackedFunction | None = None
+        self._replies: SimpleQueue[bytes] = SimpleQueue()
         # A thread, because Windows cannot wait on a pipe with a time limit.
-        threading.Thread(target=_collect, args=(self._process, self._inbox), daemon=True).start()
+        threading.Thread(
+            target=_read_replies, args=(self._process, self._replies), daemon=True
+        ).start()
 
-    def _ask(
-        self, function: Packed, chunk: Sequence[Any], timeout: float, is_exact: bool = False
+    def _request(
+        self,
+        function: PackedFunction,
+        chunk: Sequence[Any],
+        timeout: float,
+        report_all: bool = False,
     ) -> list[Any]:
         import cloudpickle
 
-        news = function if function != self._function else None
-        request = pickle.dumps((news, cloudpickle.dumps(chunk), timeout, is_exact))
+        changed = function if function != self._function else None
+        request = pickle.dumps((changed, cloudpickle.dumps(chunk), timeout, report_all))
         assert self._process.stdin
-        with suppress(OSError):  # it has died, which the inbox will tell
+        with suppress(OSError):  # it has died, which the end of its replies will show
             send(self._process.stdin, request)
-        self._function, place = None, None
+        self._function, progress = None, None
         while True:
-            kind, content = pickle.loads(self._next_message(timeout, place))
+            kind, content = pickle.loads(self._next_message(timeout, progress))
             if kind == ERROR:
                 raise content
-            if kind != NOTE:
+            if kind != PROGRESS:
                 self._function = function
                 return list(content)
-            place = content
+            progress = content
 
-    def _next_message(self, timeout: float, place: object) -> bytes:
+    def _next_message(self, timeout: float, progress: object) -> bytes:
         # Ticks are counted, and no clock is read: a night's sleep or Ctrl-Z is then one tick.
         ticks = 0
         while ticks * _TICK < timeout:
             with suppress(Empty):
-                if message := self._inbox.get(timeout=_TICK):
+                if message := self._replies.get(timeout=_TICK):
                     return message
                 cause = f"a worker process crashed or was killed (status {self._reap()})"
-                raise _LostError(f"{cause}, perhaps for memory", place)
+                raise _WorkerDiedError(f"{cause}, perhaps for memory", progress)
             ticks += 1
         self._reap()
-        raise _LostError(f"timed out after {timeout:g} seconds: raise --timeout to wait", place)
+        raise _WorkerDiedError(
+            f"timed out after {timeout:g} seconds: raise --timeout to wait", progress
+        )
 
     def _reap(self) -> int:
         self._process.kill()
@@ -166,10 +177,10 @@ class Worker:
 
 
 _running: WeakSet[Worker] = WeakSet()
-_spares: list[Worker] = []
+_idle: list[Worker] = []
 
 
-def pack(function: Callable[[Any], Any]) -> Packed:
+def pack(function: Callable[[Any], Any]) -> PackedFunction:
     """With the working folder and the import path as they are now, which hold for the whole job."""
     import cloudpickle
 
@@ -180,35 +191,35 @@ def pack(function: Callable[[Any], Any]) -> Packed:
     return folder, list(sys.path), cloudpickle.dumps(function)
 
 
-def hire() -> Worker:
-    """A spare worker, which has already loaded what its last job needed, or else a new one."""
+def acquire_worker() -> Worker:
+    """An idle worker, which has already loaded what its last job needed, or else a new one."""
     with suppress(IndexError):
-        while not (worker := _spares.pop()).is_alive():
+        while not (worker := _idle.pop()).is_alive():
             worker.close()
         return worker
     return Worker()
 
 
-def keep(worker: Worker, most: int = 1) -> None:
-    """Make an idle worker a spare, unless there are enough."""
-    if len(_spares) < most:
-        _spares.append(worker)
+def release_worker(worker: Worker, most: int = 1) -> None:
+    """Leave a worker idle for the next job, unless `most` are idle already."""
+    if len(_idle) < most:
+        _idle.append(worker)
     else:
         worker.close()
 
 
-def dismiss_spares() -> None:
+def close_idle_workers() -> None:
     with suppress(IndexError):
         while True:
-            _spares.pop().close()
+            _idle.pop().close()
 
 
-def _collect(process: "subprocess.Popen[bytes]", inbox: SimpleQueue[bytes]) -> None:
+def _read_replies(process: "subprocess.Popen[bytes]", replies: SimpleQueue[bytes]) -> None:
     assert process.stdout
     with process.stdout as pipe:
-        if any(line.endswith(GREETING) for line in pipe):
-            listen(pipe, inbox)
-    inbox.put(b"")
+        if any(line.endswith(HANDSHAKE) for line in pipe):
+            listen(pipe, replies)
+    replies.put(b"")
 
 
 @atexit.register

@@ -15,19 +15,19 @@ from typing import IO, Any
 
 from molxlate.core.streams import prepare_streams
 
-GREETING = b"molxlate worker\n"  # what comes before it was printed while Python started
-NOTE, RESULTS, ERROR = range(3)
+HANDSHAKE = b"molxlate worker\n"  # what comes before it was printed while Python started
+PROGRESS, RESULTS, ERROR = range(3)
 
-_NOTE_INTERVAL = 0.1  # seconds: a message for every picture would cost the parent CPU
+_REPORT_INTERVAL = 0.1  # seconds: a message for every picture would cost the parent CPU
 _ORPHAN_SECONDS = 600
 
-_tell: Callable[[object], None] | None = None
+_report: Callable[[object], None] | None = None
 
 
-def note(place: object) -> None:
-    """Say how far an item has come. It restarts the time limit, and explains a later crash."""
-    if _tell:
-        _tell(place)
+def note(progress: object) -> None:
+    """Report how far an item has come. It restarts the time limit, and explains a later crash."""
+    if _report:
+        _report(progress)
 
 
 def send(pipe: IO[bytes], message: bytes) -> None:
@@ -50,11 +50,11 @@ def serve(preload: list[str]) -> None:
     os.dup2(2, 1)  # libraries print
     inbox: SimpleQueue[bytes] = SimpleQueue()
 
-    def follow_parent() -> None:
+    def exit_with_parent() -> None:
         listen(requests, inbox)
         os._exit(0)  # every system closes the pipes of a process that is killed
 
-    threading.Thread(target=follow_parent, daemon=True).start()
+    threading.Thread(target=exit_with_parent, daemon=True).start()
     gc.disable()  # imports make much that stays, and no garbage
     import cloudpickle
 
@@ -68,16 +68,16 @@ def serve(preload: list[str]) -> None:
     gc.enable()
 
     with suppress(BrokenPipeError):
-        replies.write(GREETING)
+        replies.write(HANDSHAKE)
         function: Any = None
         while True:
             try:
-                setting, chunk, timeout, is_exact = pickle.loads(inbox.get())
+                setting, chunk, timeout, report_all = pickle.loads(inbox.get())
                 if setting:
                     folder, sys.path[:], pickled = setting
                     os.chdir(folder)
                     function = pickle.loads(pickled)
-                _begin_notes(replies, timeout, is_exact)
+                _start_reporting(replies, timeout, report_all)
                 reply = cloudpickle.dumps((RESULTS, in_lockstep(function, pickle.loads(chunk))))
             except Exception as error:  # noqa: BLE001 - the parent raises it
                 import traceback
@@ -90,22 +90,22 @@ def serve(preload: list[str]) -> None:
     os._exit(0)
 
 
-def _begin_notes(replies: IO[bytes], timeout: float, is_exact: bool) -> None:
-    global _tell
-    due = time.monotonic() + _NOTE_INTERVAL
+def _start_reporting(replies: IO[bytes], timeout: float, report_all: bool) -> None:
+    global _report
+    due = time.monotonic() + _REPORT_INTERVAL
 
-    def arm() -> None:
+    def reset_timer() -> None:
         # The parent keeps the time. Should it be killed while native code here holds the GIL,
         # only this timer, which needs no GIL, can still end the process.
         if timeout + _ORPHAN_SECONDS < threading.TIMEOUT_MAX:
             faulthandler.dump_traceback_later(timeout + _ORPHAN_SECONDS, exit=True)
 
-    def tell(place: object) -> None:
+    def report(progress: object) -> None:
         nonlocal due
-        if is_exact or time.monotonic() > due:
-            send(replies, pickle.dumps((NOTE, place)))
-            due = time.monotonic() + _NOTE_INTERVAL
-            arm()
+        if report_all or time.monotonic() > due:
+            send(replies, pickle.dumps((PROGRESS, progress)))
+            due = time.monotonic() + _REPORT_INTERVAL
+            reset_timer()
 
-    _tell = tell
-    arm()
+    _report = report
+    reset_timer()

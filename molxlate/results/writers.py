@@ -11,24 +11,24 @@ from typing import NamedTuple, TextIO, TypeAlias
 from molxlate.io.tables import escape_formula
 from molxlate.results.reading import Reading
 
-# One image file's rows as text; and how many there are, have failed, are doubtful, are withheld.
-Rows: TypeAlias = tuple[str, int, int, int, int]
+# One image file's rows as text; and how many there are, have failed, have a warning, are withheld.
+FormattedRows: TypeAlias = tuple[str, int, int, int, int]
 
 _EMPTY_MOLFILE = "\n  molxlate\n\n  0  0  0  0  0  0  0  0  0  0999 V2000\nM  END\n"
 
 
-class Format(NamedTuple):
+class OutputFormat(NamedTuple):
     """A file is its header, and then any number of calls of `write`."""
 
     write: Callable[[Iterable[Reading], TextIO], None]
     header: str = ""
 
-    def rows(self, readings: list[Reading]) -> Rows:
+    def rows(self, readings: list[Reading]) -> FormattedRows:
         self.write(readings, text := StringIO(newline=""))
         failed = sum(bool(reading.error) for reading in readings)
-        doubtful = sum(bool(reading.warning and not reading.error) for reading in readings)
+        warned = sum(bool(reading.warning and not reading.error) for reading in readings)
         withheld = sum(reading.withheld for reading in readings)
-        return text.getvalue(), len(readings), failed, doubtful, withheld
+        return text.getvalue(), len(readings), failed, warned, withheld
 
 
 def write_csv(readings: Iterable[Reading], file: TextIO, delimiter: str = ",") -> None:
@@ -58,7 +58,7 @@ def write_sdf(readings: Iterable[Reading], file: TextIO) -> None:
     """Write a record for each reading, with no atoms where no molecule was read."""
     for reading in readings:
         _title, _, molecule = (reading.molfile or _EMPTY_MOLFILE).partition("\n")
-        file.write(f"{_sdf_line(_spelt(reading.image_id))}\n{molecule.rstrip()}\n")
+        file.write(f"{_sdf_line(_decoded(reading.image_id))}\n{molecule.rstrip()}\n")
         for name, value in _columns(reading).items():
             line = _sdf_line(value)
             file.write(f">  <{name}>\n{line}\n\n" if line else f">  <{name}>\n\n")
@@ -67,18 +67,18 @@ def write_sdf(readings: Iterable[Reading], file: TextIO) -> None:
 
 def _columns(reading: Reading) -> dict[str, str | float]:
     return {
-        "image_id": _spelt(reading.image_id),
+        "image_id": _decoded(reading.image_id),
         "InChI": reading.inchi,
         "SMILES": reading.smiles,
         "confidence": round(float(reading.confidence), 4),
         "error": reading.error,
         "warning": reading.warning,
-        "path": _spelt(reading.path),
+        "path": _decoded(reading.path),
         "frame": reading.frame,
     }
 
 
-def _spelt(name: str) -> str:
+def _decoded(name: str) -> str:
     """A file's name is most likely UTF-8, where the locale could make nothing of its bytes."""
     with suppress(UnicodeError):
         return name.encode(errors="surrogateescape").decode()
@@ -96,16 +96,16 @@ def _sdf_line(value: str | float) -> str:
 
 
 _NAMES = list(_columns(Reading()))
-TSV = Format(write_tsv, "\t".join(_NAMES) + "\n")
+TSV = OutputFormat(write_tsv, "\t".join(_NAMES) + "\n")
 _FORMATS = {
-    ".csv": Format(write_csv, ",".join(_NAMES) + "\n"),
+    ".csv": OutputFormat(write_csv, ",".join(_NAMES) + "\n"),
     ".tsv": TSV,
-    ".sdf": Format(write_sdf),
-    ".jsonl": Format(write_jsonl),
+    ".sdf": OutputFormat(write_sdf),
+    ".jsonl": OutputFormat(write_jsonl),
 }
 
 
-def format_of(path: Path) -> Format:
+def format_of(path: Path) -> OutputFormat:
     """The format that a file's extension asks for."""
     if path.suffix.lower() not in _FORMATS:
         raise ValueError(f"{path}: the output's name must end in one of {', '.join(_FORMATS)}")

@@ -5,13 +5,14 @@ import gzip
 import re
 import zlib
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from itertools import chain, islice
 from pathlib import Path
 from typing import NamedTuple
 
+from molxlate.io.tables import TITLE_LINES, Header, line_error, possible_headers, split_rows
 from molxlate.synth.molecules import UndrawableError, parse
 
-_TITLE_LINES = 20  # the most that may stand above a header
 _HEADING = re.compile(
     r"((canonical|isomeric|connectivity|standard|std|cx)[ _-]?)?(smiles|inchi)", re.IGNORECASE
 )
@@ -26,13 +27,6 @@ class Entry(NamedTuple):
 
     line: int
     text: str
-
-
-class _Header(NamedTuple):
-    line: int
-    delimiter: str
-    names: list[str]
-    column: int
 
 
 def read_molecules(path: Path) -> list[str]:
@@ -57,19 +51,19 @@ def read_entries(path: Path, column: str | None = None) -> Iterator[Entry]:
 
 def _entries(file: Iterable[str], path: Path, column: str | None) -> Iterator[Entry]:
     raw = iter(file)
-    head = list(islice(raw, 10 * _TITLE_LINES))
+    head = list(islice(raw, 10 * TITLE_LINES))
     if any("\0" in line for line in head):
         raise ValueError(f"{path} is not UTF-8 text: save it as that")
     if any(line.rstrip().endswith((" V2000", " V3000")) for line in head):
         raise ValueError(f"{path} holds molfiles: give one SMILES or InChI a line")
-    header = _find_header(_meaningful(head), path, column)
+    header, place = _find_header(head, path, column)
     lines = chain(head, raw)
-    if header and len(header.names) > 1:
-        yield from _cells(islice(lines, header.line, None), header, path)
+    if len(header.names) > 1:
+        yield from _cells(islice(lines, header.line, None), header, place, path)
         return
     for number, line in _meaningful(lines):
         word = _first_word(line)
-        if number > (header.line if header else 0) and not _HEADING.fullmatch(word):
+        if number > header.line and not _HEADING.fullmatch(word):
             yield Entry(number, word)
 
 
@@ -86,27 +80,31 @@ def _first_word(line: str) -> str:
     return word[1] if word else ""
 
 
-def _find_header(
-    lines: Iterable[tuple[int, str]], path: Path, column: str | None
-) -> _Header | None:
-    """The line, above the first molecule, that names a column of molecules."""
+def _find_header(head: list[str], path: Path, column: str | None) -> tuple[Header, int]:
+    """The line, above the first molecule, that names a column of molecules; and which column."""
     heading = re.compile(re.escape(column), re.IGNORECASE) if column else _HEADING
-    for number, line in islice(lines, _TITLE_LINES + 1):
-        for delimiter in "\t,;| ":
-            names = [name.strip() for name in _split(line.rstrip(), delimiter)]
-            if found := [place for place, name in enumerate(names) if heading.fullmatch(name)]:
-                if len(found) > 1:
-                    raise ValueError(
-                        f"{path}, line {number}: {' and '.join(names[i] for i in found)} could "
-                        "each be the molecules; keep one column, or name it with synth's --column"
-                    )
-                if delimiter != " " or not _is_prose(names):
-                    return _Header(number, delimiter, names, found[0])
-        if _is_molecule(_first_word(line)):
-            break
+    for header in possible_headers(_to_first_molecule(head), "\t,;| "):
+        found = [name for name in header.names if heading.fullmatch(name)]
+        if len(found) > 1:
+            raise line_error(
+                path,
+                header.line,
+                f"{' and '.join(found)} could each be the molecules; "
+                "keep one column, or name it with synth's --column",
+            )
+        if found and (header.delimiter != " " or not _is_prose(header.names)):
+            return header, header.names.index(found[0])
     if column:
         raise ValueError(f"{path} has no column headed {column}")
-    return None
+    return Header(0, " ", []), 0
+
+
+def _to_first_molecule(lines: list[str]) -> Iterator[tuple[int, str]]:
+    for number, line in _meaningful(lines):
+        yield number, line.rstrip()
+        with suppress(UndrawableError):
+            parse(_first_word(line))
+            return
 
 
 def _is_prose(words: list[str]) -> bool:
@@ -114,43 +112,13 @@ def _is_prose(words: list[str]) -> bool:
     return not {"a", "and", "as", "for", "from", "in", "of", "the"}.isdisjoint(words)
 
 
-def _is_molecule(text: str) -> bool:
-    try:
-        parse(text)
-    except UndrawableError:
-        return False
-    return True
-
-
-def _split(line: str, delimiter: str) -> list[str]:
-    if delimiter == " ":
-        return line.split()
-    return next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), [])
-
-
-def _cells(lines: Iterator[str], header: _Header, path: Path) -> Iterator[Entry]:
-    delimiter, number = header.delimiter, header.line
-    for line in lines:
-        number, start = number + 1, number + 1
-        if _is_passed_over(line):
-            continue
-        if delimiter == " ":
-            cells = line.split()
-        else:  # a quoted cell may run over several lines
-            reader = csv.reader(
-                chain([line], lines), delimiter=delimiter, skipinitialspace=True, strict=True
-            )
-            try:
-                cells = next(reader)
-            except csv.Error as error:
-                raise ValueError(f"{path}, line {start}: {error}; is a quote missing?") from error
-            number += reader.line_num - 1
-        cell = cells[header.column].strip() if header.column < len(cells) else ""
-        in_place = header.column == 0 and not (cell.startswith("InChI=") and delimiter in ",;")
+def _cells(lines: Iterator[str], header: Header, column: int, path: Path) -> Iterator[Entry]:
+    delimiter = header.delimiter
+    for line, cells in split_rows(path, lines, header, "is a quote missing?", _is_passed_over):
+        cell = cells[column].strip() if column < len(cells) else ""
+        in_place = column == 0 and not (cell.startswith("InChI=") and delimiter in ",;")
         if not in_place and any(map(str.strip, cells[len(header.names) :])):
-            raise ValueError(
-                f"{path}, line {start}: more cells than the header has; "
-                f"a cell that holds {delimiter!r} needs quotes"
-            )
-        if cell != header.names[header.column]:
-            yield Entry(start, cell.partition(" ")[0])
+            cause = f"more cells than the header has; a cell that holds {delimiter!r} needs quotes"
+            raise line_error(path, line, cause)
+        if cell != header.names[column]:
+            yield Entry(line, cell.partition(" ")[0])

@@ -11,7 +11,7 @@ from rdkit.Chem import Draw
 
 import molxlate
 from fake_model import png
-from molxlate.api import accelerator as accelerating
+from molxlate.api import accelerator
 from molxlate.core import hardware
 from molxlate.nn import devices
 from molxlate.parallel.relay import relayed
@@ -35,7 +35,7 @@ def ask(relay, question):
         return connection.recv()
 
 
-def test_questions_that_come_during_a_batch_are_answered_together():
+def test_requests_that_come_during_a_batch_are_answered_together():
     sizes, asked = [], threading.Barrier(7)
 
     def double(questions):
@@ -82,7 +82,7 @@ def test_workers_read_through_the_keras_model(monkeypatch):
     pictures = [*map(drawn, MOLECULES), drawn(LONG, 900), b"no picture"]
     readings = list(molxlate.read_many(pictures, accelerator=True, workers=2))
     assert [r.inchi for r in readings] == [*map(inchi, [*MOLECULES, LONG]), ""]
-    assert sum(sighting is not None for sighting in answered) >= len(MOLECULES)
+    assert sum(found is not None for found in answered) >= len(MOLECULES)
     assert None in answered
     ours, theirs = (
         sorted((a.x, a.y) for a in r.atoms) for r in (readings[0], molxlate.read(pictures[0]))
@@ -114,6 +114,6 @@ def test_asking_for_an_accelerator_that_is_not_there_is_an_error():
 def test_no_job_is_long_enough_to_use_one_unasked(monkeypatch, options):
     monkeypatch.setattr(hardware, "has_tpu", lambda: True)
     monkeypatch.setattr(devices, "accelerator", lambda: "tpu")
-    monkeypatch.setattr(accelerating, "on_accelerator", lambda *_: pytest.fail("it was used"))
+    monkeypatch.setattr(accelerator, "on_accelerator", lambda *_: pytest.fail("it was used"))
     with closing(molxlate.read_many([png(2)] * 10**6, workers=1, **options)) as readings:
         assert next(readings).smiles == "CC"

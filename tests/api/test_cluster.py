@@ -79,7 +79,7 @@ def test_a_file_that_would_never_open_does_not_stall_the_client(address):
 
 
 def test_another_version_is_refused(address, monkeypatch):
-    monkeypatch.setattr("molxlate.parallel.cluster._release", lambda: "molxlate 99")
+    monkeypatch.setattr("molxlate.api.jobs._installed_version", lambda: "molxlate 99")
     with pytest.raises(ValueError, match="this machine molxlate 99: install the same"):
         list(molxlate.read_many([png(1)], cluster=address))
 

@@ -22,8 +22,9 @@ from fake_model import (
     start_command,
     waiting_worker,
 )
-from molxlate.api.tasks import Job, Place, Task, rescue
+from molxlate.api.tasks import ReadTask, Step, TaskReader, skip_failed_step
 from molxlate.core.errors import WorkerError
+from molxlate.results.options import Options
 
 pytestmark = pytest.mark.usefixtures("fake_model")
 
@@ -54,8 +55,8 @@ def test_a_native_crash_costs_only_its_own_frame():
 
 def test_a_crash_in_decoding_ends_the_file_and_says_so():
     picture(1).save("fax.tif", save_all=True, append_images=[picture(2), picture(3)])
-    task = rescue(Task("fax.tif"), "crashed", Place(2, is_decoding=True))
-    _, readings = Job(lambda: FakeModel(None), list, every_frame=True, competition=False)(task)
+    task = skip_failed_step(ReadTask("fax.tif"), "crashed", Step(2, is_decoding=True))
+    _, readings = TaskReader(lambda: FakeModel(None), list, Options(every_frame=True))(task)
     assert [r.smiles or r.error for r in readings] == ["C", "crashed. No later frame was read"]
 
 

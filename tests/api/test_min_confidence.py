@@ -16,22 +16,22 @@ from typer.testing import CliRunner
 import molxlate
 from fake_model import DECLINED, R_GROUP, FakeModel, alkane, png, save
 from molxlate.api import models
-from molxlate.app import server as serving
+from molxlate.app import server
 from molxlate.app.rows import read_predictions
 from molxlate.app.triage import triage
 from molxlate.app.uploads import UploadReader
 from molxlate.cli.main import app
 from molxlate.io.journal import Journal
 from molxlate.parallel.cores import ONE_THREAD_ENVIRONMENT
-from molxlate.results.model import Draft
+from molxlate.results.model import BatchModel, Draft
 from molxlate.results.reading import Candidate, Reading
 
 
 class Unsure(FakeModel):
     """Its confidence is a tenth for each carbon."""
 
-    def read(self, ink, *, competition=False):
-        reading = super().read(ink, competition=competition)
+    def read(self, ink, options):
+        reading = super().read(ink, options)
         if not reading.inchi:
             return reading
         guess = Candidate(reading.inchi, reading.smiles, len(reading.smiles) / 10)
@@ -39,25 +39,25 @@ class Unsure(FakeModel):
 
 
 class Drafter:
-    def read(self, ink, *, competition=False):
-        return Draft(**vars(Unsure(None).read(ink)))
+    def read(self, ink, options):
+        return Draft(**vars(Unsure(None).read(ink, options)))
 
 
-class Contrarian(models.BatchModel):
+class Inverter(BatchModel):
     """A second opinion that is sure just where the first was not."""
 
     batch_size, fingerprint = 2, "contrarian"
 
-    def drafter(self, groups):
+    def drafter(self, options):
         return Drafter
 
-    def finish(self, drafts, *, competition):
+    def finish(self, drafts, options):
         return [Reading(d.inchi, d.smiles, confidence=1 - d.confidence) for d in drafts]
 
 
 @pytest.fixture(autouse=True)
 def drawings(tmp_path, monkeypatch):
-    monkeypatch.setattr(models, "load_model", Unsure)
+    monkeypatch.setattr(models, "open_reader", Unsure)
     monkeypatch.chdir(tmp_path)
     for carbons in (4, 5, 9):
         save(Path(f"in/{carbons}.png"), carbons)
@@ -92,7 +92,7 @@ def test_other_errors_stay_as_they_are():
     ("option", "answered"),
     [("", [5, 9]), ("--min-confidence 0", [4, 5, 9]), ("--min-confidence 0.9", [9])],
 )
-def test_the_command_moves_the_line(option, answered):
+def test_the_command_sets_the_threshold(option, answered):
     result = run(f"predict in -o out.csv --no-accelerator {option}")
     assert inchis("out.csv") == [alkane(n) * (n in answered) for n in (4, 5, 9)]
     withheld = 3 - len(answered)
@@ -109,8 +109,8 @@ def test_the_files_keep_the_guess():
     assert (row["InChI"], row["confidence"], row["candidates"][0]["InChI"]) == ("", 0.4, alkane(4))
 
 
-def test_the_line_is_drawn_after_a_second_opinion():
-    pictures, model = [png(1), png(9)], Contrarian()
+def test_the_threshold_applies_after_reranking():
+    pictures, model = [png(1), png(9)], Inverter()
     assert [molxlate.read(one, model=model).inchi for one in pictures] == [alkane(1), ""]
     assert [one.inchi for one in molxlate.read_many(pictures, model=model)] == [alkane(1), ""]
 
@@ -124,29 +124,29 @@ def test_the_competition_always_gets_an_answer():
     assert inchis("out.csv") == [alkane(1)]
 
 
-@pytest.mark.parametrize("line", [-0.1, 50, float("nan")])
-def test_a_line_that_is_no_confidence_is_refused(line):
+@pytest.mark.parametrize("threshold", [-0.1, 50, float("nan")])
+def test_a_threshold_that_is_no_confidence_is_refused(threshold):
     for call in (
-        lambda: molxlate.read(png(1), min_confidence=line),
-        lambda: list(molxlate.read_many([], min_confidence=line)),
-        lambda: molxlate.predict("in", "out.csv", min_confidence=line),
-        lambda: UploadReader(min_confidence=line),
+        lambda: molxlate.read(png(1), min_confidence=threshold),
+        lambda: list(molxlate.read_many([], min_confidence=threshold)),
+        lambda: molxlate.predict("in", "out.csv", min_confidence=threshold),
+        lambda: UploadReader(min_confidence=threshold),
     ):
         with pytest.raises(ValueError, match="from 0 to 1"):
             call()
-    assert run(f"predict in --min-confidence {line}").exit_code == 2
+    assert run(f"predict in --min-confidence {threshold}").exit_code == 2
 
 
-@pytest.mark.parametrize(("line", "resumed"), [(0.0, 3), (0.5, 0)])
-def test_rows_are_reused_only_under_the_same_line(line, resumed):
+@pytest.mark.parametrize(("threshold", "resumed"), [(0.0, 3), (0.5, 0)])
+def test_rows_are_reused_only_under_the_same_threshold(threshold, resumed):
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(Journal, "remove", lambda _: None)
         molxlate.predict("in", "out.csv", min_confidence=0)
-    assert molxlate.predict("in", "out.csv", min_confidence=line).resumed == resumed
-    assert inchis("out.csv")[0] == alkane(4) * (not line)
+    assert molxlate.predict("in", "out.csv", min_confidence=threshold).resumed == resumed
+    assert inchis("out.csv")[0] == alkane(4) * (not threshold)
 
 
-def test_rows_from_before_there_was_a_line_are_not_reused():
+def test_rows_from_before_there_was_a_threshold_are_not_reused():
     job = {**models.identity(None), "table of groups": "4f53cda18c2baa0c"}  # no groups
     with Journal(Path("out.csv"), job, ["in/4.png"]) as journal:
         journal.add(0, 1, [f'4,"{alkane(4)}",CCCC,0.4,,,in/4.png,1\n', 1, 0, 0])
@@ -163,14 +163,14 @@ def test_the_app_shows_the_guess_and_its_confidence():
         assert shown in card
 
 
-def test_serve_moves_the_line(monkeypatch):
+def test_serve_sets_the_threshold(monkeypatch):
     answers = []
 
-    def server(uploads, *_):
+    def fake_server(uploads, *_):
         answers.extend(reading.inchi for reading in uploads.read(png(4)))
         return SimpleNamespace(wait=lambda: None, close=lambda: None)
 
-    monkeypatch.setattr(serving, "Server", server)
+    monkeypatch.setattr(server, "Server", fake_server)
     assert run("serve --min-confidence 0.3").exit_code == 0
     assert answers == [alkane(4)]
 
@@ -188,7 +188,7 @@ def test_withheld_guesses_get_pictures_before_any_answer_and_leave_failures_thei
 @pytest.mark.parametrize("output", ["out.csv", "out.sdf"])
 def test_the_report_draws_a_withheld_guess(output, monkeypatch):
     with monkeypatch.context() as patch:
-        patch.setattr(models, "load_model", lambda *_: models._load_reader(None, (), 0))
+        patch.setattr(models, "open_reader", lambda *_: models._load_reader(None, (), 0))
         molxlate.predict(
             Path(__file__).parents[2] / "examples/caffeine.png", output, min_confidence=1
         )

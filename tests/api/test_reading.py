@@ -87,16 +87,16 @@ class Doubler(BatchModel):
 
     batch_size, fingerprint = 3, "doubler"
 
-    def drafter(self, groups):
+    def drafter(self, options):
         return Drafter
 
-    def finish(self, drafts, *, competition):
+    def finish(self, drafts, options):
         return [Reading(smiles=2 * d.smiles, path=d.path, frame=d.frame) for d in drafts]
 
 
 class Drafter:
-    def read(self, ink, *, competition=False):
-        return Draft(smiles=FakeModel(None).read(ink).smiles)
+    def read(self, ink, options):
+        return Draft(smiles=FakeModel(None).read(ink, options).smiles)
 
 
 def test_a_batch_model_finishes_files_of_any_number_of_frames(tmp_path):

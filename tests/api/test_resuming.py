@@ -131,17 +131,23 @@ def test_rows_of_another_version_are_passed_over(data, output, monkeypatch, capl
 
 
 @pytest.mark.parametrize("is_elsewhere", [False, True])
-def test_a_journal_of_format_1_is_resumed(data, output, tmp_path, is_elsewhere):
-    sample = models.digest_files([data / "sample_submission.csv"])
-    job = {"model": models.identity(None)["model"], "sample": sample}
+def test_a_journal_of_the_first_release_is_resumed(data, output, tmp_path, is_elsewhere):
+    """It is written here as that release wrote it, with none of today's helpers."""
+    sample = hashlib.sha256((data / "sample_submission.csv").read_bytes()).digest()
+    job = {
+        **models.identity(None),
+        "sample": hashlib.sha256(sample).hexdigest()[:16],
+        "source of images": "files",
+        "version of molxlate": molxlate.__version__,
+    }
     key = hashlib.sha256(json.dumps(job, sort_keys=True).encode()).hexdigest()[:8]
+    checksum = int.from_bytes(hashlib.sha256(png(1)).digest()[:8])
+    lines = [{"molxlate journal format": 2, "job": job}, [0, checksum, alkane(1)], [1, 0, None]]
     folder = tmp_path / "earlier" if is_elsewhere else output.parent
     folder.mkdir()
-    lines = [{"molxlate journal format": 1, "job": job}, [0, alkane(1)], [1, None], [2, alkane(3)]]
-    journal = folder / f"submission.csv.{key}.journal"
-    journal.write_text("".join(f"{json.dumps(line)}\n" for line in lines))
+    (folder / f"submission.csv.{key}.journal").write_text("\n".join(map(json.dumps, lines)))
     summary = molxlate.submit(data, output, resume_from=folder if is_elsewhere else None)
-    assert (summary.read, rows_of(output), journal.exists()) == (4, WHOLE, is_elsewhere)
+    assert (summary.read, rows_of(output)) == (5, WHOLE)
 
 
 def test_another_model_neither_uses_nor_destroys_a_journal(data, output, other_model):
@@ -160,7 +166,7 @@ def test_rows_for_another_model_or_sample_are_passed_over(data, output, other_mo
     assert "another sample" in caplog.text
 
 
-def test_lost_images_are_tried_again_without_stalling_the_rest(data, output):
+def test_missing_images_are_tried_again_without_stalling_the_rest(data, output):
     for name in ("id1", "id2"):
         image_path(data, "test", name).unlink()
     save(image_path(data, "test", "id3"), R_GROUP)

@@ -30,15 +30,15 @@ def drawings(tmp_path, monkeypatch):
 
 def interrupt(output, files=5, **options):
     """As Ctrl-C does, after so many files."""
-    summaries = predict.summaries
+    map_readings = predict.map_readings
 
     def cut_short(*arguments, **keywords):
-        yield from islice(summaries(*arguments, **keywords), files)
+        yield from islice(map_readings(*arguments, **keywords), files)
         raise KeyboardInterrupt
 
     Path("go").touch()
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(predict, "summaries", cut_short)
+        patch.setattr(predict, "map_readings", cut_short)
         with pytest.raises(KeyboardInterrupt):
             molxlate.predict("in", output, **options)
 
@@ -57,7 +57,7 @@ def resume(output, **options):
 
 def start_until_the_last(**options):
     """Rows are kept a chunk at a time, so the waiting file must not be in the first."""
-    chunks = "import molxlate.api.read as reading\nreading._CHUNKS_OF_ROWS = 8, 32"
+    chunks = "from molxlate.api import jobs\njobs._CHUNKS_OF_ROWS = 8, 32"
     script = start_command(Path.cwd(), "predict in -o out/a.csv", before=chunks, **options)
     wait_for(lambda: any(b"5.png" in path.read_bytes() for path in Path("out").glob("*.journal")))
     waiting_worker(Path.cwd())
@@ -152,4 +152,4 @@ def test_a_journal_holds_its_rows_by_key_and_the_last_counts(tmp_path):
         journal.add(0, 5, "right")
     with Journal(tmp_path / "a.csv", {"model": "m"}, ["y", "z", "x"]) as journal:
         assert list(journal.rows()) == ["again", None, "right"]
-        assert list(journal.wanted()) == [0, 1]
+        assert list(journal.pending()) == [0, 1]

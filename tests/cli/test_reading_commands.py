@@ -33,6 +33,12 @@ def test_predict_prints_an_inchi_that_can_be_copied():
     assert result.stdout.splitlines()[1].split("\t")[:3] == ["butane", alkane(4), "CCCC"]
 
 
+def test_help_lists_every_command_and_a_mistyped_one_is_refused():
+    words = run("--help").stdout.split()
+    assert {"predict", "train-reader", "kaggle", "embed", "match", "ask"} <= set(words)
+    assert run("predit").exit_code == 2
+
+
 def test_a_bad_file_gets_a_row_and_status_1():
     result = run("predict absent.png butane.png --progress")
     assert result.exit_code == 1

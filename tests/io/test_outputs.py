@@ -121,7 +121,7 @@ def test_a_journal_is_as_private_as_its_output(output, is_begun):
     with Journal(output, JOB, range(2)) as journal:
         assert mode(journal.path) == 0o600
         journal.add(1, 7, "row")
-    journal.retire()
+    journal.mark_finished()
     assert mode(output.with_name("o.csv.journal")) == 0o600
 
 

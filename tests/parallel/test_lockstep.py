@@ -8,15 +8,15 @@ from molxlate.parallel.lockstep import in_lockstep, pause
 def test_calls_take_turns_and_results_keep_their_order():
     steps = []
 
-    def walk(name):
+    def run(name):
         for stage in range(len(name)):
             steps.append(f"{name[0]}{stage}")
             pause()
         return name.upper()
 
-    assert in_lockstep(walk, ["aaa", "b", "cc"]) == ["AAA", "B", "CC"]
+    assert in_lockstep(run, ["aaa", "b", "cc"]) == ["AAA", "B", "CC"]
     assert steps == ["a0", "b0", "c0", "a1", "c1", "a2"]
-    assert walk("dd") == "DD"
+    assert run("dd") == "DD"
 
 
 @pytest.mark.parametrize(("side", "most"), [(100, 16), (1500, 1)])

@@ -6,7 +6,7 @@ import pytest
 
 from fake_model import start_script
 from molxlate.core.errors import WorkerError
-from molxlate.parallel.pool import _tapering, ordered_map
+from molxlate.parallel.pool import _shrinking_chunks, ordered_map
 
 
 def process_of(_item):
@@ -50,7 +50,7 @@ def test_zero_workers_is_refused():
 
 
 def test_the_last_chunks_shrink_so_that_workers_finish_together():
-    sizes = [len(chunk) for chunk in _tapering(iter(range(40)), 8, workers=2)]
+    sizes = [len(chunk) for chunk in _shrinking_chunks(iter(range(40)), 8, workers=2)]
     assert sizes == [8, 8, 8, 8, 4, 2, 1, 1]
 
 
@@ -65,7 +65,7 @@ def test_an_error_comes_back_as_itself_and_what_workers_print_does_no_harm():
         next(results)
 
 
-def test_without_a_guard_a_crash_ends_the_stream():
+def test_without_recovery_a_crash_ends_the_stream():
     with pytest.raises(WorkerError, match=r"crashed or was killed \(status 7"):
         list(ordered_map(os._exit, [7] * 4, chunk_size=1, workers=2))
 
@@ -73,14 +73,15 @@ def test_without_a_guard_a_crash_ends_the_stream():
 def test_a_worker_stuck_in_native_code_does_not_outlive_a_killed_parent(tmp_path):
     body = (
         "import time\n"
-        "from molxlate.parallel import pool, worker\n"
+        "from molxlate.parallel import pool, supervisor, worker\n"
         "def hang(_):\n"
         "    worker._ORPHAN_SECONDS = -99.5\n"
         "    time.sleep(0.15)\n"
         "    worker.note(None)\n"
         "    print('stuck', flush=True)\n"
         "    sum(range(10**18))\n"
-        "next(pool.ordered_map(hang, [0], chunk_size=1, guard=pool.Guard(None, None, 100)))\n"
+        "recovery = supervisor.Recovery(None, None, 100)\n"
+        "next(pool.ordered_map(hang, [0], chunk_size=1, recovery=recovery))\n"
     )
     with start_script(tmp_path, body) as script:
         assert script.stderr.readline() == "stuck\n"
@@ -91,8 +92,7 @@ def test_a_worker_stuck_in_native_code_does_not_outlive_a_killed_parent(tmp_path
 def test_workers_do_not_outlive_a_killed_parent(tmp_path):
     body = (
         "import itertools, time\n"
-        "from molxlate.parallel.pool import ordered_map, start_workers\n"
-        "(executor := start_workers(1)).submit(int).result()\n"
+        "from molxlate.parallel.pool import ordered_map\n"
         "for _ in ordered_map(abs, itertools.count(), chunk_size=1, workers=2):\n"
         "    print('started', flush=True)\n"
         "    time.sleep(60)\n"

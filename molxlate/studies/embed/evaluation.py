@@ -1,6 +1,5 @@
 """How good an embedding is: against people's ratings of sentences, and against fingerprints."""
 
-import csv
 import io
 import math
 import re
@@ -15,7 +14,7 @@ from rdkit import DataStructs
 from rdkit.Chem.rdFingerprintGenerator import GetMorganGenerator
 
 from molxlate.core.paths import StrPath
-from molxlate.io.tables import read_table
+from molxlate.io.tables import Header, read_table, split_rows
 from molxlate.studies.embed.embedder import Embedder, Vectors
 from molxlate.studies.embed.neighbours import top
 from molxlate.studies.measures import angles_among, spearman
@@ -64,13 +63,13 @@ def judge_sentences(embedder: Embedder, pairs: StrPath | Iterable[RatedPair]) ->
     if len(rated) < 2:
         raise ValueError("a correlation needs at least two rated pairs")
     texts, ratings = [text for pair in rated for text in pair[:2]], [pair[2] for pair in rated]
-    vectors, untrained = embedder.embed(texts), _before(embedder).embed(texts)
+    vectors, untrained = embedder.embed(texts), _untrained(embedder).embed(texts)
     cosines = [np.sum(own[::2] * own[1::2], axis=1) for own in (vectors, untrained)]
     trained, before, tf_idf = (spearman(own, ratings) for own in (*cosines, tf_idf_cosines(texts)))
     return Similarity(len(rated), trained, before, tf_idf, float(angles_among(vectors).mean()))
 
 
-def _before(embedder: Embedder) -> Embedder:
+def _untrained(embedder: Embedder) -> Embedder:
     return Embedder.untrained(embedder.config, embedder.tokenizer)
 
 
@@ -78,8 +77,8 @@ def tf_idf_cosines(texts: Sequence[str]) -> list[float]:
     """Of the first text with the second, and so on. Words are weighted by these texts alone."""
     counts = [Counter(re.findall(r"\w+", text.casefold())) for text in texts]
     found_in = Counter(word for own in counts for word in own)
-    rarity = {word: 1 + math.log((1 + len(texts)) / (1 + n)) for word, n in found_in.items()}
-    weights = [{word: n * rarity[word] for word, n in own.items()} for own in counts]
+    idf = {word: 1 + math.log((1 + len(texts)) / (1 + n)) for word, n in found_in.items()}
+    weights = [{word: n * idf[word] for word, n in own.items()} for own in counts]
     return [
         sum(weight * second.get(word, 0) for word, weight in first.items())
         / (math.hypot(*first.values()) * math.hypot(*second.values()) or 1)
@@ -112,14 +111,10 @@ def read_rated(path: Path) -> list[RatedPair]:
 def _bare_rows(text: str, path: Path) -> Iterator[Sequence[Any]]:
     """The delimiter is what stands before the last rating."""
     last = re.search(r"""([,;\t]) *"?-?\d+([.,]\d+)?"?[,;\s]*$""", text.strip()[-200:])
-    delimiter = last[1] if last else ","
-    reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True, strict=True)
-    try:
-        for row in reader:
-            if cells := [cell.strip() for cell in row if cell.strip()]:
-                yield reader.line_num, *cells
-    except csv.Error as error:
-        raise ValueError(f"{path}, line {reader.line_num}: {error}; is a quote missing?") from error
+    header = Header(0, last[1] if last else ",", [])
+    for line, row in split_rows(path, io.StringIO(text), header, "is a quote missing?"):
+        if cells := [cell.strip() for cell in row if cell.strip()]:
+            yield line, *cells
 
 
 def judge_molecules(
@@ -134,20 +129,23 @@ def judge_molecules(
         raise ValueError(f"the list needs more than {neighbours} different molecules")
     morgan = GetMorganGenerator(radius=2, fpSize=2048)
     # From the list's own spelling, as RDKit cannot read every InChI that it writes.
-    prints = [morgan.GetFingerprint(parse(text)) for text in written.values()]
+    fingerprints = [morgan.GetFingerprint(parse(text)) for text in written.values()]
     queries = range(0, len(clean), math.ceil(len(clean) / 500))
 
-    def around(query: int, likeness: Sequence[float]) -> set[int]:
+    def around(query: int, similarities: Sequence[float]) -> set[int]:
         return set(
-            [other for other in top(likeness, neighbours + 1) if other != query][:neighbours]
+            [other for other in top(similarities, neighbours + 1) if other != query][:neighbours]
         )
 
-    truth = [around(n, DataStructs.BulkTanimotoSimilarity(prints[n], prints)) for n in queries]
+    truth = [
+        around(n, DataStructs.BulkTanimotoSimilarity(fingerprints[n], fingerprints))
+        for n in queries
+    ]
 
     def overlap(vectors: Vectors) -> float:
         found = (around(n, vectors @ vectors[n]) for n in queries)
         shared = [len(own & true) for own, true in zip(found, truth, strict=True)]
         return float(np.mean(shared)) / neighbours
 
-    trained, untrained = (overlap(own.vectors(clean)) for own in (embedder, _before(embedder)))
+    trained, untrained = (overlap(own.vectors(clean)) for own in (embedder, _untrained(embedder)))
     return Overlap(len(clean), neighbours, trained, untrained)
