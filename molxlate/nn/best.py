@@ -16,11 +16,12 @@ def load_best(model: "keras.Model", folder: Path) -> dict[str, Any]:
 
     Returns their header, with "step", "measures" and "weights": "latest", "ema" or "average".
     """
+    from molxlate.nn.names import named_variables
+
     path = Path(folder, BEST)
     if not path.is_file():
         raise FileNotFoundError(
             f"{folder} holds no {BEST}: give a run that has trained as far as its first checkpoint"
         )
-    header, groups = checkpoint.load(path)
-    checkpoint.assign(model.variables, groups.get("model", ()), path)
-    return header
+    checkpoint.restore(path, "model", named_variables(model))
+    return checkpoint.load_header(path)

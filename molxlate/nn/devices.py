@@ -1,9 +1,11 @@
 """The devices of this machine, and the precision that suits them."""
 
+import os
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from functools import cache
 from importlib.util import find_spec
+from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
 from molxlate.nn.backend import keras
@@ -36,10 +38,25 @@ def all_devices(precision: str = "auto") -> Iterator[None]:
         yield
 
 
-def use_fastest_precision() -> None:
-    """Compute in bfloat16 on JAX's accelerators. Call this before building a one-device model."""
-    if on_jax() and accelerator() != "cpu":
+@contextmanager
+def fastest_precision() -> Iterator[None]:
+    """A one-device model built and trained inside this uses bfloat16 where that is faster."""
+    policy = keras.config.dtype_policy()
+    on_cpu = accelerator() == "cpu"
+    if (on_jax() and not on_cpu) or (on_cpu and not on_jax() and _has_cpu_bfloat16()):
         keras.config.set_dtype_policy("mixed_bfloat16")
+    try:
+        yield
+    finally:
+        keras.config.set_dtype_policy(policy)
+
+
+def _has_cpu_bfloat16() -> bool:
+    """TensorFlow uses the processor's own instructions for it only through oneDNN."""
+    info = Path("/proc/cpuinfo")
+    if os.environ.get("TF_ENABLE_ONEDNN_OPTS") != "1" or not info.exists():
+        return False
+    return not {"avx512_bf16", "amx_bf16"}.isdisjoint(info.read_text(encoding="utf-8").split())
 
 
 def on_jax() -> bool:

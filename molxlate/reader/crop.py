@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from molxlate.images.geometry import window
-from molxlate.reader import vocabulary as words
 from molxlate.reader.inputs import at_working_scale, inked_box
+from molxlate.reader.vocabulary import ALIGNMENT, BOND_LENGTH
 from molxlate.results.reading import Kind
 
 Floats = NDArray[np.floating[Any]]
@@ -37,10 +37,13 @@ class Crop:
     margins: Floats  # (4,): blank paper to the right of, below, to the left of and above the ink
 
     @classmethod
-    def of(cls, ink: NDArray[np.uint8], bond_length: float) -> Self:
-        if ink.size * (words.BOND_LENGTH / bond_length) ** 2 > 16 * MOST_PIXELS:
+    def of(
+        cls, ink: NDArray[np.uint8], bond_length: float, working_length: int = BOND_LENGTH
+    ) -> Self:
+        """`working_length` is the bond length in the manifest of the reader that it is for."""
+        if ink.size * (working_length / bond_length) ** 2 > 16 * MOST_PIXELS:
             raise NothingToRead("the marks are too small, in so large a picture, to be a structure")
-        scaled = at_working_scale(ink, bond_length)
+        scaled = at_working_scale(ink, bond_length, working_length)
         left, top, width, height = inked_box(scaled)
         if width * height > MOST_PIXELS:
             raise NothingToRead("the ink spreads too far to be one structure")
@@ -64,4 +67,4 @@ class Crop:
 
 
 def _aligned(side: int) -> int:
-    return -(-(side + 2 * _MARGIN) // words.ALIGNMENT) * words.ALIGNMENT
+    return -(-(side + 2 * _MARGIN) // ALIGNMENT) * ALIGNMENT

@@ -10,11 +10,12 @@ from numpy.typing import NDArray
 
 from molxlate.images.ink import Pixels
 from molxlate.parallel.lockstep import pause
-from molxlate.reader import vocabulary as words
 from molxlate.reader.cells import inked_cells
+from molxlate.reader.classes import current_logits
 from molxlate.reader.crop import Floats, NothingToRead
 from molxlate.reader.folder import GLANCE_NAMES
 from molxlate.reader.runtime import OnnxNetwork
+from molxlate.reader.vocabulary import STRIDE
 
 MOST_POINTS = 600
 FAINTEST_PEAK = -3.0  # a logit, low on purpose: the linker is the better judge of what is an atom
@@ -22,7 +23,7 @@ FAINTEST_PEAK = -3.0  # a logit, low on purpose: the linker is the better judge 
 
 class Detections(NamedTuple):
     points: Floats  # (N, 2), in the image's pixels
-    logits: Sequence[NDArray[Any]]  # the linker's outputs, which may have rows beyond N
+    logits: Sequence[NDArray[Any]]  # the linker's, for the current classes. Rows may go beyond N
 
 
 AtomDetector: TypeAlias = Callable[[Pixels], Detections]
@@ -40,7 +41,7 @@ class FullDetector:
 
 
 class GlanceDetector:
-    """The glance."""
+    """The small networks: the skimmer and the quick linker."""
 
     def __init__(self, folder: Path) -> None:
         self.networks = OnnxNetwork(folder, "skimmer"), OnnxNetwork(folder, "quick_linker")
@@ -60,7 +61,7 @@ def peaks(heat: Floats, offsets: Floats, faintest: float = FAINTEST_PEAK) -> Flo
     brightest = cv2.dilate(heat, np.ones((3, 3), np.uint8))
     cells = np.flatnonzero((heat == brightest) & (heat > faintest))
     rows, columns = cells // heat.shape[1], cells % heat.shape[1]
-    points = (np.stack([columns, rows], axis=1) + 0.5) * words.STRIDE + offsets[rows, columns]
+    points = (np.stack([columns, rows], axis=1) + 0.5) * STRIDE + offsets[rows, columns]
     if not 0 < len(points) <= MOST_POINTS:
         return np.asarray(points)
     # Two cells can tie for one peak, since the heat is rounded to eight bits.
@@ -73,9 +74,9 @@ def _linked(points: Floats, linker: OnnxNetwork, *features: NDArray[Any]) -> Det
         raise NothingToRead("no structure found")
     if count > MOST_POINTS:
         raise NothingToRead("too many marks for one structure")
-    padded = np.zeros((max(count, words.NEIGHBOURS + 1), 2), np.float32)
+    padded = np.zeros((max(count, linker.manifest.neighbours + 1), 2), np.float32)
     padded[:count] = points
     pause()
     logits = linker(*features, padded, np.arange(len(padded)) < count)
     pause()
-    return Detections(points, logits)
+    return Detections(points, current_logits(logits, linker.manifest))

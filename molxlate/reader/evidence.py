@@ -10,7 +10,7 @@ from molxlate.reader.crop import Crop, Floats
 from molxlate.reader.detector import AtomDetector
 
 _OPPOSITE = list(words.OPPOSITE_LINKS)
-_MARGIN_ODDS = 8.0  # as a cost: how seldom a margin is wide by just the right amount by chance
+_MARGIN_ODDS = 8.0  # as a cost: how seldom a margin is wide by just the right amount by accident
 
 
 @dataclass(frozen=True)
@@ -76,7 +76,7 @@ def weigh_margins(lost: Floats, room: Floats, margins: Floats) -> Floats:
 
 
 def _pairs(neighbours: NDArray[np.intp], logits: Floats) -> tuple[NDArray[np.intp], Floats]:
-    """Average the two views of each pair, and leave out the pairs that are surely not bonded."""
+    """Average each pair's two directions, and leave out the pairs that are surely not bonded."""
     count = len(neighbours)
     by_link = np.ascontiguousarray(logits.T)  # NumPy is slow along a short last axis
     starts, places = np.nonzero((by_link[1:].max(axis=0) > by_link[0] - 9).T & (neighbours < count))
@@ -85,11 +85,13 @@ def _pairs(neighbours: NDArray[np.intp], logits: Floats) -> tuple[NDArray[np.int
     possible[starts, ends] = True
     first, second = np.nonzero(np.triu(possible | possible.T, 1))
 
-    def view(start: NDArray[np.intp], end: NDArray[np.intp]) -> tuple[Floats, NDArray[np.bool_]]:
+    def directed(
+        start: NDArray[np.intp], end: NDArray[np.intp]
+    ) -> tuple[Floats, NDArray[np.bool_]]:
         match = neighbours[start] == end[:, None]
         seen = match.any(axis=1, keepdims=True)
         return logits[start, match.argmax(axis=1)] * seen, seen
 
-    (forth, seen_forth), (back, seen_back) = view(first, second), view(second, first)
+    (forth, seen_forth), (back, seen_back) = directed(first, second), directed(second, first)
     mean = (forth + back[:, _OPPOSITE]) / np.add(seen_forth, seen_back, dtype=np.float32)
     return np.stack([first, second], axis=1), costs(mean)

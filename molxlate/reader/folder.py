@@ -4,7 +4,8 @@ from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from molxlate.io.digests import digest_files, last_written
+from molxlate.io.digests import digest_files, digest_json, last_written
+from molxlate.reader.manifest import MANIFEST, VERSION_1, ReaderManifest
 
 if TYPE_CHECKING:
     from molxlate.reader.reader import Reader
@@ -20,14 +21,18 @@ def open_reader(folder: Path | None) -> "Reader":
 
 def reader_files(folder: Path) -> list[Path]:
     """All that reading needs."""
-    return sorted(folder.glob("*.onnx"))
+    networks = sorted(folder.glob("*.onnx"))
+    return [*networks, *folder.glob(MANIFEST)] if networks else []
 
 
 def reader_identity(folder: Path | None) -> dict[str, str]:
     """Stands for a reader's answers: it changes with its weights, and not with where they lie."""
-    files = reader_files(folder or SHIPPED)
+    folder = folder or SHIPPED
+    files, manifest = sorted(folder.glob("*.onnx")), ReaderManifest.load(folder)
+    model = digest_files(file for file in files if file.stem not in GLANCE_NAMES)
     return {
-        "model": digest_files(file for file in files if file.stem not in GLANCE_NAMES),
+        # Version 1's is the same whether or not its manifest is written out.
+        "model": model if manifest == VERSION_1 else digest_json([model, manifest.to_json()]),
         "glance": digest_files(file for file in files if file.stem in GLANCE_NAMES),
     }
 

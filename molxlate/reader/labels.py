@@ -21,12 +21,12 @@ _REACH = 320  # columns of the strip to each side of an anchor: about 25 charact
 _WIDEST_SPACE = 14  # columns without ink that end a label
 _USUAL_HEIGHT = 0.34  # bond lengths
 _CHARACTERS = 2  # the alphabet's first two places are not characters
-_UNKNOWN, _VARIABLE = 3.5, 0.7  # how much dearer than a known group each is taken to be
+_UNKNOWN, _VARIABLE = 3.5, 0.7  # the cost of each, beyond that of a known group
 _PLAIN_ATOM = re.compile(r"·?[⁺⁻]?(?:H\d?)?([A-Z][a-z]?)[⁺⁻]?(?:H\d?)?[⁺⁻]?")
 _WRITTEN = [symbol in (*words.ELEMENTS, TEXT) for symbol in words.SYMBOLS]
-_SETTLED = 0.0015  # the cost of a symbol that needs no second opinion
-_MOST_OPINIONS = 24
-_OPINION = 4.0  # the cost of going against the speller
+_CERTAIN = 0.0015  # the cost of a symbol that needs no checking
+_MOST_CHECKS = 24
+_DISAGREEMENT = 4.0  # the cost of going against the speller
 
 
 @dataclass(frozen=True)
@@ -39,7 +39,7 @@ class Letter:
 
 
 class LabelReader:
-    """Spells the labels of one view of one drawing, looking at each only once."""
+    """Spells the labels of one view of one drawing, running the speller on each only once."""
 
     def __init__(
         self, network: OnnxNetwork, crop: Crop, groups: Mapping[str, str] | None, height: float = 0
@@ -50,30 +50,34 @@ class LabelReader:
         self._lines: dict[tuple[float, float], list[Letter]] = {}
 
     def reconsider(self, evidence: Evidence, lettered: Mapping[int, Floats]) -> Evidence:
-        """Look closer at the symbols that the linker was unsure of: is it CH3, or CF3?
+        """Have the speller check the symbols that the linker was unsure of: is it CH3, or CF3?
 
         The `lettered` points, whose text the linker could not see, move onto it and are spelt.
         """
-        prices = evidence.symbol_costs.copy()
-        uncertain = (prices.min(axis=1) > _SETTLED) & (np.sort(prices[:, _WRITTEN])[:, 1] < 7)
-        for point in np.flatnonzero(uncertain)[:_MOST_OPINIONS].tolist():
+        symbol_costs = evidence.symbol_costs.copy()
+        uncertain = (symbol_costs.min(axis=1) > _CERTAIN) & (
+            np.sort(symbol_costs[:, _WRITTEN])[:, 1] < 7
+        )
+        for point in np.flatnonzero(uncertain)[:_MOST_CHECKS].tolist():
             spellings = _spellings(self.line(*evidence.points[point].tolist()))
             cost, kept = spellings[0] if spellings else (0.0, [])
             text = "".join(character for character, _ in kept)
             plain = _PLAIN_ATOM.fullmatch(text)
             symbol = "C" if not text else plain[1] if plain and plain[1] in words.ELEMENTS else TEXT
-            against = np.array(_WRITTEN) * _OPINION * math.exp(-cost)
+            against = np.array(_WRITTEN) * _DISAGREEMENT * math.exp(-cost)
             against[words.SYMBOLS.index(symbol)] = 0
             # It tells one label from another, and says nothing of whether this is an atom at all.
-            written = np.exp(-prices[point, _WRITTEN]).sum()
-            prices[point] += against
-            prices[point, _WRITTEN] = costs(-prices[point, _WRITTEN]) - math.log(written)
+            written = np.exp(-symbol_costs[point, _WRITTEN]).sum()
+            symbol_costs[point] += against
+            symbol_costs[point, _WRITTEN] = costs(-symbol_costs[point, _WRITTEN]) - math.log(
+                written
+            )
         points = evidence.points.copy()
         for point, middle in lettered.items():
             if self.line(*middle.tolist()):
                 points[point] = middle
-                prices[point] = [0 if symbol == TEXT else 30 for symbol in words.SYMBOLS]
-        return replace(evidence, points=points, symbol_costs=prices)
+                symbol_costs[point] = [0 if symbol == TEXT else 30 for symbol in words.SYMBOLS]
+        return replace(evidence, points=points, symbol_costs=symbol_costs)
 
     def spell(self, sketch: Sketch) -> float:
         """Fill in the sketch's text, and return the cost of the spellings chosen."""
@@ -126,8 +130,10 @@ class LabelReader:
                 best = total, cost, text, anchors
         _, cost, text, anchors = best
         for place, atom in members.items():
-            sure = atom.confidence * math.exp(-cost)
-            sketch.atoms[place] = Atom(TEXT, atom.x, atom.y, 0, text, anchors[place], index, sure)
+            confidence = atom.confidence * math.exp(-cost)
+            sketch.atoms[place] = Atom(
+                TEXT, atom.x, atom.y, 0, text, anchors[place], index, confidence
+            )
         return cost
 
     def text_at(self, x: float, y: float) -> str:
@@ -136,8 +142,10 @@ class LabelReader:
     def line(self, x: float, y: float) -> list[Letter]:
         """The run of letters that passes through a point."""
         if (x, y) not in self._lines:
-            pixel = self._bond_length / words.STRIP_BOND_LENGTH
-            line = strip(self._ink, self._bond_length, x - _REACH * pixel, y, 2 * _REACH)
+            manifest = self._network.manifest
+            pixel = self._bond_length / manifest.strip_bond_length
+            scale = manifest.strip_bond_length / self._bond_length
+            line = strip(self._ink, scale, x - _REACH * pixel, y, 2 * _REACH)
             inked = line[10:-6].max(axis=0) > 40
             start, stop = _run(inked, _REACH, _WIDEST_SPACE)
             start, stop = max(0, start - 12) // 2 * 2, stop + 12
@@ -146,7 +154,7 @@ class LabelReader:
             self._lines[x, y] = [
                 Letter(left + first * step, left + last * step, options)
                 for first, last, options in _letters(
-                    logits[0], (_REACH - start) // words.STRIP_STRIDE
+                    logits[0], (_REACH - start) // words.STRIP_STRIDE, manifest.alphabet
                 )
             ]
         return self._lines[x, y]
@@ -162,8 +170,10 @@ def _run(marked: NDArray[np.bool_], middle: int, gap: int) -> tuple[int, int]:
     return first, last + 1
 
 
-def _letters(logits: Floats, middle: int) -> Iterator[tuple[int, int, list[tuple[float, str]]]]:
-    """Cut the columns around `middle` into letters: first column, last column and options."""
+def _letters(
+    logits: Floats, middle: int, alphabet: str
+) -> Iterator[tuple[int, int, list[tuple[float, str]]]]:
+    """Split the columns around `middle` into letters: first column, last column and options."""
     probabilities = np.exp(-costs(logits))
     written = np.flatnonzero(probabilities[:, 0] < 0.5)
     if not len(written) or abs(written - middle).min() > 5:
@@ -183,7 +193,7 @@ def _letters(logits: Floats, middle: int) -> Iterator[tuple[int, int, list[tuple
                 if other != character and other in neighbours:
                     options[""] += float(surest[other])
                 elif other >= _CHARACTERS:
-                    options[words.ALPHABET[other]] = float(surest[other])
+                    options[alphabet[other]] = float(surest[other])
             likely = [(-math.log(p), text) for text, p in options.items() if p > 0.003]
             yield first, column, sorted(likely)
 
@@ -193,9 +203,9 @@ def _spellings(letters: list[Letter]) -> list[tuple[float, list[tuple[str, Lette
     beam: list[tuple[float, list[tuple[str, Letter]]]] = [(0.0, [])]
     for letter in letters:
         beam = [
-            (cost + price, [*kept, (character, letter)] if character else kept)
+            (cost + extra, [*kept, (character, letter)] if character else kept)
             for cost, kept in beam
-            for price, character in letter.options
+            for extra, character in letter.options
         ]
         beam = sorted(beam, key=lambda entry: entry[0])[:12]
     return [(cost, kept) for cost, kept in beam if kept]

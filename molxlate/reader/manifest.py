@@ -18,7 +18,7 @@ _FORMAT = StoredFormat("molxlate reader manifest", 1)
 
 @dataclass(frozen=True)
 class ReaderManifest:
-    # The classes of each output, in order.
+    # The classes of each output, in order. The first is the same in every reader.
     symbols: tuple[str, ...]
     charges: tuple[int, ...]
     hydrogens: tuple[int, ...]
@@ -78,7 +78,9 @@ def _is_like(value: Any, model: Any, name: str) -> bool:
     if type(value) is not type(model) or not value:
         return False
     if name in vocabulary.CLASSES:
-        return {type(item) for item in value} == {type(model[0])} and len(set(value)) == len(value)
+        fixed = 2 if name == "alphabet" else 1  # padding is class 0
+        has_types = {type(item) for item in value} == {type(model[0])}
+        return has_types and value[:fixed] == model[:fixed] and len(set(value)) == len(value)
     if isinstance(model, tuple):
         return len(value) == len(model) and all(_is_like(item, 1, name) for item in value)
     return bool(value > 0)
@@ -112,5 +114,5 @@ VERSION_1 = ReaderManifest(
     glance_blocks=2,
     glance_neighbours=8,
 )
-# A reader trained from nothing. Another scale or shape goes here, with `replace`.
-CURRENT = VERSION_1.with_current_classes()
+# A reader trained from nothing. Other shapes go here too.
+CURRENT = replace(VERSION_1.with_current_classes(), bond_length=vocabulary.BOND_LENGTH)

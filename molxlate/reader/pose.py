@@ -13,7 +13,6 @@ from molxlate.reader.crop import NothingToRead
 from molxlate.reader.evidence import costs
 from molxlate.reader.inputs import inked_box, shrunk
 from molxlate.reader.runtime import OnnxNetwork
-from molxlate.reader.vocabulary import BOND_LENGTH
 
 _FIRST_PIXELS = 48_000
 _MARGIN = 8
@@ -38,9 +37,9 @@ def estimate_pose(ink: Pixels, gauge: OnnxNetwork) -> Pose:
     ink, scale, thumbnail = _first_thumbnail(ink)
     for attempt in range(3):
         octaves, turns = gauge(thumbnail[..., None])
-        seen = BOND_LENGTH * 2 ** min(max(float(octaves[0]), -2), 3)
-        bond_length, turn_costs = seen / scale, costs(turns)
-        if _CLEAR[0] < seen < _CLEAR[1] and (attempt or turn_costs[0] < _PLAINLY_UPRIGHT):
+        measured = gauge.manifest.bond_length * 2 ** min(max(float(octaves[0]), -2), 3)
+        bond_length, turn_costs = measured / scale, costs(turns)
+        if _CLEAR[0] < measured < _CLEAR[1] and (attempt or turn_costs[0] < _PLAINLY_UPRIGHT):
             break
         better = min(1.0, _BEST / bond_length, math.sqrt(_MOST_PIXELS / ink.size))
         if abs(math.log(better / scale)) < 0.15:

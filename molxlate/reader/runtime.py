@@ -7,6 +7,8 @@ import numpy as np
 import onnxruntime
 from numpy.typing import NDArray
 
+from molxlate.reader.manifest import ReaderManifest
+
 NAMES = ("gauge", "spotter", "linker", "speller")
 FORMAT, FORMAT_KEY = 1, "molxlate reader format"
 _TYPES = {"tensor(float)": np.float32, "tensor(int32)": np.int32, "tensor(uint8)": np.uint8}
@@ -25,6 +27,7 @@ class OnnxNetwork:
                 f"{folder} holds no {self.path.name}: give a run of `molxlate train-reader`, "
                 "after `molxlate export-reader` if it was trained without TensorFlow"
             )
+        self.manifest = ReaderManifest.load(folder)
 
     def load(self) -> None:
         options = onnxruntime.SessionOptions()

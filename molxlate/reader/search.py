@@ -49,8 +49,8 @@ _UNUSUAL = 2.0
 _STRAY_ATOM = 5.0
 _HYDROGEN_WEIGHT, _WORST_HYDROGENS = 0.5, 8.0  # the count of hydrogens is not independent evidence
 _FAULT = 0.4  # a penalty above this is worth searching around
-_DEAREST_OPTION = 10.0  # dropping a bond never costs more, so a repair is always there
-_RUNNER_UP = 4.5  # how much dearer than the best a graph may be and still be of interest
+_MAX_OPTION_COST = 10.0  # dropping a bond never costs more, so a repair is always there
+_RUNNER_UP = 4.5  # how much more than the best a graph may cost and still be of interest
 _MOST_UNCERTAIN = 10
 _BRANCHES = 24  # changes tried on one graph
 _BUDGET = 200  # graphs scored
@@ -73,7 +73,7 @@ class _Score(NamedTuple):
 class Graph:
     sketch: Sketch
     probability: float  # among the graphs that chemistry allows
-    penalty: float  # the penalty for its chemistry
+    penalty: float  # for its chemistry
     repaired: bool  # an atom or bond that was clearly drawn had to be dropped or weakened
 
 
@@ -88,7 +88,7 @@ class Search:
         self._costs: list[list[float]] = [row for table in tables for row in table.tolist()]
         self._fault = cache(self._find_fault)  # one graph differs from the next in two atoms
         for row in self._costs[3 * self._count :]:
-            row[0] = min(row[0], _DEAREST_OPTION)
+            row[0] = min(row[0], _MAX_OPTION_COST)
         chosen_costs = {place: row[self._first[place]] for place, row in enumerate(self._costs)}
         uncertain = [place for place, cost in chosen_costs.items() if cost > 0.01]
         self._uncertain = set(
@@ -131,10 +131,10 @@ class Search:
         """What it adds to the cost to take each other option in each of these places."""
         for place in places:
             if self._counts(place, choices):
-                chosen, prices = choices[place], self._costs[place]
-                for option, price in enumerate(prices):
-                    if option != chosen and price <= _DEAREST_OPTION:
-                        yield price - prices[chosen], place, option
+                chosen, costs = choices[place], self._costs[place]
+                for option, cost in enumerate(costs):
+                    if option != chosen and cost <= _MAX_OPTION_COST:
+                        yield cost - costs[chosen], place, option
 
     def _counts(self, place: int, choices: Choices) -> bool:
         """Only its symbol matters about a point that is not an atom."""
@@ -143,8 +143,8 @@ class Search:
         return all(choices[point] for point in self._pairs[place - 3 * self._count][1])
 
     def _score(self, choices: Choices) -> _Score:
-        count, prices = self._count, self._costs
-        cost = sum(prices[point][choices[point]] for point in range(count))
+        count, costs = self._count, self._costs
+        cost = sum(costs[point][choices[point]] for point in range(count))
         used = [int(lost > 0) for lost in choices[2 * count : 3 * count]]
         aromatic, fragment = set[int](), list(range(count))
 
@@ -156,7 +156,7 @@ class Search:
         for place, (first, second) in self._pairs:
             if choices[first] and choices[second]:
                 link = choices[place]
-                cost += prices[place][link]
+                cost += costs[place][link]
                 if link:
                     used[first] += LINK_ORDERS[link]
                     used[second] += LINK_ORDERS[link]
@@ -168,8 +168,8 @@ class Search:
         for point in range(count):
             if choices[point]:
                 symbol, charge = self._identity(point, choices)
-                cost += prices[count + point][choices[count + point]]
-                cost += prices[2 * count + point][choices[2 * count + point]]
+                cost += costs[count + point][choices[count + point]]
+                cost += costs[2 * count + point][choices[2 * count + point]]
                 fault = self._fault(point, symbol, charge, used[point], point in aromatic)
                 penalty, net_charge = penalty + fault, net_charge + charge
                 if fault > _FAULT:
@@ -216,22 +216,32 @@ class Search:
         return any(self._costs[place][choices[place]] > 2 for place in dropped + weakened)
 
     def _sketch(self, choices: Choices) -> Sketch:
-        sure = [math.exp(-row[choice]) for row, choice in zip(self._costs, choices, strict=True)]
+        probabilities = [
+            math.exp(-row[choice]) for row, choice in zip(self._costs, choices, strict=True)
+        ]
         atoms, bonds, places, count = list[Atom](), [], {}, self._count
         for point, (x, y) in enumerate(self._evidence.points.tolist()):
             if not choices[point]:
                 continue
             places[point] = len(atoms)
             symbol, charge = self._identity(point, choices)
-            atoms.append(Atom(symbol, x, y, charge, confidence=sure[point] * sure[count + point]))
+            atoms.append(
+                Atom(
+                    symbol,
+                    x,
+                    y,
+                    charge,
+                    confidence=probabilities[point] * probabilities[count + point],
+                )
+            )
             if heading := words.LOST_METHYLS[choices[2 * count + point]]:
                 right, down = (step * self._evidence.bond_length for step in heading)
-                confidence = sure[2 * count + point]
+                confidence = probabilities[2 * count + point]
                 bonds.append(Bond(places[point], len(atoms), confidence=confidence))
                 atoms.append(Atom("C", x + right, y + down, confidence=confidence))
         for place, pair in self._pairs:
             if (link := words.LINKS[choices[place]]) and pair[0] in places and pair[1] in places:
                 kind, backwards = link
                 begin, end = reversed(pair) if backwards else pair
-                bonds.append(Bond(places[begin], places[end], kind, sure[place]))
+                bonds.append(Bond(places[begin], places[end], kind, probabilities[place]))
         return Sketch(atoms, bonds)

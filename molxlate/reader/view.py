@@ -75,7 +75,7 @@ class View:
         self._thresholds = thresholds
         pause()
         upright = np.ascontiguousarray(np.rot90(ink, pose.turns))
-        self.crop = Crop.of(upright, pose.bond_length)
+        self.crop = Crop.of(upright, pose.bond_length, predictors.gauge.manifest.bond_length)
         evidence = gather(self.crop, predictors.detector)
         self.letters = small_letters(self.crop, evidence.points, evidence.bond_length)
         self.labels = LabelReader(

@@ -1,17 +1,14 @@
-"""What the networks' outputs mean, and the scale that they work at. Weights depend on all of it."""
+"""The classes that this release reads and trains with. A stored reader's are in its manifest."""
 
 import string
 from collections.abc import Sequence
 
 from molxlate.chem.sketch import ANYWHERE, ATTACHMENT, BRACKET, TEXT, BondKind
 
-BOND_LENGTH = 24  # pixels that the spotter sees a bond as
+BOND_LENGTH = 24  # pixels, for the spotter of a reader that is trained from nothing
+# No manifest records these four, so to change one is to change its format.
 STRIDE = 4  # pixels to a cell of the spotter's output
 ALIGNMENT = 16  # the spotter's input is a multiple of this on each side
-NEIGHBOURS = 12  # nearest points that the linker considers bonding each point to
-GLANCE_NEIGHBOURS = 8
-
-STRIP_BOND_LENGTH = 42  # the speller looks closer, for the subscripts
 STRIP_HEIGHT = 40
 STRIP_STRIDE = 2
 

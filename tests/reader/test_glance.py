@@ -1,4 +1,5 @@
 import shutil
+from dataclasses import replace
 from random import Random
 
 import numpy as np
@@ -14,13 +15,12 @@ from molxlate.nn import checkpoint
 from molxlate.reader import detector
 from molxlate.reader.cells import inked_cells
 from molxlate.reader.crop import Crop
-from molxlate.reader.folder import GLANCE_NAMES, SHIPPED
+from molxlate.reader.folder import GLANCE_NAMES, SHIPPED, reader_identity
 from molxlate.reader.networks import glance
-from molxlate.reader.networks.convnets import Networks
-from molxlate.reader.networks.weights_file import load_weights
+from molxlate.reader.networks.weights_file import load_networks, load_weights
 from molxlate.reader.reader import Reader
-from molxlate.results import model
-from molxlate.synth.styles import Style, draw, wear
+from molxlate.results.options import Options
+from molxlate.synth.styles import Style, augment, draw
 
 MOLECULES = [
     "CC(=O)Oc1ccccc1C(=O)O",
@@ -35,17 +35,17 @@ def drawn(smiles, style=Style.RDKIT, seed=0):
     return draw(Chem.MolFromSmiles(smiles), style, Random(seed))
 
 
-def cut_of(drawing):
-    return Crop.of(drawing.ink, drawing.bond_length).cut
+def crop_of(drawing):
+    return Crop.of(drawing.ink, drawing.bond_length).scaled
 
 
 @pytest.fixture
-def full_looks(monkeypatch):
-    cuts, view = [], detector.FullDetector.__call__
+def full_runs(monkeypatch):
+    crops, call = [], detector.FullDetector.__call__
     monkeypatch.setattr(
-        detector.FullDetector, "__call__", lambda detector, c: cuts.append(c) or view(detector, c)
+        detector.FullDetector, "__call__", lambda own, c: crops.append(c) or call(own, c)
     )
-    return cuts
+    return crops
 
 
 @pytest.fixture
@@ -57,12 +57,12 @@ def without_glance(tmp_path):
 @settings(max_examples=40, derandomize=True, deadline=None)
 @given(st.lists(st.tuples(st.integers(0, 31), st.integers(0, 47)), max_size=6))
 def test_every_cell_near_ink_has_a_row_that_knows_its_neighbours(dots):
-    cut = np.zeros((32, 48), np.uint8)
+    image = np.zeros((32, 48), np.uint8)
     near = np.zeros((8, 12), bool)
     for y, x in dots:
-        cut[y, x] = 255
+        image[y, x] = 255
         near[max(y - 3, 0) // 4 : (y + 3) // 4 + 1, max(x - 3, 0) // 4 : (x + 3) // 4 + 1] = True
-    cells = inked_cells(cut)
+    cells = inked_cells(image)
     assert np.array_equal(cells.grid > 0, near)
     assert cells.grid[near].tolist() == list(range(1, len(cells.fine)))
     framed = np.pad(cells.grid, 1)
@@ -74,18 +74,17 @@ def test_every_cell_near_ink_has_a_row_that_knows_its_neighbours(dots):
     assert not any(table[0].any() for table in cells[:-1])
 
 
-def test_a_skimmer_that_is_as_wide_as_the_spotter_gives_its_answers(monkeypatch):
-    monkeypatch.setattr(glance, "MIDDLE", 96)
-    monkeypatch.setattr(glance, "COARSE", 128)
-    full, small = load_weights(Networks(), SHIPPED), glance.Glance()
+def test_a_skimmer_that_is_as_wide_as_the_spotter_gives_its_answers():
+    full = load_networks(SHIPPED)
+    small = glance.Glance(replace(full.manifest, skimmer_widths=full.manifest.spotter_widths[2:]))
     norms = [layer for layer in full.spotter.layers if hasattr(layer, "gamma")]
     for weight in norms[10].gamma, norms[10].beta:  # silence the residual that the skimmer lacks
         weight.assign(0 * weight)
     small.inherit(full)
-    # With ink everywhere no cell is skipped; the middle is out of sight of the edges.
-    cut = np.random.default_rng(0).integers(20, 256, (256, 256), np.uint8)
-    cells = inked_cells(cut)
-    theirs = full.spotter(np.float32(cut)[None, ..., None])
+    # With ink everywhere no cell is skipped; the middle is beyond the reach of the edges.
+    image = np.random.default_rng(0).integers(20, 256, (256, 256), np.uint8)
+    cells = inked_cells(image)
+    theirs = full.spotter(np.float32(image)[None, ..., None])
     for rows, image in zip(small.skimmer(cells._asdict()), theirs, strict=True):
         ours = np.asarray(rows)[cells.grid[28:36, 28:36]]
         assert ours == pytest.approx(np.asarray(image)[0, 28:36, 28:36], abs=0.01)
@@ -93,8 +92,8 @@ def test_a_skimmer_that_is_as_wide_as_the_spotter_gives_its_answers(monkeypatch)
 
 def test_the_shipped_files_agree_with_the_keras_glance():
     small, shipped = load_weights(glance.Glance(), SHIPPED), detector.GlanceDetector(SHIPPED)
-    cut = cut_of(drawn(MOLECULES[2]))
-    cells, (points, (symbols, *_)) = inked_cells(cut), shipped(cut)
+    image = crop_of(drawn(MOLECULES[2]))
+    cells, (points, (symbols, *_)) = inked_cells(image), shipped(image)
     heat, offsets, table = map(np.asarray, small.skimmer(cells._asdict()))
     true_points = detector.peaks(heat[cells.grid, 0], offsets[cells.grid], 0)
     assert len(true_points) == 13
@@ -104,33 +103,33 @@ def test_the_shipped_files_agree_with_the_keras_glance():
     assert np.array_equal(symbols.argmax(axis=1), np.argmax(true_symbols[0], axis=1))
 
 
-def test_plain_drawings_are_read_without_the_full_networks(full_looks):
+def test_plain_drawings_are_read_without_the_full_networks(full_runs):
     for smiles in MOLECULES:
         assert Reader().read(drawn(smiles).ink).smiles == Chem.CanonSmiles(smiles)
-    assert len(full_looks) <= 1
+    assert len(full_runs) <= 1
 
 
 @pytest.mark.parametrize("competition", [False, True])
 def test_a_glance_changes_no_answer_even_on_damaged_drawings(
-    without_glance, full_looks, competition
+    without_glance, full_runs, competition
 ):
     inks = [
-        wear(drawn(smiles, style, seed), style, Random(seed)).ink
+        augment(drawn(smiles, style, seed), style, Random(seed)).ink
         for smiles in MOLECULES
         for style in (Style.COMPETITION, Style.PEN)
         for seed in range(3)
     ]
     answers = []
     for reader in Reader(), Reader(without_glance):
-        answers.append([reader.read(ink, competition=competition).inchi for ink in inks])
-        assert 0 < len(full_looks) < len(inks) or len(answers) == 2
+        answers.append([reader.read(ink, Options(competition=competition)).inchi for ink in inks])
+        assert 0 < len(full_runs) < len(inks) or len(answers) == 2
     assert answers[0] == answers[1]
 
 
-def test_a_glance_never_has_the_last_word_on_what_is_no_molecule(full_looks):
+def test_a_glance_never_decides_that_a_picture_is_no_molecule(full_runs):
     noise = np.random.default_rng(0).random((120, 160)) > 0.7
     assert molxlate.read(noise).error
-    assert full_looks
+    assert full_runs
 
 
 def test_half_a_glance_is_refused(without_glance):
@@ -144,15 +143,15 @@ def test_distilling_gives_a_copy_of_the_teacher_with_a_glance(without_glance, tm
     molecules.write_text("\n".join(MOLECULES))
     command = ["distil-reader", molecules, run, "--teacher", without_glance, "--steps", 3]
     assert "step 3 " in CliRunner().invoke(app, list(map(str, command))).stdout
-    ours, teachers = model.identity(run), model.identity(without_glance)
+    ours, teachers = reader_identity(run), reader_identity(without_glance)
     assert ours["model"] == teachers["model"]
-    assert ours["glance"] not in (teachers["glance"], model.identity(None)["glance"])
+    assert ours["glance"] not in (teachers["glance"], reader_identity(None)["glance"])
 
     inherited = glance.Glance()
-    inherited.inherit(load_weights(Networks(), SHIPPED))
+    inherited.inherit(load_networks(SHIPPED))
     learnt = checkpoint.load(run / "glance.npz")[1]["model"]
     moves = [abs(a - b).max() for a, b in zip(learnt, inherited.get_weights(), strict=True)]
     assert 1e-4 < np.median(moves) <= max(moves) < 0.02
     drawing = drawn(MOLECULES[0])
-    assert len(detector.GlanceDetector(run)(cut_of(drawing)).points) >= len(drawing.points)
+    assert len(detector.GlanceDetector(run)(crop_of(drawing)).points) >= len(drawing.points)
     assert Reader(run).read(drawing.ink).smiles == MOLECULES[0]

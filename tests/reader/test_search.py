@@ -21,7 +21,7 @@ def table(options, rows):
 
 
 def chain(symbols, links, lost=None):
-    """A zigzag, with the chances of each atom's symbol and of each link."""
+    """A zigzag, with the probabilities of each atom's symbol and of each link."""
     count = len(symbols)
     return Evidence(
         points=np.array([(21.0 * place, 12.0 * (place % 2)) for place in range(count)]),
@@ -41,7 +41,7 @@ def best(evidence, **options):
     return to_molecule(graph.sketch).smiles, graph
 
 
-def test_runners_up_follow_with_their_own_chances():
+def test_runners_up_follow_with_their_own_probabilities():
     graphs = list(Search(chain(["C", "C", {"O": 0.7, "S": 0.3}], [{SINGLE: 1}] * 2)).graphs())
     assert [to_molecule(graph.sketch).smiles for graph in graphs[:2]] == ["CCO", "CCS"]
     assert [graph.probability for graph in graphs[:2]] == pytest.approx([0.7, 0.3], abs=1e-3)

@@ -7,6 +7,10 @@ import numpy as np
 import pytest
 import released_runs as runs
 
+from molxlate.reader.folder import reader_identity
+from molxlate.reader.manifest import VERSION_1
+from molxlate.reader.train import distillation
+
 
 def test_weights_give_the_same_outputs(released):
     expected = released("weights")
@@ -21,13 +25,22 @@ def test_a_folder_of_onnx_files_is_read_with(released):
 
 
 def test_a_folder_of_trained_onnx_files_reads_the_same(released):
-    expected, shipped = released("inputs"), runs.shipped_networks()
-    if not set(expected["networks"].values()) <= set(shipped):
-        pytest.skip("they are too large to keep, and the package no longer has them")
+    """The translator keeps three of the released networks. These drawings need no speller."""
+    expected, kept = released("inputs"), runs.shipped_networks()
+    released("exported")
     Path("run").mkdir()
-    for name, digest in expected["networks"].items():
-        shutil.copyfile(shipped[digest], f"run/{name}")
-    assert runs.readings("run") == runs.about(expected["readings"], 0.02)
+    shutil.copy("exported/speller.onnx", "run")
+    for name in ("gauge.onnx", "spotter.onnx", "linker.onnx"):
+        shutil.copyfile(kept[expected["networks"][name]], f"run/{name}")
+    assert [smiles for smiles, _ in runs.readings("run")] == [s for s, _ in expected["readings"]]
+
+
+def test_a_released_reader_keeps_its_identity_in_journals(released):
+    released("exported")
+    folder, expected = Path("exported"), {"model": "edbc7f9de764b210", "glance": "0c1f822c19551fbc"}
+    assert reader_identity(folder) == expected
+    VERSION_1.save(folder)
+    assert reader_identity(folder) == expected
 
 
 @pytest.mark.parametrize("run", ["reader", "finetuned", "glance"])
@@ -45,8 +58,9 @@ def test_a_readers_checkpoint_gives_the_same_weights(released):
 
 
 @pytest.mark.parametrize("run", ["finetuned", "glance"])
-def test_training_goes_on_with_each_variables_own_moments(released, capsys, run):
+def test_training_goes_on_with_each_variables_own_moments(released, capsys, monkeypatch, run):
     expected = released(run)["trained"]
+    monkeypatch.setattr(distillation, "digest_files", lambda _: "of another shipped reader")
     assert runs.train_reader(run, steps=2) == 2
     assert "from step 1" in capsys.readouterr().out
     assert runs.constants(run, "trainable_weights") == runs.about(expected, 4e-6)

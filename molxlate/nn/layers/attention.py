@@ -26,13 +26,13 @@ class Attention(layers.Layer):  # type: ignore[misc]
         self.built = True
 
     def keys_values(self, source: Tensor) -> KeysValues:
-        """Of what is to be looked at, (B, K, width)."""
+        """Of the sequence that is attended to, (B, K, width)."""
         return KeysValues(*map(self._by_head, ops.split(self.key_value(source), 2, axis=-1)))
 
     def attend(
         self, x: Tensor, seen: KeysValues, mask: Tensor, bias: Tensor = 0
     ) -> tuple[Tensor, Tensor]:
-        """What each of `x`, (B, Q, width), finds, and where it looked, (B, H, Q, K)."""
+        """The output for each of `x`, (B, Q, width), and the attention weights, (B, H, Q, K)."""
         weights = ops.softmax(ops.where(mask, _scores(self._queries(x), seen.keys) + bias, _NEVER))
         return self._merged(_mixed(weights, seen.values)), weights
 

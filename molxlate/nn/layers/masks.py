@@ -1,4 +1,4 @@
-"""Masks are true where a query may look, and broadcast to (batch, heads, queries, keys)."""
+"""Masks are true where a query may attend, and broadcast to (batch, heads, queries, keys)."""
 
 from molxlate.nn.backend import Tensor, ops
 

@@ -1,6 +1,5 @@
 """A run's folder: who may write in it, its checkpoint, and going on from another one."""
 
-import json
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -10,6 +9,7 @@ import numpy as np
 
 from molxlate.io.locks import claimed_folder
 from molxlate.io.outputs import copy_file, remove_drafts
+from molxlate.io.versions import require_same_settings
 from molxlate.nn import checkpoint
 from molxlate.nn.best import BEST
 from molxlate.nn.train.logs import LOG, TENSORBOARD, VALIDATION
@@ -73,8 +73,8 @@ def diverged(step: int) -> FloatingPointError:
 
 
 def save(run: Path, update: Update, progress: Progress, identity: Mapping[str, Any]) -> None:
-    arrays = {name: [v.numpy() for v in group] for name, group in _groups(update).items()}
-    if not all(np.isfinite(array).all() for group in arrays.values() for array in group):
+    arrays = {name: checkpoint.values(group) for name, group in update.stored_variables().items()}
+    if not all(np.isfinite(array).all() for group in arrays.values() for array in group.values()):
         raise diverged(progress.step)
     checkpoint.save(run / CHECKPOINT, progress._asdict() | {"identity": identity}, **arrays)
 
@@ -98,30 +98,20 @@ def resume(
     return progress[source]
 
 
-def _groups(update: Update) -> dict[str, Any]:
-    extras = {name: update.variables[name] for name in ("optimizer", "ema", "scale")}
-    return {"model": update.model.variables} | {n: group for n, group in extras.items() if group}
-
-
 def _progress(folder: Path, identity: Mapping[str, Any]) -> Progress:
     header = checkpoint.load_header(folder / CHECKPOINT)
-    wanted, found = json.loads(json.dumps(identity)), header.get("identity", {})
-    if changed := [key for key in wanted if wanted[key] != found.get(key)]:
-        raise ValueError(
-            f"{folder} was trained with other settings ({', '.join(changed)}): "
-            "give the same ones, or a new folder"
-        )
+    require_same_settings(folder, identity, header.get("identity", {}))
     seconds = float(header.get("seconds", 0))
     return Progress(int(header["step"]), seconds, float(header.get("elapsed", seconds)))
 
 
 def _restore(path: Path, update: Update) -> None:
-    arrays = checkpoint.load(path)[1]
-    for name, variables in _groups(update).items():
-        if name in arrays or name in ("model", "optimizer"):
-            checkpoint.assign(variables, arrays.get(name, ()), path)
+    stored, groups = checkpoint.load_header(path)["groups"], update.stored_variables()
+    for name, variables in groups.items():
+        if name in stored or name in ("model", "optimizer"):
+            checkpoint.restore(path, name, variables)
         elif name == "ema":  # newly switched on, so it starts from the weights as they are
-            checkpoint.assign(variables, [v.numpy() for v in update.variables["trainable"]], path)
+            checkpoint.assign(variables, checkpoint.values(groups["model"]))
 
 
 def _adopt(source: Path, run: Path, average_last: int) -> None:

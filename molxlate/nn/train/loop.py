@@ -55,7 +55,7 @@ def train(
         logs = stack.enter_context(closing(Logs(run, now.step, report)))
         selection = Selection(update, run, plan.average_last, validate, logs) if keep_best else None
         if selection and now.step:  # an earlier call may have been cut off just after saving
-            clock.aside(selection.after_checkpoint, now)
+            clock.time_validation(selection.after_checkpoint, now)
         if plan.done(now.step, now.elapsed) >= 1:
             if selection:
                 selection.at_end(now.step, now.seconds)
@@ -94,7 +94,7 @@ def train(
                 logs.training(now.step, now.seconds, {"rate": rate, **means})
                 logged = now.seconds
             if saving and selection:
-                clock.aside(selection.after_checkpoint, now)
+                clock.time_validation(selection.after_checkpoint, now)
                 if last := last or clock.is_up():
                     selection.at_end(now.step, now.seconds)
             if last:
@@ -121,7 +121,7 @@ class _Clock:
         spent = time.monotonic() - self._began + self._reserve
         return not self._plan.finish_in_time and spent >= 60 * self._plan.minutes
 
-    def aside(self, validation: Callable[[int, float], None], now: Progress) -> None:
+    def time_validation(self, validation: Callable[[int, float], None], now: Progress) -> None:
         start = time.monotonic()
         validation(now.step, now.seconds)
         taken = time.monotonic() - start

@@ -54,8 +54,8 @@ class Plan:
         return max(step / self.steps, seconds / 60 / self.minutes if self.finish_in_time else 0)
 
     def rate(self, step: int, seconds: float) -> float:
-        warmth, left = (step + 1) / self.warmup_steps, max(0, 1 - self.done(step, seconds))
+        warmup, left = (step + 1) / self.warmup_steps, max(0, 1 - self.done(step, seconds))
         if self.decay == "linear":
-            return self.peak_rate * min(1, warmth) * left
+            return self.peak_rate * min(1, warmup) * left
         cooling = min(1, left / self.cooldown) if self.cooldown else 1
-        return self.peak_rate * min(warmth, 1 / math.sqrt(warmth)) * cooling
+        return self.peak_rate * min(warmup, 1 / math.sqrt(warmup)) * cooling

@@ -12,7 +12,8 @@ import numpy as np
 
 from molxlate.nn import checkpoint
 from molxlate.nn.best import BEST
-from molxlate.nn.checkpoint import Arrays
+from molxlate.nn.checkpoint import NamedArrays, Variables
+from molxlate.nn.names import named_variables
 from molxlate.nn.train.folder import SNAPSHOTS, snapshots
 from molxlate.nn.train.logs import Logs
 from molxlate.nn.train.update import Update
@@ -32,15 +33,14 @@ class Selection:
         self._keep_snapshot(step)
         kind = "ema" if self.update.variables["ema"] else "latest"
         if not self._was_offered(step, kind):
-            groups = self.update.variables
-            means = dict(zip(map(id, groups["trainable"]), groups["ema"], strict=False))
-            arrays = [means.get(id(v), v).numpy() for v in self.update.model.variables]
+            groups = self.update.stored_variables()
+            arrays = checkpoint.values(groups["model"] | groups.get("ema", {}))
             self._offer(step, seconds, kind, arrays)
 
     def at_end(self, step: int, seconds: float) -> None:
-        can_be_best = self.validate or not self.update.variables["ema"]  # unjudged, EMA stands
+        can_be_best = self.validate or not self.update.variables["ema"]  # else the EMA is kept
         if self.average_last and can_be_best and not self._was_offered(step, "average"):
-            self._offer(step, seconds, "average", _mean(snapshots(self.run)))
+            self._offer(step, seconds, "average", _mean(snapshots(self.run), self._variables))
 
     def _keep_snapshot(self, step: int) -> None:
         path = self.run / SNAPSHOTS / f"{step:09d}.npz"
@@ -51,7 +51,7 @@ class Selection:
                 other.unlink()
         if kept and not path.exists():
             path.parent.mkdir(exist_ok=True)
-            checkpoint.save(path, {"step": step}, model=self._weights())
+            checkpoint.save(path, {"step": step}, model=checkpoint.values(self._variables))
 
     def _was_offered(self, step: int, kind: str) -> bool:
         if not (self.run / BEST).exists():
@@ -61,29 +61,31 @@ class Selection:
         best = checkpoint.load_header(self.run / BEST)
         return best["step"] == step and best["weights"] in (kind, "average")
 
-    def _offer(self, step: int, seconds: float, kind: str, arrays: Arrays) -> None:
+    def _offer(self, step: int, seconds: float, kind: str, arrays: NamedArrays) -> None:
         path = self.run / BEST
         measures = self._measure(self.validate, arrays) if self.validate else {}
-        rival = checkpoint.load_header(path)["measures"] if self.validate and path.exists() else {}
-        if _distance(measures) <= _distance(rival):
+        best = checkpoint.load_header(path)["measures"] if self.validate and path.exists() else {}
+        if _distance(measures) <= _distance(best):
             header = {"step": step, "seconds": seconds, "weights": kind, "measures": measures}
             checkpoint.save(path, header, model=arrays)
         if self.validate:  # last, since the row says that the rest was done
             self.logs.validation(step, seconds, kind, measures)
 
-    def _measure(self, validate: Validate, arrays: Arrays) -> dict[str, float]:
-        variables, training = self.update.model.variables, self._weights()
-        checkpoint.assign(variables, arrays, self.run)
+    def _measure(self, validate: Validate, arrays: NamedArrays) -> dict[str, float]:
+        variables = self._variables
+        training = checkpoint.values(variables)
+        checkpoint.assign(variables, arrays)
         try:
             measures = {name: float(value) for name, value in validate().items()}
         finally:
-            checkpoint.assign(variables, training, self.run)
+            checkpoint.assign(variables, training)
         if "distance" not in measures:
             raise ValueError(f'validation must measure a "distance", but gave {list(measures)}')
         return measures
 
-    def _weights(self) -> Arrays:
-        return [variable.numpy() for variable in self.update.model.variables]
+    @property
+    def _variables(self) -> Variables:
+        return named_variables(self.update.model)
 
 
 def _distance(measures: Mapping[str, float]) -> float:
@@ -91,15 +93,12 @@ def _distance(measures: Mapping[str, float]) -> float:
     return math.inf if math.isnan(distance) else distance
 
 
-def _mean(paths: list[Path]) -> Arrays:
+def _mean(paths: list[Path], variables: Variables) -> NamedArrays:
     """One file is in memory at a time. Integers, such as dropout's seeds, come from the last."""
-    sums: dict[int, np.ndarray] = {}
+    sums: dict[str, np.ndarray] = {}
     for path in paths:
-        arrays = checkpoint.load(path)[1]["model"]
-        for place, array in enumerate(arrays):
+        arrays = checkpoint.load_group(path, "model", variables)
+        for name, array in arrays.items():
             if array.dtype.kind == "f":
-                sums[place] = sums.get(place, 0) + array.astype(np.float64)
-    return [
-        np.asarray(sums[place] / len(paths), array.dtype) if place in sums else array
-        for place, array in enumerate(arrays)
-    ]
+                sums[name] = sums.get(name, 0) + array.astype(np.float64)
+    return arrays | {n: np.asarray(sums[n] / len(paths), arrays[n].dtype) for n in sums}

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from molxlate.nn.backend import Tensor, keras, ops
+from molxlate.nn.names import named_variables
 from molxlate.nn.train.feed import Batch
 from molxlate.nn.train.plan import Plan
 
@@ -47,6 +48,23 @@ class Update:
             "scale": [_variable(_FIRST_SCALE), _variable(0)] if half else [],
         }
 
+    def stored_variables(self) -> dict[str, dict[str, keras.Variable]]:
+        """The groups of a checkpoint, each by name. Those that are not in use are left out."""
+        model = named_variables(self.model)
+        paths = {id(variable): name for name, variable in model.items()}
+        weights = [paths[id(weight)] for weight in self.variables["trainable"]]
+        moments = (f"{name}/{moment}" for name in weights for moment in ("mean", "square"))
+        names = {
+            "optimizer": ["steps", "rate", *moments],
+            "ema": weights,
+            "scale": ["scale", "steps"],
+        }
+        return {"model": model} | {
+            group: dict(zip(names[group], self.variables[group], strict=True))
+            for group in names
+            if self.variables[group]
+        }
+
     def measure(self, trainable: Tensors, fixed: Tensors, batch: Batch) -> tuple[Measures, Tensors]:
         measures, fixed = self.model.stateless_call(trainable, fixed, batch, training=True)
         return {name: ops.cast(value, "float32") for name, value in measures.items()}, fixed
@@ -72,11 +90,11 @@ class Update:
         gradients = [gradient * clip for gradient in gradients]
         new = state | {"fixed": fixed} | self._moved(state, gradients, rate)
         if state["scale"]:
-            fits = ops.isfinite(norm)
+            is_finite = ops.isfinite(norm)
             for name in ("trainable", "optimizer"):
                 pairs = zip(new[name], state[name], strict=True)
-                new[name] = [ops.where(fits, after, before) for after, before in pairs]
-            new["scale"] = _rescaled(scale, state["scale"][1], fits)
+                new[name] = [ops.where(is_finite, after, before) for after, before in pairs]
+            new["scale"] = _rescaled(scale, state["scale"][1], is_finite)
             # A gradient that no scale makes finite is divergence, which skipping would hide.
             measures["loss"] = ops.where(scale < _LEAST_SCALE, np.nan, measures["loss"])
         if self._plan.ema:
@@ -137,12 +155,12 @@ def _orthogonal(matrix: Tensor) -> Tensor:
     return x * (0.2 * columns**0.5)
 
 
-def _rescaled(scale: Tensor, calm: Tensor, fits: Tensor) -> Tensors:
+def _rescaled(scale: Tensor, good_steps: Tensor, is_finite: Tensor) -> Tensors:
     """Halve the loss scale on an overflow, and double it after many steps without one."""
-    calm = ops.where(fits, calm + 1, 0.0)
-    grows = calm >= _STEPS_TO_DOUBLE_SCALE
-    factor = ops.where(fits, ops.where(grows, 2.0, 1.0), 0.5)
-    return [scale * factor, ops.where(grows, 0.0, calm)]
+    good_steps = ops.where(is_finite, good_steps + 1, 0.0)
+    grows = good_steps >= _STEPS_TO_DOUBLE_SCALE
+    factor = ops.where(is_finite, ops.where(grows, 2.0, 1.0), 0.5)
+    return [scale * factor, ops.where(grows, 0.0, good_steps)]
 
 
 def _variable(value: Any, dtype: str = "float32") -> keras.Variable:

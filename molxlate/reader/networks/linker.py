@@ -16,7 +16,6 @@ from molxlate.nn.layers.basics import glorot
 from molxlate.reader.manifest import CURRENT, ReaderManifest
 from molxlate.reader.vocabulary import STRIDE
 
-ATOM_WIDTH = CURRENT.atom_width
 HEADS = 4
 FAR = 1e4  # pixels: where absent points are taken to be
 

@@ -6,27 +6,65 @@ import numpy as np
 
 from molxlate.nn import checkpoint
 from molxlate.nn.backend import keras
+from molxlate.nn.names import named_variables
+from molxlate.reader.classes import class_indices, select
+from molxlate.reader.manifest import ReaderManifest
+from molxlate.reader.networks.convnets import Networks
+from molxlate.reader.vocabulary import CLASSES
 
 WEIGHTS, GLANCE_WEIGHTS = "weights.npz", "glance.npz"
 _FILES = {"reader": WEIGHTS, "glance": GLANCE_WEIGHTS}  # by the model's name
+_NEW_CLASS_BIAS = -10.0  # a class that is added starts out too unlikely to change an answer
 
 
-def save_weights(networks: keras.Model, folder: Path) -> None:
-    """Kernels are stored at half precision; statistics, which can be tiny, are not."""
-    arrays = [
-        np.asarray(w, np.float16 if w.ndim > 1 else np.float32) for w in networks.get_weights()
-    ]
+def save_weights(
+    networks: keras.Model, folder: Path, instead: checkpoint.NamedArrays | None = None
+) -> None:
+    """With their manifest. `instead` holds other values for some, such as a moving average.
+
+    Kernels are stored at half precision; statistics, which can be tiny, are not.
+    """
+    weights = {**checkpoint.values(named_variables(networks)), **(instead or {})}
+    arrays = {n: w.astype(np.float16 if w.ndim > 1 else np.float32) for n, w in weights.items()}
+    networks.manifest.save(folder)
     checkpoint.save(folder / _FILES[networks.name], {"model": networks.name}, model=arrays)
 
 
+def load_networks(folder: Path) -> Networks:
+    """The four networks, as the folder's manifest describes them."""
+    networks = Networks(ReaderManifest.load(folder))
+    load_weights(networks, folder)
+    return networks
+
+
 def load_weights(networks: keras.Model, folder: Path) -> keras.Model:
-    path = folder / _FILES[networks.name]
+    """Into networks built from the folder's manifest, or from that with the current classes."""
+    path, stored = folder / _FILES[networks.name], ReaderManifest.load(folder)
     if not path.is_file():
         raise FileNotFoundError(
             f"{folder} holds no {path.name}: give a run of `molxlate train-reader`"
         )
-    arrays = checkpoint.load(path)[1].get("model", ())
-    if [array.shape for array in arrays] != [tuple(weight.shape) for weight in networks.weights]:
-        raise ValueError(f"{path} holds the weights of another model, or of another version")
-    networks.set_weights([array.astype(np.float32) for array in arrays])
+    variables = named_variables(networks)
+    if networks.manifest == stored:
+        arrays = checkpoint.load_group(path, "model", variables)
+    elif isinstance(networks, Networks) and networks.manifest == stored.with_current_classes():
+        arrays = _with_current_classes(load_networks(folder))
+    else:
+        own, theirs = networks.manifest.to_json(), stored.to_json()
+        raise ValueError(
+            f"{folder} holds a reader with other {', '.join(n for n in own if own[n] != theirs[n])}"
+            ": build the networks from its manifest"
+        )
+    checkpoint.assign(variables, {name: array.astype(np.float32) for name, array in arrays.items()})
     return networks
+
+
+def _with_current_classes(networks: Networks) -> dict[str, np.ndarray]:
+    """Its weights, with each output layer's columns rearranged."""
+    arrays = checkpoint.values(named_variables(networks))
+    layers = {output: f"linker/{output}" for output in CLASSES} | {"alphabet": "speller/letters"}
+    for output, indices in class_indices(networks.manifest).items():
+        for weight, absent in (("kernel", 0), ("bias", _NEW_CLASS_BIAS)):
+            name = f"{layers[output]}/{weight}"
+            arrays[name] = select(arrays[name], indices, absent)
+    return arrays

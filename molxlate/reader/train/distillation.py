@@ -1,4 +1,4 @@
-"""Teaching the glance to give the full networks' answers."""
+"""Knowledge distillation: training the glance to give the full networks' answers."""
 
 import math
 from collections.abc import Sequence
@@ -10,30 +10,33 @@ from molxlate.core.paths import StrPath
 from molxlate.io.digests import digest_files
 from molxlate.io.locks import claimed_folder
 from molxlate.io.outputs import copy_file
+from molxlate.nn import checkpoint
 from molxlate.nn.backend import Tensor, keras, ops
 from molxlate.nn.train.feed import prefetched
-from molxlate.nn.train.loop import train
+from molxlate.nn.train.loop import CHECKPOINT, train
 from molxlate.parallel.cores import usable_cores
 from molxlate.reader.folder import GLANCE_NAMES, SHIPPED
-from molxlate.reader.networks.convnets import Networks
+from molxlate.reader.manifest import ReaderManifest
 from molxlate.reader.networks.glance import Glance
 from molxlate.reader.networks.weights_file import (
     GLANCE_WEIGHTS,
     WEIGHTS,
+    load_networks,
     load_weights,
     save_weights,
 )
 from molxlate.reader.runtime import NAMES, OnnxNetwork
 from molxlate.reader.train.objective import wrong
-from molxlate.reader.train.run import check_run_folder, schedule
+from molxlate.reader.train.run import begin_run, check_run_folder, schedule
 from molxlate.reader.train.teacher_examples import CHUNK, HEADS, TeacherExamples
 from molxlate.synth.lettering import find_fonts
 from molxlate.synth.lists import read_entries
 from molxlate.synth.stream import DrawingStream
 
+_TEACHER_FILES = (WEIGHTS, *(f"{name}.onnx" for name in NAMES))
 _WEIGHTS = {"heat": 0.5, "offsets": 0.05, "features": 0.1}
 _WEIGHTS |= {"symbols": 1.5, "hydrogens": 0.3, "turns": 0.06}
-_SOFTER, _SOFTER_WEIGHT = 3, 0.25  # a temperature at which the teacher's second choices show
+_TEMPERATURE, _SOFT_WEIGHT = 3, 0.25  # at this temperature the teacher's second choices show
 
 
 def distil_reader(
@@ -59,28 +62,36 @@ def distil_reader(
     with claimed_folder(run, "training"):
         check_run_folder(run, inputs=[molecules, *map(Path, fonts)])
         next(read_entries(molecules))  # an unreadable list should fail before the slow start
-        taught = [teacher / WEIGHTS, *(OnnxNetwork(teacher, name).path for name in NAMES)]
+        is_begun, stored_digest = (run / CHECKPOINT).exists(), None
+        if is_begun and teacher == SHIPPED:  # which an upgrade may since have replaced
+            header = checkpoint.load_header(run / CHECKPOINT)
+            stored_digest = header.get("identity", {}).get("teacher")
+            if all((run / name).exists() for name in _TEACHER_FILES):
+                teacher = run
+        teacher_files = [teacher / WEIGHTS, *(OnnxNetwork(teacher, name).path for name in NAMES)]
         examples = TeacherExamples(
             DrawingStream(molecules, CHUNK, seed, find_fonts(fonts)), teacher
         )
 
         keras.utils.set_random_seed(seed)
-        student = Student()
-        if (teacher / GLANCE_WEIGHTS).exists():
-            load_weights(student, teacher)
-        else:
-            student.inherit(load_weights(Networks(), teacher))
+        student = Student(ReaderManifest.load(teacher))
+        if not is_begun:
+            if (teacher / GLANCE_WEIGHTS).exists():
+                load_weights(student, teacher)
+            else:
+                student.inherit(load_networks(teacher))
+            begin_run(run, student.manifest)
 
         def publish() -> None:
             for name in GLANCE_NAMES:
                 (run / f"{name}.onnx").unlink(missing_ok=True)
-            for file in taught:
+            for file in teacher_files if teacher != run else ():
                 copy_file(file, run / file.name)
             save_weights(student, run)
 
         identity = {
             "model": "glance",
-            "teacher": digest_files(taught),
+            "teacher": stored_digest or digest_files(teacher_files),
             **examples.stream.identity(),
         }
         batches = partial(prefetched, examples, workers=max(1, usable_cores() - 1), replay=replay)
@@ -98,10 +109,11 @@ class Student(Glance):
         known, present = batch["known"], batch["present"]
         per_atom = 1 / ops.maximum(ops.sum(present), 1)
         near = ops.sigmoid(batch["heat"]) * known
-        surprise = ops.binary_crossentropy(near, heat, from_logits=True)
-        surprise -= ops.binary_crossentropy(near, near)
+        divergence = ops.binary_crossentropy(near, heat, from_logits=True)
+        divergence -= ops.binary_crossentropy(near, near)
         losses = {
-            "heat": ops.sum(surprise * known) * per_atom + ops.sigmoid(heat[0, 0]),  # or on a blank
+            "heat": ops.sum(divergence * known) * per_atom
+            + ops.sigmoid(heat[0, 0]),  # or on a blank
             "offsets": ops.sum(near * ops.abs(offsets - batch["offsets"])) / (ops.sum(near) + 1),
             "features": ops.sum(known * ops.square(features - batch["features"]))
             / (ops.sum(ops.square(batch["features"])) + 1),
@@ -112,8 +124,8 @@ class Student(Glance):
         linked = present[:, :, None] * ops.take_along_axis(present[:, None], neighbours, axis=2)
         weights = [*[present * per_atom] * len(atoms), linked * per_atom, 1 / present.shape[0]]
         for name, logits, weight in zip(HEADS, (*atoms, links, turns), weights, strict=True):
-            softer = _divergence(batch[name] / _SOFTER, logits / _SOFTER)
-            both = _divergence(batch[name], logits) + _SOFTER_WEIGHT * softer
+            softer = _divergence(batch[name] / _TEMPERATURE, logits / _TEMPERATURE)
+            both = _divergence(batch[name], logits) + _SOFT_WEIGHT * softer
             losses[name] = ops.sum(both * weight)
 
         mistakes = ops.sum(wrong(atoms[0], ops.argmax(batch["symbols"], -1)) * present, axis=1)
@@ -122,6 +134,6 @@ class Student(Glance):
         return {"loss": loss, "agreed": ops.mean(ops.cast(mistakes == 0, "float32")), **losses}
 
 
-def _divergence(taught: Tensor, logits: Tensor) -> Tensor:
-    taught = ops.log_softmax(taught)
-    return ops.sum(ops.exp(taught) * (taught - ops.log_softmax(logits)), axis=-1)
+def _divergence(target: Tensor, logits: Tensor) -> Tensor:
+    target = ops.log_softmax(target)
+    return ops.sum(ops.exp(target) * (target - ops.log_softmax(logits)), axis=-1)

@@ -1,4 +1,4 @@
-"""Training batches: synthetic drawings, damaged afresh and cut to size, with their targets."""
+"""Training batches: synthetic drawings, augmented afresh and cropped, with their targets."""
 
 import math
 from collections.abc import Sequence
@@ -12,7 +12,9 @@ from molxlate.chem.sketch import TEXT
 from molxlate.images.geometry import rescaled, turn_points, window
 from molxlate.nn.train.feed import Batch
 from molxlate.reader import vocabulary as words
+from molxlate.reader.classes import ABSENT, class_indices
 from molxlate.reader.inputs import at_working_scale, strip
+from molxlate.reader.manifest import CURRENT, ReaderManifest
 from molxlate.synth.drawing import Drawing
 from molxlate.synth.stream import DrawingStream
 from molxlate.synth.styles import Style, augment
@@ -34,6 +36,7 @@ class Examples:
 
     stream: DrawingStream
     batch_size: int
+    manifest: ReaderManifest = CURRENT  # of the reader that is trained
 
     @classmethod
     def of(
@@ -43,34 +46,50 @@ class Examples:
         seed: int = 0,
         fonts: Sequence[Path] = (),
         cache: Path | None = None,
+        manifest: ReaderManifest = CURRENT,
     ) -> "Examples":
         chunk = math.ceil(batch_size / _USES)
-        return cls(DrawingStream(molecules, chunk, seed, tuple(fonts), cache), batch_size)
+        return cls(DrawingStream(molecules, chunk, seed, tuple(fonts), cache), batch_size, manifest)
 
     def __call__(self, number: int) -> Batch:
         rng = Random(f"wear {self.stream.seed} {number}")
         chosen: list[tuple[Style, Drawing]] = (self.stream.chunk(number) * _USES)[: self.batch_size]
-        return batch_of([augment(drawing, style, rng) for style, drawing in chosen], rng)
+        drawings = [augment(drawing, style, rng) for style, drawing in chosen]
+        return batch_of(drawings, rng, self.manifest)
 
 
-def batch_of(drawings: Sequence[Drawing], rng: Random) -> Batch:
+def batch_of(drawings: Sequence[Drawing], rng: Random, manifest: ReaderManifest = CURRENT) -> Batch:
     """An example for each network from each drawing, but the speller's from those with text."""
     lettered = [drawing for drawing in drawings if drawing.glyphs] or drawings
     labelled = [drawing for drawing in lettered if TEXT in drawing.symbols] or lettered
     examples = [
-        graph_example(drawing, rng)
-        | gauge_example(drawing, rng)
-        | strip_example(rng.choice(labelled if rng.random() < 0.9 else lettered), rng)
+        graph_example(drawing, rng, manifest)
+        | gauge_example(drawing, rng, manifest)
+        | strip_example(rng.choice(labelled if rng.random() < 0.9 else lettered), rng, manifest)
         for drawing in drawings
     ]
-    return {name: np.stack([example[name] for example in examples]) for name in examples[0]}
+    batch = {name: np.stack([example[name] for example in examples]) for name in examples[0]}
+    _relabel(batch, manifest)
+    return batch
 
 
-def graph_example(drawing: Drawing, rng: Random) -> Batch:
+def _relabel(batch: Batch, manifest: ReaderManifest) -> None:
+    """Put the targets in the classes of a run that an earlier release began."""
+    of_atoms = ("symbols", "charges", "hydrogens", "lost_methyls")
+    targets = {output: batch["atoms"][..., column] for column, output in enumerate(of_atoms)}
+    targets |= {"links": batch["links"], "alphabet": batch["letters"]}
+    for output, indices in class_indices(manifest).items():
+        unknown = indices[_SYMBOLS[TEXT]] if output == "symbols" else IGNORED
+        own, target = np.where(indices == ABSENT, unknown, indices), targets[output]
+        target[:] = np.where(target == IGNORED, IGNORED, own[target])
+
+
+def graph_example(drawing: Drawing, rng: Random, manifest: ReaderManifest = CURRENT) -> Batch:
     """For the spotter and the linker, at a scale as wrong as the gauge's might be."""
     lost = _lost_methyls(drawing)
     error = math.exp(rng.gauss(0, 0.06) if rng.random() < 0.7 else rng.uniform(-0.3, 0.3))
-    drawing = drawing.resized(at_working_scale(drawing.ink, drawing.bond_length * error))
+    scaled = at_working_scale(drawing.ink, drawing.bond_length * error, manifest.bond_length)
+    drawing = drawing.resized(scaled)
     turns = rng.randint(1, 3) if rng.random() < 0.12 else 0
     ink, points = (
         np.rot90(drawing.ink, turns),
@@ -133,7 +152,7 @@ def _lost_methyls(drawing: Drawing) -> dict[int, int]:
     return lost
 
 
-def gauge_example(drawing: Drawing, rng: Random) -> Batch:
+def gauge_example(drawing: Drawing, rng: Random, manifest: ReaderManifest = CURRENT) -> Batch:
     """A piece of the drawing at any size and any quarter turn."""
     low, high = (6, 110) if rng.random() < 0.5 else (14, 44)
     scale = math.exp(rng.uniform(math.log(low), math.log(high))) / drawing.bond_length
@@ -149,11 +168,13 @@ def gauge_example(drawing: Drawing, rng: Random) -> Batch:
     return {
         "thumbnail": np.rot90(rescaled(piece, THUMBNAIL / side), turns),
         "thumbnail_turns": np.array(turns),
-        "octaves": np.array(math.log2(drawing.bond_length * scale / words.BOND_LENGTH), np.float32),
+        "octaves": np.array(
+            math.log2(drawing.bond_length * scale / manifest.bond_length), np.float32
+        ),
     }
 
 
-def strip_example(drawing: Drawing, rng: Random) -> Batch:
+def strip_example(drawing: Drawing, rng: Random, manifest: ReaderManifest = CURRENT) -> Batch:
     """A line through a label, and the character under each of its columns."""
     labels = [atom for atom, symbol in enumerate(drawing.symbols) if symbol == TEXT]
     if labels and rng.random() < 0.75:
@@ -163,7 +184,7 @@ def strip_example(drawing: Drawing, rng: Random) -> Batch:
     else:
         x, y = rng.choice([(g.left, g.middle) for g in drawing.glyphs] or drawing.points.tolist())
     bond_length = drawing.bond_length * math.exp(rng.gauss(0, 0.14))
-    pixel = bond_length / words.STRIP_BOND_LENGTH  # of the strip, in the drawing's pixels
+    pixel = bond_length / manifest.strip_bond_length  # of the strip, in the drawing's pixels
     left, middle = x - pixel * rng.uniform(20, STRIP_WIDTH - 20), y + pixel * rng.gauss(0, 1.3)
 
     step = pixel * words.STRIP_STRIDE
@@ -185,4 +206,5 @@ def strip_example(drawing: Drawing, rng: Random) -> Batch:
         previous = glyph
     if not drawing.glyphs:
         letters[:] = IGNORED
-    return {"strip": strip(drawing.ink, bond_length, left, middle, STRIP_WIDTH), "letters": letters}
+    scale = manifest.strip_bond_length / bond_length
+    return {"strip": strip(drawing.ink, scale, left, middle, STRIP_WIDTH), "letters": letters}

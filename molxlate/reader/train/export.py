@@ -20,10 +20,9 @@ from molxlate.nn.backend import Tensor, keras, ops, rows_of
 from molxlate.nn.train.feed import Batch
 from molxlate.reader import vocabulary as words
 from molxlate.reader.cells import Cells, inked_cells
-from molxlate.reader.manifest import CURRENT
-from molxlate.reader.networks.convnets import Networks
+from molxlate.reader.manifest import ReaderManifest
 from molxlate.reader.networks.glance import Glance
-from molxlate.reader.networks.weights_file import GLANCE_WEIGHTS, load_weights
+from molxlate.reader.networks.weights_file import GLANCE_WEIGHTS, load_networks, load_weights
 from molxlate.reader.runtime import FORMAT, FORMAT_KEY, NAMES
 from molxlate.reader.train.examples import Examples
 
@@ -46,10 +45,11 @@ def export_reader(folder: StrPath) -> None:
     with claimed_folder(folder), TemporaryDirectory() as temporary:
         scratch = Path(temporary)
         (scratch / "molecules.smi").write_text("\n".join(_CALIBRATION.split()), encoding="utf-8")
-        examples = Examples.of(scratch / "molecules.smi", 96)(0)
+        manifest = ReaderManifest.load(folder)
+        examples = Examples.of(scratch / "molecules.smi", 96, manifest=manifest)(0)
         has_glance = (folder / GLANCE_WEIGHTS).exists()
         models = _glance(folder, examples, scratch) if has_glance else {}
-        # A glance was taught by the files that are there, so those stay as they are.
+        # A glance was distilled from the files that are there, so those stay as they are.
         if not (has_glance and all((folder / f"{name}.onnx").exists() for name in NAMES)):
             models |= _full(folder, examples, scratch)
         for name, model in models.items():
@@ -61,7 +61,7 @@ def export_reader(folder: StrPath) -> None:
 
 
 def _full(folder: Path, examples: Batch, scratch: Path) -> dict[str, onnx.ModelProto]:
-    networks, models = load_weights(Networks(), folder), {}
+    networks, models = load_networks(folder), {}
     for name, part in {"gauge": "thumbnail", "spotter": "ink", "speller": "strip"}.items():
         shape = {"ink": (words.STRIP_HEIGHT if name == "speller" else None, None, 1)}
         images = [[image[..., None].astype(np.float32)] for image in examples[part]]
@@ -71,14 +71,14 @@ def _full(folder: Path, examples: Batch, scratch: Path) -> dict[str, onnx.ModelP
         models[name] = _quantised(
             model, inner, images, scratch, CalibMovingAverage=name == "spotter"
         )
-    shapes = {"features": (None, None, CURRENT.features), **_PLACED}
+    shapes = {"features": (None, None, networks.manifest.features), **_PLACED}
     features = np.asarray(networks.spotter(np.float32(examples["ink"][:1, ..., None]))[2][0])
     example = features, *_placed(examples)[0]
     return models | {"linker": _convert("linker", networks.linker, shapes, example, scratch)}
 
 
 def _glance(folder: Path, examples: Batch, scratch: Path) -> dict[str, onnx.ModelProto]:
-    glance = load_weights(Glance(), folder)
+    glance = load_weights(Glance(ReaderManifest.load(folder)), folder)
 
     def skim(*batched: Tensor) -> list[Tensor]:
         cells = Cells(*(ops.squeeze(table, 0) for table in batched))
@@ -92,20 +92,20 @@ def _glance(folder: Path, examples: Batch, scratch: Path) -> dict[str, onnx.Mode
     def link(table: Tensor, grid: Tensor, points: Tensor, present: Tensor) -> Any:
         return glance.linker((ops.squeeze(table, 0), grid), points, present)
 
-    cells = [inked_cells(cut) for cut in examples["ink"]]
+    cells = [inked_cells(image) for image in examples["ink"]]
     shapes = {name: (None, *table.shape[1:]) for name, table in cells[0]._asdict().items()}
     skimmer = _convert("skimmer", skim, shapes | {"grid": (None, None)}, cells[0], scratch)
-    seen = [
+    linker_inputs = [
         (np.asarray(glance.skimmer(own._asdict())[2]), own.grid, *placed)
         for own, placed in zip(cells, _placed(examples), strict=True)
     ]
-    shapes = {"table": (None, CURRENT.features), "grid": (None, None), **_PLACED}
-    linker = _convert("quick_linker", link, shapes, seen[0], scratch)
+    shapes = {"table": (None, glance.manifest.features), "grid": (None, None), **_PLACED}
+    linker = _convert("quick_linker", link, shapes, linker_inputs[0], scratch)
     nodes = [*_large_products(skimmer), *_between_relus(skimmer, from_first=True)]
     skimmer = _quantised(skimmer, nodes, cells, scratch, CalibMovingAverage=True)
     # Sums along a residual stream stay in floating point: only the products are worth rounding.
     exact = {"OpTypesToExcludeOutputQuantization": ["Gemm", "MatMul"]}
-    linker = _quantised(linker, _large_products(linker), seen, scratch, **exact)
+    linker = _quantised(linker, _large_products(linker), linker_inputs, scratch, **exact)
     return {"skimmer": skimmer, "quick_linker": linker}
 
 
@@ -136,7 +136,7 @@ def _convert(
     options.optimized_model_filepath = str(scratch / "folded.onnx")
     session = onnxruntime.InferenceSession(converted.SerializeToString(), options)
 
-    # The converter has been seen to drop a step without a word, so try its work.
+    # The converter has been linker_inputs to drop a step without a word, so try its work.
     expected = keras.tree.flatten(function(*feeds.values()))
     for ours, theirs in zip(expected, session.run(None, feeds), strict=True):
         if ours.shape != theirs.shape or not np.allclose(ours, theirs, rtol=0.01, atol=0.01):

@@ -3,13 +3,14 @@
 import math
 
 from molxlate.nn.backend import Tensor, ops
+from molxlate.reader.manifest import ReaderManifest
 from molxlate.reader.networks.convnets import Networks, brightest_peaks, cell_middles
 from molxlate.reader.networks.linker import FAR
 
 _SPREAD = 2.5  # pixels: the standard deviation of the bump of heat on an atom
-_CATCH = 7  # pixels within which a peak counts as having found an atom
-_DECOYS = 8
-_FAINTEST_DECOY = -3.5  # a logit: fainter than any peak that reading would take up
+_MATCH_RADIUS = 7  # pixels within which a peak counts as having found an atom
+_NEGATIVES = 8
+_FAINTEST_NEGATIVE = -3.5  # a logit: fainter than any peak that reading would take up
 
 
 class Objective(Networks):
@@ -18,8 +19,8 @@ class Objective(Networks):
     With `keep_statistics`, batch normalisation uses its stored statistics and leaves them alone.
     """
 
-    def __init__(self, *, keep_statistics: bool = False) -> None:
-        super().__init__()
+    def __init__(self, manifest: ReaderManifest, *, keep_statistics: bool = False) -> None:
+        super().__init__(manifest)
         self._keep_statistics = keep_statistics
 
     def call(self, batch: dict[str, Tensor], training: bool = False) -> dict[str, Tensor]:
@@ -38,9 +39,11 @@ class Objective(Networks):
         symbols, charges, hydrogens, lost, neighbours, links, turns = self.linker(
             features, points, present
         )
-        atoms = ops.pad(atoms, ((0, 0), (0, _DECOYS), (0, 0)))
-        real = ops.pad(real, ((0, 0), (0, _DECOYS)))
-        bonds = ops.pad(ops.cast(batch["links"], "int32"), ((0, 0), (0, _DECOYS), (0, _DECOYS)))
+        atoms = ops.pad(atoms, ((0, 0), (0, _NEGATIVES), (0, 0)))
+        real = ops.pad(real, ((0, 0), (0, _NEGATIVES)))
+        bonds = ops.pad(
+            ops.cast(batch["links"], "int32"), ((0, 0), (0, _NEGATIVES), (0, _NEGATIVES))
+        )
         bonds = ops.take_along_axis(bonds, neighbours, axis=2)
         linked = present[:, :, None] * ops.take_along_axis(present[:, None], neighbours, axis=2)
         per_atom = 1 / ops.maximum(ops.sum(real), 1)
@@ -91,11 +94,11 @@ def _spotter_losses(
     nearest = _pick(truth, ops.argmin(_squared_distances(middles, truth), axis=-1))
     target = ops.exp(-ops.sum(ops.square(nearest - middles), axis=-1) / (2 * _SPREAD**2))
     # Less the target's own entropy, so that a perfect map scores zero.
-    surprise = ops.binary_crossentropy(target, heat, from_logits=True)
-    surprise -= ops.binary_crossentropy(target, target)
+    divergence = ops.binary_crossentropy(target, heat, from_logits=True)
+    divergence -= ops.binary_crossentropy(target, target)
     near = ops.where(target > 0.05, target, 0)
     return {
-        "heat": ops.sum(surprise) / ops.maximum(atoms, 1),
+        "heat": ops.sum(divergence) / ops.maximum(atoms, 1),
         "offsets": ops.sum(near[..., None] * ops.abs(spots - nearest)) / (ops.sum(near) + 1),
     }
 
@@ -105,18 +108,18 @@ def _candidates(
 ) -> tuple[Tensor, Tensor]:
     """The points that the linker would be given when reading, and which of them are present.
 
-    Each true atom moves to the peak that found it, and the brightest other peaks follow as decoys,
-    so that the linker learns to deal with the spotter's own mistakes.
+    Each true atom moves to the peak that found it, and the brightest other peaks follow as hard
+    negatives, so that the linker learns to deal with the spotter's own mistakes.
     """
-    heights, found = brightest_peaks(heat, offsets, real.shape[1] + _DECOYS)
+    heights, found = brightest_peaks(heat, offsets, real.shape[1] + _NEGATIVES)
     gaps = _squared_distances(truth, found) + FAR * (1 - real[..., None])  # (B, atoms, peaks)
-    gaps += FAR * ops.cast(heights[:, None] < _FAINTEST_DECOY, "float32")
+    gaps += FAR * ops.cast(heights[:, None] < _FAINTEST_NEGATIVE, "float32")
     mutual = (gaps == ops.min(gaps, 1, keepdims=True)) & (gaps == ops.min(gaps, 2, keepdims=True))
-    matched = mutual & (gaps < _CATCH**2)
+    matched = mutual & (gaps < _MATCH_RADIUS**2)
     moved = ops.where(ops.any(matched, 2)[..., None], _pick(found, ops.argmin(gaps, axis=2)), truth)
-    heights, decoys = ops.top_k(ops.where(ops.any(matched, 1), -FAR, heights), _DECOYS)
-    present = ops.concatenate([real, ops.cast(heights > _FAINTEST_DECOY, "float32")], axis=1)
-    return ops.concatenate([moved, _pick(found, decoys)], axis=1), present
+    heights, negatives = ops.top_k(ops.where(ops.any(matched, 1), -FAR, heights), _NEGATIVES)
+    present = ops.concatenate([real, ops.cast(heights > _FAINTEST_NEGATIVE, "float32")], axis=1)
+    return ops.concatenate([moved, _pick(found, negatives)], axis=1), present
 
 
 def _cross_entropy(logits: Tensor, classes: Tensor, weights: Tensor) -> Tensor:

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
@@ -9,13 +10,16 @@ from typing import Any
 
 from molxlate.core.paths import StrPath
 from molxlate.io.locks import claimed_folder
+from molxlate.nn import checkpoint
 from molxlate.nn.backend import keras
-from molxlate.nn.devices import use_fastest_precision
+from molxlate.nn.devices import fastest_precision
+from molxlate.nn.names import named_variables
 from molxlate.nn.train.feed import Batch, prefetched
-from molxlate.nn.train.folder import check_is_free
+from molxlate.nn.train.folder import check_is_free, locked
 from molxlate.nn.train.loop import CHECKPOINT, Plan, train
 from molxlate.parallel.cores import usable_cores
 from molxlate.reader.folder import GLANCE_NAMES, SHIPPED
+from molxlate.reader.manifest import CURRENT, ReaderManifest
 from molxlate.reader.networks.convnets import Networks
 from molxlate.reader.networks.weights_file import (
     GLANCE_WEIGHTS,
@@ -31,6 +35,8 @@ from molxlate.synth.lists import read_entries
 
 _RATE_FROM_NOTHING = 1e-3
 _RATE_FROM_WEIGHTS = 1e-4  # small batches at a high rate would undo what the weights have learnt
+_SMALL_BATCH = 64  # below this, a batch's statistics are too noisy to replace the stored ones
+_EMA, _LONG_RUN = 0.998, 5000  # a long run has ten times the steps that its average spans
 
 
 def train_reader(
@@ -61,9 +67,33 @@ def train_reader(
     with claimed_folder(run, "training"):
         check_run_folder(run, inputs=[molecules, *map(Path, fonts), *([cache] if cache else [])])
         next(read_entries(molecules))  # an unreadable list should fail before the slow start
-        examples = Examples.of(molecules, batch_size, seed, find_fonts(fonts), cache)
+        manifest = manifest_to_train(run, start)
+        examples = Examples.of(molecules, batch_size, seed, find_fonts(fonts), cache, manifest)
         identity = {"model": "reader", "batch size": batch_size, **examples.stream.identity()}
-        return fit(examples, identity, run, plan, start=start, seed=seed, replay=replay)
+        return fit(
+            examples,
+            identity,
+            run,
+            replace(plan, ema=_EMA if steps >= _LONG_RUN else 0),
+            manifest,
+            start=start,
+            seed=seed,
+            replay=replay,
+            keep_statistics=start is not None and batch_size < _SMALL_BATCH,
+        )
+
+
+def manifest_to_train(run: Path, start: StrPath | None) -> ReaderManifest:
+    """A run goes on as it began. A new one has its start's shapes and the current classes."""
+    if (run / CHECKPOINT).exists():
+        return ReaderManifest.load(run)
+    return CURRENT if start is None else ReaderManifest.load(Path(start)).with_current_classes()
+
+
+def begin_run(run: Path, manifest: ReaderManifest) -> None:
+    """Before the first checkpoint, which would be taken for version 1's if it stood alone."""
+    with locked(run):
+        manifest.save(run)
 
 
 def schedule(steps: int, rate: float, minutes: float, *, finish_in_time: bool) -> Plan:
@@ -76,6 +106,7 @@ def fit(
     identity: Mapping[str, Any],
     run: Path,
     plan: Plan,
+    manifest: ReaderManifest,
     *,
     start: StrPath | None,
     seed: int,
@@ -83,14 +114,16 @@ def fit(
     keep_statistics: bool = False,
 ) -> int:
     """Train on numbered batches, keeping the run's weights up to date. Returns the step reached."""
-    use_fastest_precision()
     keras.utils.set_random_seed(seed)
-    model = Objective(keep_statistics=keep_statistics)
-    if start is not None and not (run / CHECKPOINT).exists():
-        load_weights(model, Path(start))
-    batches = partial(prefetched, examples, workers=max(1, usable_cores() - 1), replay=replay)
-    publish = partial(_publish, model, run)
-    step = train(model, batches, run, plan, identity, partial(print, flush=True), publish)
+    with fastest_precision():
+        model = Objective(manifest, keep_statistics=keep_statistics)
+        if not (run / CHECKPOINT).exists():
+            if start is not None:
+                load_weights(model, Path(start))
+            begin_run(run, manifest)
+        batches = partial(prefetched, examples, workers=max(1, usable_cores() - 1), replay=replay)
+        publish = partial(_publish, model, run, is_averaged=plan.ema > 0)
+        step = train(model, batches, run, plan, identity, partial(print, flush=True), publish)
     weights = run / WEIGHTS
     if not weights.exists() or weights.stat().st_mtime < (run / CHECKPOINT).stat().st_mtime:
         publish()  # an earlier call was cut off just after its last checkpoint
@@ -108,11 +141,15 @@ def can_export() -> bool:
     return keras.backend.backend() == "tensorflow" and all(map(find_spec, exporters))
 
 
-def _publish(networks: Networks, run: Path) -> None:
+def _publish(networks: Networks, run: Path, *, is_averaged: bool) -> None:
     for name in (*NAMES, *GLANCE_NAMES):
         (run / f"{name}.onnx").unlink(missing_ok=True)
     (run / GLANCE_WEIGHTS).unlink(missing_ok=True)  # it gives the answers of other weights
-    save_weights(networks, run)
+    average = None
+    if is_averaged and "ema" in checkpoint.load_header(run / CHECKPOINT)["groups"]:
+        trainable = {name: v for name, v in named_variables(networks).items() if v.trainable}
+        average = checkpoint.load_group(run / CHECKPOINT, "ema", trainable)
+    save_weights(networks, run, average)
 
 
 def check_run_folder(run: Path, inputs: Sequence[Path]) -> None:

@@ -38,10 +38,11 @@ class TeacherExamples:
     def __call__(self, number: int) -> Batch:
         rng = Random(f"teach {self.stream.seed} {number}")
         chunk = self.stream.chunk(number)
-        # Each is worn afresh. Those whose strokes may vanish have the most to teach.
+        # Each is augmented afresh. Those whose strokes may vanish have the most to teach.
         again = rng.choices(chunk, [8 if s is Style.COMPETITION else 1 for s, _ in chunk], k=_AGAIN)
         drawings = [augment(drawing, style, rng) for style, drawing in chunk + again]
-        images = np.stack([graph_example(drawing, rng)["ink"] for drawing in drawings])
+        manifest = _detector_of(self.teacher).networks[0].manifest
+        images = np.stack([graph_example(drawing, rng, manifest)["ink"] for drawing in drawings])
         for image in images:
             if all(len(table) <= _length(name) for name, table in _tables(images)[0].items()):
                 break
@@ -61,7 +62,7 @@ class TeacherExamples:
         return batch | {"grid": grid}
 
     def _example(self, image: NDArray[np.uint8], rng: Random) -> Batch:
-        """Rubs out the right of an image that has too many points."""
+        """Erases the right of an image that has too many points."""
         spotter, linker = _detector_of(self.teacher).networks
         while True:
             heat, offsets, features = spotter(image[..., None])
@@ -74,10 +75,11 @@ class TeacherExamples:
         points = np.random.default_rng(rng.getrandbits(32)).normal(0, _JITTER, (_MOST_POINTS, 2))
         points[present] += found
         *atoms, _, links, turns = linker(features, points, present)
-        logits = (*atoms, links[:, : words.GLANCE_NEIGHBOURS], turns)  # the nearest come first
-        seen = {"heat": heat, "offsets": offsets, "features": features}
+        links = links[:, : linker.manifest.glance_neighbours]  # the nearest come first
+        logits = (*atoms, links, turns)
+        spotted = {"heat": heat, "offsets": offsets, "features": features}
         placed = {"points": points.astype(np.float32), "present": present.astype(np.float32)}
-        return seen | placed | dict(zip(HEADS, logits, strict=True))
+        return spotted | placed | dict(zip(HEADS, logits, strict=True))
 
 
 def _tables(images: NDArray[np.uint8]) -> tuple[Batch, Rows]:

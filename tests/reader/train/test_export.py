@@ -16,6 +16,7 @@ from molxlate.reader import vocabulary as words
 from molxlate.reader.evidence import costs
 from molxlate.reader.folder import SHIPPED
 from molxlate.reader.inputs import at_working_scale, strip
+from molxlate.reader.manifest import CURRENT
 from molxlate.reader.networks.convnets import Networks
 from molxlate.reader.networks.weights_file import load_weights
 from molxlate.reader.runtime import FORMAT, FORMAT_KEY, NAMES, OnnxNetwork
@@ -45,6 +46,7 @@ def in_keras():
             outputs = getattr(networks, name)(*(np.float32(array)[None] for array in arrays))
             return [np.asarray(o)[0] for o in (outputs if isinstance(outputs, list) else [outputs])]
 
+        call.manifest = networks.manifest
         return call
 
     return network
@@ -97,7 +99,7 @@ def test_the_linker_agrees_as_far_as_half_precision_allows(both, drawings):
         ink, atoms = spotter_input(drawing)
         *_, features = OnnxNetwork(SHIPPED, "spotter")(ink)
         count = len(atoms)
-        points = np.random.default_rng(0).random((max(count, words.NEIGHBOURS + 1), 2))  # no ties
+        points = np.random.default_rng(0).random((max(count, CURRENT.neighbours + 1), 2))  # no ties
         points[:count] += atoms - 0.5
         *named, neighbours, links, turns = both(
             "linker", features, points, np.arange(len(points)) < count
@@ -113,7 +115,8 @@ def test_the_linker_agrees_as_far_as_half_precision_allows(both, drawings):
 def test_the_speller_agrees_as_far_as_eight_bits_allow(both, drawings):
     for drawing, width in zip(drawings, (64, 128, 250), strict=True):
         x, y = drawing.points[drawing.symbols.index("O")]
-        line = strip(drawing.ink, drawing.bond_length, x - drawing.bond_length / 2, y, width)
+        scale = CURRENT.strip_bond_length / drawing.bond_length
+        line = strip(drawing.ink, scale, x - drawing.bond_length / 2, y, width)
         assert line.any()
         [(exported, true)] = both("speller", line[..., None])
         assert rms(exported - true) < 0.4  # logits

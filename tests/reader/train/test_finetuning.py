@@ -28,7 +28,7 @@ from molxlate.reader.train.finetune import pairs as pairs_module
 from molxlate.reader.train.finetune.alignment import align, correct
 from molxlate.reader.train.finetune.alignments_file import Outcome, align_pairs, read_records
 from molxlate.reader.train.finetune.examples import MixedExamples
-from molxlate.reader.train.finetune.pairs import Pair, sample_pairs
+from molxlate.reader.train.finetune.pairs import LabelledImage, sample_pairs
 from molxlate.reader.train.finetune.run import finetune_reader
 from molxlate.reader.train.finetune.targets import trace
 from molxlate.synth.styles import Style, draw
@@ -49,15 +49,15 @@ def label(smiles):
     return Chem.MolFromInchi(inchi_of(smiles)), inchi_of(smiles)
 
 
-def look_at(ink):
+def best_view(ink):
     return max(Reader().views(ink), key=lambda view: view.guesses[0].probability)
 
 
 def misled(evidence, table, row, option, odds=9):
     """The evidence, now sure of another option."""
-    prices = getattr(evidence, table).copy()
-    prices[row, option] = -odds
-    return replace(evidence, **{table: costs(-prices)})
+    table_costs = getattr(evidence, table).copy()
+    table_costs[row, option] = -odds
+    return replace(evidence, **{table: costs(-table_costs)})
 
 
 def point_of(evidence, symbol):
@@ -93,18 +93,18 @@ def assert_is_the_truth(traced, truth):
 )
 def test_the_label_corrects_a_mistake(mislead):
     truth = drawn(PARACETAMOL)
-    view = look_at(truth.ink)
+    view = best_view(truth.ink)
     evidence = mislead(view.evidence)
     assert_is_the_truth(trace(correct(view, evidence, *label(PARACETAMOL)), 0), truth)
 
 
-def test_a_doubtful_wedge_is_corrected_but_a_clear_one_is_not_overruled():
+def test_an_uncertain_wedge_is_corrected_but_a_clear_one_is_not_overruled():
     truth = drawn(NICOTINE)
-    view = look_at(truth.ink)
+    view = best_view(truth.ink)
     tapered = [place for place, link in enumerate(words.LINKS) if link and link[0] in words.TAPERED]
     pair = view.evidence.link_costs[:, tapered].min(axis=1).argmin()
-    doubtful = misled(view.evidence, "link_costs", pair, 1, odds=5)
-    assert_is_the_truth(trace(correct(view, doubtful, *label(NICOTINE)), 0), truth)
+    uncertain = misled(view.evidence, "link_costs", pair, 1, odds=5)
+    assert_is_the_truth(trace(correct(view, uncertain, *label(NICOTINE)), 0), truth)
     clear = misled(view.evidence, "link_costs", pair, 1, odds=20)
     assert correct(view, clear, *label(NICOTINE)) is None
 
@@ -117,7 +117,7 @@ def test_a_mistake_is_corrected_beside_an_abbreviation():
     canvas.drawOptions().useBWAtomPalette()
     canvas.DrawMolecule(molecule)
     canvas.FinishDrawing()
-    view = look_at(load_ink(canvas.GetDrawingText()))
+    view = best_view(load_ink(canvas.GetDrawingText()))
     bromine, nitrogen = point_of(view.evidence, "Br"), words.SYMBOLS.index("N")
     evidence = misled(view.evidence, "symbol_costs", bromine, nitrogen)
     traced = trace(correct(view, evidence, *label("FC(F)(F)c1ccc(Br)cc1")), 0)
@@ -238,9 +238,9 @@ def test_missing_images_stop_the_alignment_and_are_tried_again(data, aligned, tm
 
 
 def test_other_pairs_or_a_newer_format_are_refused(data, aligned, monkeypatch):
-    with pytest.raises(ValueError, match="begun with other pairs"):
-        align_pairs(data, [Pair("0", "", ())], aligned[0], SHIPPED)
-    monkeypatch.setattr(alignments_file, "FORMAT", alignments_file.FORMAT - 1)
+    with pytest.raises(ValueError, match=r"other settings \(pairs\)"):
+        align_pairs(data, [LabelledImage("0", "", ())], aligned[0], SHIPPED)
+    monkeypatch.setattr(alignments_file, "FORMAT", replace(alignments_file.FORMAT, version=0))
     with pytest.raises(ValueError, match="newer molxlate"):
         align_pairs(data, sample_pairs(data, 99, 0), aligned[0], SHIPPED)
 

@@ -84,7 +84,7 @@ def test_bad_options_fail_before_anything_is_written(molecules, tmp_path):
         train_reader(molecules, run, finish_in_time=True)
     with pytest.raises(ValueError, match="rate must be more than 0"):
         train_reader(molecules, run, rate=float("nan"))
-    checkpoint.save(tmp_path / "weights.npz", {}, model=[np.detector(2)])
+    checkpoint.save(tmp_path / "weights.npz", {}, model=[np.eye(2)])
     with pytest.raises(ValueError, match="another model"):
         train_reader(molecules, run, start=tmp_path)
     assert not run.exists()

@@ -19,7 +19,7 @@ from molxlate.reader.train.finetune.graph_match import matches
 from molxlate.reader.view import View
 
 _MOST_GRAPHS = 6  # that are tried for each match
-_MOST_MARKS, _DEAREST_MARK = 12, 7.0  # other stereo marks that are tried, and their highest cost
+_MOST_MARKS, _MAX_MARK_COST = 12, 7.0  # other stereo marks that are tried, and their highest cost
 _OVERRULED_SHARE = 0.3  # of the atoms: past this, the label is more likely wrong than the reader
 _FEWEST_OVERRULED = 2
 _SURE_MARK = 0.95
@@ -27,12 +27,12 @@ _SURE_MARK = 0.95
 
 class Alignment(NamedTuple):
     view: View
-    sketch: Sketch  # in the pixels of the look's scene
+    sketch: Sketch  # in the pixels of the view's ink
     smiles: str  # of the tautomer that is drawn
 
 
 def align(views: Sequence[View], molecule: Chem.Mol, inchi: str) -> Alignment | None:
-    """A sketch that has exactly this InChI, if one is near to what the networks saw."""
+    """A sketch that has exactly this InChI, if one is near to the networks' outputs."""
     views = sorted(views, key=lambda view: (view.pose.turns != 0, -view.guesses[0].probability))
     for view in views:
         for guess in view.guesses:
@@ -79,27 +79,27 @@ def _notations(sketch: Sketch) -> tuple[str, str]:
 def _other_marks(sketch: Sketch, evidence: Evidence) -> Iterator[Sketch]:
     """The sketch with one bond drawn in another way of the same order, the likeliest first."""
     points = [(x, y) for x, y in evidence.points.tolist()]
-    prices = {}  # for each ordered pair of positions, the cost of each link
+    costs_by_pair = {}  # for each ordered pair of positions, the cost of each link
     for (one, other), row in zip(evidence.pairs.tolist(), evidence.link_costs, strict=True):
-        prices[points[one], points[other]] = row
-        prices[points[other], points[one]] = row[list(words.OPPOSITE_LINKS)]
+        costs_by_pair[points[one], points[other]] = row
+        costs_by_pair[points[other], points[one]] = row[list(words.OPPOSITE_LINKS)]
 
     changes = []
     for place, bond in enumerate(sketch.bonds):
         begin, end = ((sketch.atoms[at].x, sketch.atoms[at].y) for at in (bond.begin, bond.end))
-        for link, price in zip(words.LINKS, prices.get((begin, end), ()), strict=False):
+        for link, cost in zip(words.LINKS, costs_by_pair.get((begin, end), ()), strict=False):
             if link and link != (bond.kind, False) and link[0].order == bond.kind.order:
                 ends = (bond.end, bond.begin) if link[1] else (bond.begin, bond.end)
                 changes.append(
-                    (price, place, replace(bond, begin=ends[0], end=ends[1], kind=link[0]))
+                    (cost, place, replace(bond, begin=ends[0], end=ends[1], kind=link[0]))
                 )
-    for price, place, bond in sorted(changes, key=lambda change: change[0])[:_MOST_MARKS]:
-        if price < _DEAREST_MARK:
+    for cost, place, bond in sorted(changes, key=lambda change: change[0])[:_MOST_MARKS]:
+        if cost < _MAX_MARK_COST:
             yield _with_bond(sketch, place, bond)
 
 
 def _plainer(sketch: Sketch, inchi: str) -> Sketch:
-    """The label cannot vouch for a mark that leaves the InChI as it is, so a doubtful one goes."""
+    """The label cannot vouch for a mark that leaves the InChI as it is, so an unsure one goes."""
     for place, bond in enumerate(sketch.bonds):
         if bond.kind in (*MARKS, BondKind.CROSSED) and bond.confidence < _SURE_MARK:
             kind = BondKind.DOUBLE if bond.kind.order == 2 else BondKind.SINGLE

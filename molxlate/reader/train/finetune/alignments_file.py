@@ -1,6 +1,5 @@
 """A run's alignments: a header, then a line of JSON for each pair, in the sample's order."""
 
-import hashlib
 import json
 from collections import Counter
 from collections.abc import Generator, Iterator, Sequence
@@ -15,21 +14,24 @@ from rdkit import Chem, rdBase
 
 from molxlate.core.errors import ImageError
 from molxlate.images.loader import load_ink
+from molxlate.io.digests import digest
 from molxlate.io.missing import MissingImages
 from molxlate.io.outputs import whole_file
+from molxlate.io.versions import NewerFormatError, StoredFormat, require_same_settings
 from molxlate.parallel.pool import ordered_map
 from molxlate.parallel.progress import progress_bar
 from molxlate.reader.crop import NothingToRead
 from molxlate.reader.folder import open_reader
 from molxlate.reader.reader import Reader
 from molxlate.reader.train.finetune.alignment import align
-from molxlate.reader.train.finetune.pairs import Pair
+from molxlate.reader.train.finetune.pairs import LabelledImage
 from molxlate.reader.train.finetune.targets import trace, upright_turns
-from molxlate.synth.folder import Record, mend_lines
+from molxlate.synth.folder import mend_lines
 from molxlate.synth.molecules import UndrawableError, parse
 
 ALIGNMENTS = "alignments.jsonl"
-FORMAT, _FORMAT_KEY = 1, "molxlate alignments format"
+FORMAT = StoredFormat("molxlate alignments format", 1)
+PairRecord = dict[str, Any]  # one line of the file
 _SHOWN = 5  # faulty pairs that a tally names
 
 
@@ -42,7 +44,7 @@ class Outcome(StrEnum):
 
 
 @dataclass(frozen=True)
-class Tally:
+class OutcomeCounts:
     """How many pairs met each outcome. `faults` names the first few bad files and labels."""
 
     counts: Counter[Outcome]
@@ -59,7 +61,7 @@ class Tally:
 
 def align_pairs(
     data: Path,
-    pairs: Sequence[Pair],
+    pairs: Sequence[LabelledImage],
     path: Path,
     model: Path,
     *,
@@ -67,22 +69,22 @@ def align_pairs(
     progress: bool = False,
     allow_missing: bool = False,
     retry: bool = True,
-) -> Tally:
+) -> OutcomeCounts:
     """Add to `path` the pairs that it lacks, as the reader in the folder `model` sees them.
 
     With `retry`, images that were missing or unreadable are tried again. If over 1% of them are,
     this raises `ValueError`, unless `allow_missing`.
     """
-    header = {_FORMAT_KEY: FORMAT, "pairs": fingerprint(pairs)}
+    header = {"pairs": fingerprint(pairs)}
     if not path.exists():
         with whole_file(path, inputs=()) as file:
-            file.write(json.dumps(header) + "\n")
+            file.write(json.dumps(FORMAT.stamp(header)) + "\n")
     _check_header(path, header)
     done = mend_lines(path) - 1
     work = partial(_record, data=data.absolute(), model=model.absolute())
     missing = MissingImages(len(pairs), allow_missing)
 
-    def aligned(some: Sequence[Pair]) -> Generator[str, None, None]:
+    def aligned(some: Sequence[LabelledImage]) -> Generator[str, None, None]:
         with closing(ordered_map(work, some, chunk_size=8, workers=workers)) as records:
             for record in records:
                 if record["outcome"] == Outcome.UNREADABLE:
@@ -106,17 +108,14 @@ def align_pairs(
         counts[record["outcome"]] += 1
         if "error" in record and len(faults) < _SHOWN:
             faults.append(f"{record['image_id']}: {record['error']}")
-    return Tally(counts, tuple(faults))
+    return OutcomeCounts(counts, tuple(faults))
 
 
-def fingerprint(pairs: Sequence[Pair]) -> str:
-    digest = hashlib.sha256()
-    for pair in pairs:
-        digest.update(json.dumps(pair[:2]).encode())
-    return digest.hexdigest()[:16]
+def fingerprint(pairs: Sequence[LabelledImage]) -> str:
+    return digest(json.dumps(pair[:2]).encode() for pair in pairs)
 
 
-def read_records(path: Path) -> Iterator[tuple[int, Record]]:
+def read_records(path: Path) -> Iterator[tuple[int, PairRecord]]:
     """Each record, and the byte at which its line starts."""
     with path.open("rb") as lines:
         offset = len(next(lines))
@@ -130,7 +129,7 @@ def read_records(path: Path) -> Iterator[tuple[int, Record]]:
             offset += len(line)
 
 
-def record_at(path: Path, offset: int) -> Record:
+def record_at(path: Path, offset: int) -> PairRecord:
     with path.open("rb") as lines:
         lines.seek(offset)
         return dict(json.loads(lines.readline()))
@@ -146,26 +145,23 @@ def _check_header(path: Path, wanted: dict[str, Any]) -> None:
     with path.open("rb") as lines:
         try:
             found = json.loads(lines.readline())
-            is_newer = found[_FORMAT_KEY] > FORMAT
+            FORMAT.version_in(found, path)
+        except NewerFormatError:
+            raise
         except (ValueError, KeyError, TypeError) as error:
             raise ValueError(f"{path} does not hold alignments: give a new folder") from error
-    if is_newer:
-        raise ValueError(f"{path} was written by a newer molxlate: give a new folder")
-    if found != wanted:
-        raise ValueError(
-            f"{path.parent} was begun with other pairs: "
-            "give the same labels, limit and seed, or a new folder"
-        )
+    advice = "give the same labels, limit and seed, or a new folder"
+    require_same_settings(path.parent, wanted, found, advice)
 
 
-def _record(pair: Pair, data: Path, model: Path) -> Record:
+def _record(pair: LabelledImage, data: Path, model: Path) -> PairRecord:
     reader = open_reader(model)
     with rdBase.BlockLogs():
         outcome, details = _attempt(pair, data, reader)
     return {"image_id": pair.image_id, "outcome": outcome, **details}
 
 
-def _attempt(pair: Pair, data: Path, reader: Reader) -> tuple[Outcome, Record]:
+def _attempt(pair: LabelledImage, data: Path, reader: Reader) -> tuple[Outcome, PairRecord]:
     try:
         molecule = parse(pair.inchi) if pair.inchi.startswith("InChI=1S/") else None
     except UndrawableError:

@@ -37,7 +37,7 @@ class MixedExamples:
             (right, corrected), (len(right), _EMPHASIS * len(corrected)), k=self.own
         )
         drawings = [_stretched(self.drawing(rng.choice(group)), rng) for group in chosen]
-        own, synthetic = batch_of(drawings, rng), self.synthetic(number)
+        own, synthetic = batch_of(drawings, rng, self.synthetic.manifest), self.synthetic(number)
         return {name: np.concatenate([own[name], synthetic[name]]) for name in own}
 
     def drawing(self, offset: int) -> Drawing:

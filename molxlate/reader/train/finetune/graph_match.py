@@ -19,7 +19,7 @@ from molxlate.reader import vocabulary as words
 from molxlate.reader.evidence import Evidence, costs
 
 _FORBIDDEN = 60.0
-_SURE = 12.0  # no choice costs more, as the networks are overconfident in a new style
+_MAX_COST = 12.0  # no choice costs more, as the networks are overconfident in a new style
 _OTHER_CHARGE = 4.0  # not forbidden, as InChI moves protons
 _BEAM = 120
 _MOST_MATCHES = 3
@@ -27,7 +27,7 @@ _HYDROGEN, _WRITTEN = words.SYMBOLS.index("H"), words.SYMBOLS.index(TEXT)
 _ORDERS = np.array(words.LINK_ORDERS)
 
 
-class Match(NamedTuple):
+class GraphMatch(NamedTuple):
     evidence: Evidence  # which now allows only the molecule's elements and connections
     overruled: int  # the networks' first choices of a symbol or of a bond that it forbids
 
@@ -36,7 +36,7 @@ class Match(NamedTuple):
 class _Sites:
     """Where atoms may go: the points, then the hidden atoms of labels and of lost methyls.
 
-    A price is what it costs to use a site or a bond, less what it costs to leave it unused.
+    Each score is the cost of using a site or a bond, less that of leaving it unused.
     """
 
     symbols: list[dict[str, float]]
@@ -44,16 +44,18 @@ class _Sites:
     methyls: dict[int, int] = field(default_factory=dict)  # the site that each point may have lost
     groups: dict[int, set[int]] = field(default_factory=dict)  # the sites in each point's label
 
-    def add(self, symbol: str, price: float) -> int:
-        self.symbols.append({symbol: price})
+    def add(self, symbol: str, score: float) -> int:
+        self.symbols.append({symbol: score})
         self.bonds.append({})
         return len(self.symbols) - 1
 
-    def join(self, one: int, other: int, price: float) -> None:
-        self.bonds[one][other] = self.bonds[other][one] = price
+    def join(self, one: int, other: int, score: float) -> None:
+        self.bonds[one][other] = self.bonds[other][one] = score
 
 
-def matches(molecule: Chem.Mol, evidence: Evidence, labels: Mapping[int, str]) -> Iterator[Match]:
+def matches(
+    molecule: Chem.Mol, evidence: Evidence, labels: Mapping[int, str]
+) -> Iterator[GraphMatch]:
     """The likeliest few ways to give each atom a place. `labels` is the text at some points."""
     sites = _sites(evidence, labels)
     for places in _placements(molecule, sites)[:_MOST_MATCHES]:
@@ -73,17 +75,17 @@ def _spare(evidence: Evidence) -> NDArray[np.intp]:
 
 
 def _sites(evidence: Evidence, labels: Mapping[int, str]) -> _Sites:
-    symbol_costs, link_costs = evidence.symbol_costs.clip(0, _SURE), evidence.link_costs
+    symbol_costs, link_costs = evidence.symbol_costs.clip(0, _MAX_COST), evidence.link_costs
     unused = np.take_along_axis(symbol_costs, _spare(evidence)[:, None], axis=1)
-    prices = (symbol_costs - unused).tolist()
-    symbols = [dict(zip(words.SYMBOLS, row, strict=True)) for row in prices]
-    sites = _Sites(symbols, [{} for _ in prices])
-    bonded = link_costs[:, 1:].min(axis=1).clip(0, _SURE) - link_costs[:, 0].clip(0, _SURE)
-    for (one, other), price in zip(evidence.pairs.tolist(), bonded.tolist(), strict=True):
-        sites.join(one, other, price)
+    scores = (symbol_costs - unused).tolist()
+    symbols = [dict(zip(words.SYMBOLS, row, strict=True)) for row in scores]
+    sites = _Sites(symbols, [{} for _ in scores])
+    bonded = link_costs[:, 1:].min(axis=1).clip(0, _MAX_COST) - link_costs[:, 0].clip(0, _MAX_COST)
+    for (one, other), score in zip(evidence.pairs.tolist(), bonded.tolist(), strict=True):
+        sites.join(one, other, score)
 
     for point, (kept, *lost) in enumerate(evidence.lost_methyl_costs.tolist()):
-        if min(lost) < _SURE / 2:
+        if min(lost) < _MAX_COST / 2:
             sites.methyls[point] = sites.add("C", min(lost) - kept)
             sites.join(point, sites.methyls[point], 0)
     for point, text in labels.items():
@@ -98,11 +100,11 @@ def _add_group(sites: _Sites, point: int, group: Chem.Mol) -> None:
     """The atom that takes the group's bond lies on the point, and the others are hidden."""
     (outside,) = (atom for atom in group.GetAtoms() if not atom.GetAtomicNum())
     (first,) = outside.GetNeighbors()
-    prices, places = sites.symbols[point], {first.GetIdx(): point}
-    prices[_symbol(first)] = min(prices[_symbol(first)], prices[TEXT])
+    scores, places = sites.symbols[point], {first.GetIdx(): point}
+    scores[_symbol(first)] = min(scores[_symbol(first)], scores[TEXT])
     for atom in group.GetAtoms():
         if atom.GetAtomicNum() and atom.GetIdx() not in places:
-            places[atom.GetIdx()] = sites.add(_symbol(atom), -_SURE)
+            places[atom.GetIdx()] = sites.add(_symbol(atom), -_MAX_COST)
     for bond in group.GetBonds():
         ends = bond.GetBeginAtomIdx(), bond.GetEndAtomIdx()
         if outside.GetIdx() not in ends:
@@ -126,11 +128,11 @@ def _placements(molecule: Chem.Mol, sites: _Sites) -> list[dict[int, int]]:
         best: dict[object, tuple[float, tuple[int, ...]]] = {}
         for cost, taken in beam:
             for site in sites.bonds[taken[earlier[0]]] if earlier else range(len(sites.symbols)):
-                prices = [sites.bonds[site].get(taken[other]) for other in earlier]
-                if site in taken or symbol not in sites.symbols[site] or None in prices:
+                scores = [sites.bonds[site].get(taken[other]) for other in earlier]
+                if site in taken or symbol not in sites.symbols[site] or None in scores:
                     continue
                 longer = (*taken, site)
-                entry = cost + sites.symbols[site][symbol] + sum(filter(None, prices)), longer
+                entry = cost + sites.symbols[site][symbol] + sum(filter(None, scores)), longer
                 # Placements with the same future, such as the turns of a CF3, need one place.
                 future = frozenset(longer), *(longer[n] for n in unfinished)
                 best[future] = min(entry, best.get(future, entry))
@@ -153,7 +155,7 @@ def _walk(molecule: Chem.Mol) -> list[int]:
 
 def _imposed(
     molecule: Chem.Mol, places: dict[int, int], sites: _Sites, evidence: Evidence
-) -> Match:
+) -> GraphMatch:
     atoms = {site: molecule.GetAtomWithIdx(atom) for atom, site in places.items()}
     symbols, charges, hydrogens, lost, links = (
         np.zeros_like(table)  # what is added to each table of costs
@@ -198,7 +200,7 @@ def _imposed(
             (evidence.link_costs, imposed.link_costs),
         )
     )
-    return Match(imposed, int(overruled))
+    return GraphMatch(imposed, int(overruled))
 
 
 def _possible_orders(bond: Chem.Bond | None) -> tuple[int, ...]:

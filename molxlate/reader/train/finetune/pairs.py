@@ -13,13 +13,13 @@ from molxlate.io.tables import Row, read_rows, unescape_formula
 _LABELS, _COMPETITION_LABELS = "labels.csv", "train_labels.csv"
 
 
-class Pair(NamedTuple):
+class LabelledImage(NamedTuple):
     image_id: str
     inchi: str
     images: tuple[str, ...]  # the files, from the data's folder, that the id may mean
 
 
-def sample_pairs(data: Path, limit: int, seed: int) -> list[Pair]:
+def sample_pairs(data: Path, limit: int, seed: int) -> list[LabelledImage]:
     """At most `limit` pairs, in an order that does not depend on the table's."""
     tables = [data / name for name in (_LABELS, _COMPETITION_LABELS) if (data / name).is_file()]
     if not tables:
@@ -28,21 +28,24 @@ def sample_pairs(data: Path, limit: int, seed: int) -> list[Pair]:
             "put a table with the columns image_id and InChI beside the images"
         )
 
-    def lot(row: Row) -> bytes:
+    def rank(row: Row) -> bytes:
         return hashlib.sha256(f"{seed} {row.image_id}".encode()).digest()
 
-    rows = heapq.nsmallest(limit, read_rows(tables[0]), key=lot)
+    rows = heapq.nsmallest(limit, read_rows(tables[0]), key=rank)
     if not rows:
         raise ValueError(f"{tables[0]} has no rows")
     labels = [(unescape_formula(row.image_id), row.inchi) for row in rows]
     # Listing the competition's millions of files would take longer than reading the sample.
     if tables[0].name == _COMPETITION_LABELS and _has_competition_tree(data):
         return [
-            Pair(name, inchi, (image_path(Path(), "train", name).as_posix(),))
+            LabelledImage(name, inchi, (image_path(Path(), "train", name).as_posix(),))
             for name, inchi in labels
         ]
     images = _images_by_id(data)
-    return [Pair(name, inchi, tuple(most_readable(images.get(name, ())))) for name, inchi in labels]
+    return [
+        LabelledImage(name, inchi, tuple(most_readable(images.get(name, ()))))
+        for name, inchi in labels
+    ]
 
 
 def _has_competition_tree(data: Path) -> bool:

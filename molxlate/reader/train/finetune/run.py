@@ -10,27 +10,33 @@ from molxlate.io.locks import claimed_folder
 from molxlate.io.outputs import whole_file
 from molxlate.nn.train.loop import CHECKPOINT
 from molxlate.reader.folder import SHIPPED, open_reader
-from molxlate.reader.networks.convnets import Networks
-from molxlate.reader.networks.weights_file import load_weights
-from molxlate.reader.train import run as training
+from molxlate.reader.networks.weights_file import load_networks
 from molxlate.reader.train.examples import Examples
 from molxlate.reader.train.finetune.alignments_file import (
     ALIGNMENTS,
-    Tally,
+    OutcomeCounts,
     align_pairs,
     fingerprint,
     read_records,
 )
 from molxlate.reader.train.finetune.examples import MixedExamples
 from molxlate.reader.train.finetune.pairs import sample_pairs
+from molxlate.reader.train.run import (
+    can_export,
+    check_run_folder,
+    fit,
+    is_exported,
+    manifest_to_train,
+    schedule,
+)
 
 MOLECULES = "molecules.smi"
 FEWEST_ALIGNED = 10
 
 
 @dataclass(frozen=True)
-class Summary:
-    pairs: Tally
+class FinetuneSummary:
+    pairs: OutcomeCounts
     step: int
 
     def __str__(self) -> str:
@@ -53,27 +59,27 @@ def finetune_reader(
     progress: bool = False,
     export: bool = True,
     allow_missing: bool = False,
-) -> Summary:
+) -> FinetuneSummary:
     """Fine-tune the reader in the folder `start` on at most `limit` of the pairs in `data`.
 
     Calling it again goes on from where `run` stopped. It exports only on TensorFlow.
     If over 1% of the images are missing or unreadable, it stops, unless `allow_missing`.
     """
     data, run, start = Path(data).absolute(), Path(run), Path(start)
-    plan = training.schedule(steps, rate, minutes, finish_in_time=finish_in_time)
+    plan = schedule(steps, rate, minutes, finish_in_time=finish_in_time)
     if limit < 1 or batch_size < 2:
         raise ValueError("the limit must be at least 1, and the batch size at least 2")
     alignments, molecules = run.absolute() / ALIGNMENTS, run.absolute() / MOLECULES
     with claimed_folder(run, "training"):
         is_begun, is_trained = alignments.exists(), (run / CHECKPOINT).exists()
-        training.check_run_folder(run, [data, *([alignments, molecules] if is_begun else [])])
+        check_run_folder(run, [data, *([alignments, molecules] if is_begun else [])])
         if is_trained and not is_begun:
             raise ValueError(
                 f"{run} is a run of another kind: give a new folder, and it as the start"
             )
         pairs = sample_pairs(data, limit, seed)
         if not is_trained:  # a bad start should fail before the long alignment
-            load_weights(Networks(), start)
+            load_networks(start)
             open_reader(start.absolute())
 
         tally = align_pairs(
@@ -94,24 +100,25 @@ def finetune_reader(
             records = read_records(alignments)
             file.writelines(f"{r['SMILES']}\n" for _, r in records if "SMILES" in r)
 
-        synthetic = Examples.of(molecules, batch_size // 2, seed)
+        manifest = manifest_to_train(run, start)
+        synthetic = Examples.of(molecules, batch_size // 2, seed, manifest=manifest)
         examples = MixedExamples(data, alignments, batch_size - synthetic.batch_size, synthetic)
         identity = {"model": "reader", "batch size": batch_size, "seed": seed}
         identity["pairs"] = fingerprint(pairs)
         # Small batches, half in one style, would skew the statistics that all styles are read with.
-        step = training.fit(
-            examples, identity, run, plan, start=start, seed=seed, keep_statistics=True
+        step = fit(
+            examples, identity, run, plan, manifest, start=start, seed=seed, keep_statistics=True
         )
-        if export and training.can_export() and not training.is_exported(run):
+        if export and can_export() and not is_exported(run):
             from molxlate.reader.train.export import export_reader  # its packages are optional
 
             export_reader(run)
-    return Summary(tally, step)
+    return FinetuneSummary(tally, step)
 
 
-def _check_enough(tally: Tally, alignments: Path) -> None:
+def _check_enough(tally: OutcomeCounts, alignments: Path) -> None:
     if tally.aligned < FEWEST_ALIGNED:
-        alignments.unlink()  # so that mended data, or another start, is looked at afresh
+        alignments.unlink()  # so that mended data, or another start, is aligned afresh
         raise ValueError(
             f"only {tally.aligned} of {tally.counts.total():,} pairs could be aligned, and "
             f"{FEWEST_ALIGNED} are needed: check that the labels belong to the images, "
