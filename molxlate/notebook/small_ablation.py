@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from molxlate.ablation.design import Study
-from molxlate.ablation.measurements import LEDGER, RUNS
+from molxlate.ablation.measurements import MEASUREMENTS, RUNS
 from molxlate.ablation.runner import Summary, ablate
 from molxlate.notebook.records import training_data
 from molxlate.notebook.workspace import Workspace
@@ -27,10 +27,10 @@ def miniature_study(
         work.output / name,
         design,
         minutes=work.minutes_left,
-        resume_from=max(work.earlier(f"{name}/{LEDGER}"), key=_progress, default=None),
+        resume_from=max(work.earlier(f"{name}/{MEASUREMENTS}"), key=_progress, default=None),
     )
 
 
 def _progress(folder: Path) -> tuple[int, int]:
     """The file of measurements only grows, so its size says how far an ablation has come."""
-    return (folder / LEDGER).stat().st_size, len(list(folder.glob(f"{RUNS}/*")))
+    return (folder / MEASUREMENTS).stat().st_size, len(list(folder.glob(f"{RUNS}/*")))

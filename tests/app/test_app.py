@@ -8,6 +8,7 @@ import subprocess
 import sys
 from base64 import b64encode
 from contextlib import closing
+from dataclasses import replace
 from http.client import HTTPConnection
 from io import BytesIO
 from pathlib import Path
@@ -20,8 +21,10 @@ import pytest
 from PIL import Image
 
 import molxlate
-from molxlate.app import server as serving
+from molxlate.app.server import Server
 from molxlate.app.uploads import UploadReader
+from molxlate.core import platforms
+from molxlate.core.errors import CodedWarning
 from molxlate.results.reading import Candidate
 from pictures import drawing, inchi
 
@@ -199,9 +202,10 @@ def test_in_a_browser_upload_copy_download_paste_and_drop(served, tab):
 def test_other_candidates_are_drawn_and_warnings_stay_text(monkeypatch):
     runner_up = Candidate(inchi("CCS"), "CCS", 0.25)
     sure = molxlate.read(CAFFEINE)
-    doubtful = {"warning": "<i>", "candidates": (sure.candidates[0], runner_up)}
+    warning = CodedWarning("markup", "<i>")
+    unsure = replace(sure, warnings=(warning,), candidates=(sure.candidates[0], runner_up))
     uploads = UploadReader()
-    monkeypatch.setattr(uploads, "read", lambda *_: [molxlate.Reading(**vars(sure) | doubtful)])
+    monkeypatch.setattr(uploads, "read", lambda *_: [unsure])
     first, _, second = uploads.cards(CAFFEINE.read_bytes(), "").split('class="candidate"')
     assert '<p class="warning">&lt;i&gt;</p>' in first
     assert set(re.findall(r"bond-\d+", second)) == {"bond-0", "bond-1"}
@@ -220,7 +224,7 @@ def test_an_added_tab_works_and_cannot_be_made_to_fetch_a_url(monkeypatch, tab):
 
     monkeypatch.setitem(TABS, "Shout", shout)
     with (
-        closing(serving.Server(UploadReader())) as server,
+        closing(Server(UploadReader())) as server,
         socket.create_server(("127.0.0.1", 0)) as ours,
     ):
         tab.goto(server.url)
@@ -268,7 +272,7 @@ def displayed(monkeypatch):
 def test_on_colab_the_port_goes_to_colab_s_own_proxy(displayed, monkeypatch):
     output = SimpleNamespace(serve_kernel_port_as_iframe=lambda port, **_: displayed.append(port))
     monkeypatch.setitem(sys.modules, "google.colab.output", output)
-    monkeypatch.setattr(serving.places, "host", lambda: "colab")
+    monkeypatch.setattr(platforms, "host", lambda: "colab")
     with closing(molxlate.serve()) as server:
         assert displayed == [server.port]
         assert server.is_private

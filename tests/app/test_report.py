@@ -70,6 +70,11 @@ def reported(predictions, folder, **options):
     return {row["image_id"]: row for row in rows}
 
 
+def read_as_drawn(picture):
+    reading = molxlate.read(picture)
+    return as_drawn(reading.molfile, reading.atoms, reading.bonds)
+
+
 def test_every_format_and_a_spreadsheet_s_copy_give_the_same_page(job, tmp_path):
     with (job / "out.csv").open(encoding="utf-8") as file:
         table = list(csv.DictReader(file))
@@ -106,9 +111,7 @@ def test_the_command_needs_no_extra_and_shows_each_frame_beside_its_molecule(job
         elif row["image_id"] == "pages":
             assert row["pictures"].count("<circle") == {1: 8, 2: 6}[row["frame"]]
         else:
-            assert (
-                molecule_figure(as_drawn(molxlate.read(row["path"])), "Read as") in row["pictures"]
-            )
+            assert molecule_figure(read_as_drawn(row["path"]), "Read as") in row["pictures"]
     served = subprocess.run([*command, "serve"], capture_output=True, **options)
     assert served.returncode == 2
     assert 'pip install ".[app]"' in served.stderr
@@ -146,7 +149,7 @@ def test_laying_a_label_out_like_a_prediction_keeps_its_own_stereo(smiles, like)
 
 
 def test_a_label_is_laid_out_like_the_prediction():
-    predicted = as_drawn(molxlate.read(drawing(PHENOL).rotate(90, expand=True)))
+    predicted = read_as_drawn(drawing(PHENOL).rotate(90, expand=True))
 
     def place(molecule, symbol):
         (atom,) = (atom for atom in molecule.GetAtoms() if atom.GetSymbol() == symbol)
@@ -196,7 +199,7 @@ def test_a_drawing_that_stalls_costs_only_its_own_pictures(job, tmp_path, monkey
         return ["done"]
 
     monkeypatch.setattr(pictures, "_picture_file", stall_on_007)
-    monkeypatch.setattr(pictures.models, "TIMEOUT", 1)
+    monkeypatch.setattr(pictures, "TIMEOUT", 1)
     path = write(tmp_path / "p.csv", [("007", inchi(ASPIRIN)), ("alanine", inchi(ALANINE))])
     rows = reported(path, tmp_path, images=job)
     assert "took too long" in rows["007"]["pictures"]
