@@ -19,11 +19,12 @@ _IMAGES_FED = 2048  # far more than are made ahead
 
 def reader(inputs: Inputs) -> Iterator[Row]:
     from molxlate.nn.train.plan import Plan
+    from molxlate.reader.manifest import CURRENT
     from molxlate.reader.train.examples import Examples
     from molxlate.reader.train.objective import Objective
 
     examples, count = Examples.of(inputs.short_list, 16), inputs.size(20, 4)
-    model = Objective(keep_statistics=False)
+    model = Objective(CURRENT)
     step = _step("the reader", model, examples(0), Plan(1, 1e-4, 1))
     yield step
     batches = prefetched(examples, 0, workers=max(1, usable_cores() - 1))
