@@ -6,10 +6,11 @@ from pathlib import Path
 from typing import TypeAlias
 
 from molxlate.core.paths import StrPath
-from molxlate.reader.folder import open_reader as open_reader
-from molxlate.reader.folder import reader_identity
+from molxlate.reader.folder import open_reader, reader_identity
 from molxlate.results.model import BatchModel, Model
 from molxlate.translator.folder import is_translator, open_translator
+
+__all__ = ["ModelChoice", "identity", "open_reader", "pinned_loader", "resolved"]
 
 ModelChoice: TypeAlias = StrPath | BatchModel | None
 Loader: TypeAlias = Callable[[Path | None], Model]

@@ -51,10 +51,10 @@ def train_reader(
     """Train the reader on synthetic drawings of the molecules. Run it again to go on."""
     if start and from_scratch:
         raise ValueError("give --start or --from-scratch, not both")
-    from molxlate.reader.train import run as training
+    from molxlate.reader.train.run import train_reader
 
     with claimed_folder(run, "training"):
-        training.train_reader(
+        train_reader(
             molecules,
             run,
             steps=steps,

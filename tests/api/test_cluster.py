@@ -13,6 +13,7 @@ from test_submission import competition, rows_of
 
 import molxlate
 from fake_model import CRASHES, WAITS, alkane, picture, png, save, wait_for, waiting_worker
+from molxlate.api import jobs
 
 distributed = pytest.importorskip("distributed")
 pytestmark = pytest.mark.usefixtures("fake_model")
@@ -78,9 +79,11 @@ def test_a_file_that_would_never_open_does_not_stall_the_client(address):
     assert "a pipe" in reading.error
 
 
-def test_another_version_is_refused(address, monkeypatch):
-    monkeypatch.setattr("molxlate.api.jobs._installed_version", lambda: "molxlate 99")
-    with pytest.raises(ValueError, match="this machine molxlate 99: install the same"):
+def test_another_version_is_refused(address, monkeypatch, request):
+    monkeypatch.setattr(jobs, "__version__", "99")
+    jobs._installed_version.cache_clear()
+    request.addfinalizer(jobs._installed_version.cache_clear)
+    with pytest.raises(ValueError, match=r"this machine molxlate 99 .*: install the same"):
         list(molxlate.read_many([png(1)], cluster=address))
 
 

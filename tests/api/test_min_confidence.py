@@ -23,6 +23,7 @@ from molxlate.app.uploads import UploadReader
 from molxlate.cli.main import app
 from molxlate.io.journal import Journal
 from molxlate.parallel.cores import ONE_THREAD_ENVIRONMENT
+from molxlate.reader.folder import open_reader
 from molxlate.results.model import BatchModel, Draft
 from molxlate.results.reading import Candidate, Reading
 
@@ -188,7 +189,7 @@ def test_withheld_guesses_get_pictures_before_any_answer_and_leave_failures_thei
 @pytest.mark.parametrize("output", ["out.csv", "out.sdf"])
 def test_the_report_draws_a_withheld_guess(output, monkeypatch):
     with monkeypatch.context() as patch:
-        patch.setattr(models, "open_reader", lambda *_: models._load_reader(None, (), 0))
+        patch.setattr(models, "open_reader", open_reader)
         molxlate.predict(
             Path(__file__).parents[2] / "examples/caffeine.png", output, min_confidence=1
         )

@@ -115,7 +115,7 @@ def test_a_process_that_was_itself_spawned_can_read():
 
 
 def smiles_of(pictures):
-    models.load_model = FakeModel
+    models.open_reader = FakeModel
     return [reading.smiles for reading in molxlate.read_many(pictures, workers=2)]
 
 

@@ -10,10 +10,10 @@ from types import SimpleNamespace
 import pytest
 from typer.testing import CliRunner
 
+import molxlate.synth.folder
 from molxlate.cli.main import app
 from molxlate.io import locks, outputs
 from molxlate.parallel.cores import ONE_THREAD_ENVIRONMENT
-from molxlate.synth import folder as synth_folder
 from molxlate.synth.dataset import synth
 
 DEAD = 999_999_999  # no system has process ids so high
@@ -96,12 +96,12 @@ def test_synth_holds_its_folder_while_it_draws_and_clears_old_drafts(monkeypatch
     for name in (".image.part", f".synth.json.{DEAD}.part"):
         Path("out", name).touch()
 
-    def write_image(*arguments, write=synth_folder.write_image):
+    def write_image(*arguments, write=molxlate.synth.folder.write_image):
         with pytest.raises(BlockingIOError):
             held("out").__enter__()
         write(*arguments)
 
-    monkeypatch.setattr(synth_folder, "write_image", write_image)
+    monkeypatch.setattr(molxlate.synth.folder, "write_image", write_image)
     assert synth("list.smi", "out", workers=1).drawn == 1
     assert set(Path("out").rglob("*")) == files
 
