@@ -70,15 +70,15 @@ def test_a_device_that_fails_leaves_the_work_to_the_workers(caplog):
 
 
 def test_workers_read_through_the_keras_model(monkeypatch):
-    answered, view = [], batched.BatchDetector.__call__
+    answered, detect = [], batched.BatchDetector.__call__
 
-    def counted(detector, cuts):
-        answered.extend(detections := view(detector, cuts))
+    def counted(detector, crops):
+        answered.extend(detections := detect(detector, crops))
         return detections
 
     monkeypatch.setattr(batched.BatchDetector, "__call__", counted)
     monkeypatch.setattr(devices, "accelerator", lambda: "gpu")  # the CPU stands in for one
-    monkeypatch.setattr(batched, "_CANVASES", [batched._Canvas(176, 272, 32)])
+    monkeypatch.setattr(batched, "_BUCKETS", [batched._Bucket(176, 272, 32)])
     pictures = [*map(drawn, MOLECULES), drawn(LONG, 900), b"no picture"]
     readings = list(molxlate.read_many(pictures, accelerator=True, workers=2))
     assert [r.inchi for r in readings] == [*map(inchi, [*MOLECULES, LONG]), ""]
@@ -90,15 +90,15 @@ def test_workers_read_through_the_keras_model(monkeypatch):
     assert np.linalg.norm(np.array(ours)[:, None] - theirs, axis=2).min(axis=1).max() < 4
 
 
-def test_a_cut_goes_to_the_smallest_canvas_that_holds_it_and_its_points(monkeypatch):
+def test_a_crop_goes_to_the_smallest_bucket_that_holds_it_and_its_points(monkeypatch):
     from molxlate.images.loader import load_ink
     from molxlate.reader.folder import SHIPPED
     from molxlate.reader.reader import Reader
 
-    canvases = [batched._Canvas(176, 272, 13), batched._Canvas(176, 288, 32)]
-    monkeypatch.setattr(batched, "_CANVASES", canvases)
-    cuts = [Reader().views(load_ink(drawn(smiles)))[0].crop.scaled for smiles in MOLECULES[1:]]
-    many, few, blank = batched.BatchDetector(SHIPPED, 2)([*cuts, np.zeros((16, 16), np.uint8)])
+    buckets = [batched._Bucket(176, 272, 13), batched._Bucket(176, 288, 32)]
+    monkeypatch.setattr(batched, "_BUCKETS", buckets)
+    crops = [Reader().views(load_ink(drawn(smiles)))[0].crop.scaled for smiles in MOLECULES[1:]]
+    many, few, blank = batched.BatchDetector(SHIPPED, 2)([*crops, np.zeros((16, 16), np.uint8)])
     assert (len(few.logits[0]), len(many.logits[0]), blank) == (13, 32, None)
     assert len(few.points) >= 7
     assert len(many.points) >= 14
