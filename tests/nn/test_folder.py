@@ -25,7 +25,7 @@ from tiny_runs import plan, train
 
 def savez(file, whole=np.savez, **arrays):
     whole(file, **arrays)
-    if "optimizer/0" in arrays and arrays["optimizer/0"] == 30:
+    if "optimizer/steps" in arrays and arrays["optimizer/steps"] == 30:
         file.truncate(file.tell() // 2)
         print("saving", flush=True)
         sys.stdin.read()

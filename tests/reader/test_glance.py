@@ -19,6 +19,7 @@ from molxlate.reader.folder import GLANCE_NAMES, SHIPPED, reader_identity
 from molxlate.reader.networks import glance
 from molxlate.reader.networks.weights_file import load_networks, load_weights
 from molxlate.reader.reader import Reader
+from molxlate.reader.train import distillation
 from molxlate.results.options import Options
 from molxlate.synth.styles import Style, augment, draw
 
@@ -138,7 +139,9 @@ def test_half_a_glance_is_refused(without_glance):
         Reader(without_glance)
 
 
-def test_distilling_gives_a_copy_of_the_teacher_with_a_glance(without_glance, tmp_path):
+def test_distilling_gives_a_copy_of_the_teacher_with_a_glance(
+    without_glance, tmp_path, monkeypatch
+):
     molecules, run = tmp_path / "list.smi", tmp_path / "run"
     molecules.write_text("\n".join(MOLECULES))
     command = ["distil-reader", molecules, run, "--teacher", without_glance, "--steps", 3]
@@ -155,3 +158,8 @@ def test_distilling_gives_a_copy_of_the_teacher_with_a_glance(without_glance, tm
     drawing = drawn(MOLECULES[0])
     assert len(detector.GlanceDetector(run)(crop_of(drawing)).points) >= len(drawing.points)
     assert Reader(run).read(drawing.ink).smiles == MOLECULES[0]
+
+    monkeypatch.setattr(distillation, "SHIPPED", without_glance)
+    (without_glance / "spotter.onnx").write_text("that of a later release")
+    assert distillation.distil_reader(molecules, run, teacher=without_glance, steps=3) == 3
+    assert reader_identity(run)["model"] == ours["model"]
