@@ -2,7 +2,6 @@
 
 import json
 import shutil
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -16,7 +15,7 @@ from molxlate.translator.canvas import prepared
 from molxlate.translator.data import preprocess
 from molxlate.translator.data.records import Records
 from molxlate.translator.data.sources import open_source
-from molxlate.translator.preparation import PREPARATIONS
+from molxlate.translator.preparation import PREPARATIONS, Preparation
 from molxlate.translator.spec import ModelSpec
 from molxlate.translator.train.run import train_translator
 from molxlate.translator.translator import Translator
@@ -25,9 +24,14 @@ CAFFEINE = Path(__file__).parents[2] / "examples" / "caffeine.png"
 FIRST = PREPARATIONS[1]
 
 
+class Halving(Preparation):
+    def scaled(self, ink, bond_length):
+        return super().scaled(ink, 2 * bond_length)
+
+
 @pytest.fixture
 def second(monkeypatch):
-    monkeypatch.setitem(PREPARATIONS, 2, replace(FIRST, version=2, bond_length=12))
+    monkeypatch.setitem(PREPARATIONS, 2, Halving(2, FIRST.folder, FIRST.bond_length))
     return PREPARATIONS[2]
 
 

@@ -9,6 +9,7 @@ import pytest
 
 from drawn_data import SMILES
 from molxlate.reader.reader import Reader
+from molxlate.results.options import COMPETITION
 from molxlate.translator.data import synthetic
 from molxlate.translator.data.sources import open_source
 from molxlate.translator.data.synthetic import Synthetic
@@ -50,7 +51,7 @@ def test_batches_from_workers_go_on_from_any_step_and_show_their_labels(tmp_path
         "tokens": ((3, source.longest), np.int32),
     }
     reader = Reader()
-    read = [reader.read(image, competition=True).inchi for b in batches for image in b["image"]]
+    read = [reader.read(image, COMPETITION).inchi for b in batches for image in b["image"]]
     labels = [label for batch in batches for label in labels_of(batch)]
     assert len(set(labels)) > 6
     assert sum(map(str.__eq__, read, labels)) >= 8
