@@ -15,9 +15,9 @@ from statistics import median
 from PIL import Image
 
 import molxlate
+from file_variants import VARIANTS, saved, scaled
 from molxlate.io.tables import read_rows
 from pages import NOT_MOLECULES, ONE_COMPOUND, SEVERAL
-from savings import SAVINGS, saved, scaled
 
 _SHORTEST_BOND = 15  # pixels
 
@@ -36,10 +36,10 @@ def with_short_bonds(picture: Image.Image) -> bytes:
     return saved(scaled(picture, _SHORTEST_BOND / median(lengths or [60])))
 
 
-def print_savings(folders: list[Path], count: int, seed: int) -> None:
+def print_variants(folders: list[Path], count: int, seed: int) -> None:
     samples = [list(sampled(folder, count, seed)) for folder in folders]
     print_row("exact match", *(folder.name for folder in folders), "all")
-    ways = {"plain": saved, **SAVINGS, f"bonds of {_SHORTEST_BOND} px": with_short_bonds}
+    ways = {"plain": saved, **VARIANTS, f"bonds of {_SHORTEST_BOND} px": with_short_bonds}
     for name, save in ways.items():
         right = [
             [
@@ -82,5 +82,5 @@ if __name__ == "__main__":
     parser.add_argument("--seed", type=int, default=0)
     options = parser.parse_args()
     if options.folders:
-        print_savings(options.folders, options.sample, options.seed)
+        print_variants(options.folders, options.sample, options.seed)
     print_pages(options.sample, options.seed)

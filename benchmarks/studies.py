@@ -32,7 +32,7 @@ from molxlate.studies.match.pairs import pairs_of
 from molxlate.studies.match.reranker import MatchReranker
 from molxlate.studies.match.scorer import Scorer
 from molxlate.studies.match.train import train_match
-from molxlate.studies.measures import pearson
+from molxlate.studies.metrics import pearson
 from molxlate.studies.molecules import each_of
 
 Findings = Iterator[object]

@@ -18,7 +18,6 @@ from molxlate.translator.preparation import PREPARATIONS
 
 FORMAT = StoredFormat("molxlate ablation format", 1)
 MEASUREMENTS, RESULTS, POSITIONS = "ablation.json", "results.csv", "positions.csv"
-LEDGER = MEASUREMENTS
 RUNS, FEATURES = "runs", "features"  # folders
 _BY_POSITION = ("reached", "wrong", "boundaries")
 

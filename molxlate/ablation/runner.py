@@ -133,6 +133,3 @@ def _train(
 def _on_one_core(job: Callable[[Any], str | None], run: Any) -> str | None:
     os.environ.update(TF_NUM_INTRAOP_THREADS="1", TF_NUM_INTEROP_THREADS="1")
     return job(run)
-
-
-Summary = AblationSummary

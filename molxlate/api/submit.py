@@ -18,7 +18,7 @@ from molxlate.api.models import ModelChoice
 from molxlate.core.competition import SAMPLE, image_path
 from molxlate.core.paths import StrPath
 from molxlate.core.streams import reserve_descriptors
-from molxlate.io.digests import NO_STAMP, UNCHECKED, digest_files, stamp_of
+from molxlate.io.digests import NO_CHECKSUM, UNCHECKED, checksum_of, digest_files
 from molxlate.io.journal import Journal
 from molxlate.io.locks import claimed
 from molxlate.io.missing import TOLERATED_SHARE
@@ -120,8 +120,10 @@ def submit(
 
         readings = read_prepared(data, Path(records), ids, pending, models.resolved(model))
         for position, reading in zip(pending, readings, strict=True):
-            checksum = UNCHECKED if has_every_image else stamp_of(image_at(position)) or UNCHECKED
-            yield NO_STAMP if reading.unreadable else checksum, _answer([reading])
+            checksum = (
+                UNCHECKED if has_every_image else checksum_of(image_at(position)) or UNCHECKED
+            )
+            yield NO_CHECKSUM if reading.unreadable else checksum, _answer([reading])
 
     summary = SubmissionSummary(rows=len(ids))
     with claimed(output, inputs=[sample, *data.glob("*labels*.csv")]):
@@ -177,9 +179,9 @@ def _source(records: StrPath | None, images: int) -> tuple[str, bool]:
     """What stands for the records, if any, and whether they leave no image to be opened."""
     if not records:
         return "files", False
-    from molxlate.translator.data.manifest import Manifest
+    from molxlate.translator.data.manifest import RecordsManifest
 
-    manifest = Manifest.read(Path(records))
+    manifest = RecordsManifest.read(Path(records))
     return manifest.fingerprint, manifest.count("test") == images
 
 

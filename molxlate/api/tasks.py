@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from molxlate.core.errors import ImageError
 from molxlate.images.picture import Picture, Raster
-from molxlate.io.digests import NO_STAMP, stamp_of
+from molxlate.io.digests import NO_CHECKSUM, checksum_of
 from molxlate.parallel.worker import note
 from molxlate.results.model import Model
 from molxlate.results.options import Options
@@ -67,9 +67,9 @@ class TaskReader:
     def __call__(self, task: ReadTask) -> tuple[int, Any]:
         model, failures = self._model, dict(task.failures)
         # Before the picture is read: if it changes in between, the checksum will not match it.
-        checksum = NO_STAMP
+        checksum = NO_CHECKSUM
         if isinstance(task.picture, str | bytes) and not failures:
-            checksum = stamp_of(task.picture)
+            checksum = checksum_of(task.picture)
         readings, frames = [], self._frames(task.picture)
         for frame in itertools.count(1):
             note(step := Step(frame, is_decoding=True))
@@ -85,7 +85,7 @@ class TaskReader:
             reading = self._read(model, ImageError(failures[step]) if step in failures else decoded)
             readings.append(replace(reading, path=task.path, frame=frame))
         is_readable = not any(reading.unreadable for reading in readings)
-        return checksum if is_readable else NO_STAMP, self.summarise(readings)
+        return checksum if is_readable else NO_CHECKSUM, self.summarise(readings)
 
     @cached_property
     def _model(self) -> Model:

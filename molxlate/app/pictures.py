@@ -20,7 +20,7 @@ from rdkit import Chem
 from molxlate.api.jobs import TIMEOUT
 from molxlate.app.figures import absent_figure, drawing_figure, molecule_figure
 from molxlate.app.layout import inchi_of, laid_out, smiles_of
-from molxlate.app.rows import Row
+from molxlate.app.rows import Prediction
 from molxlate.core.errors import ImageError
 from molxlate.images.ink import Pixels
 from molxlate.images.loader import load_frames
@@ -36,15 +36,15 @@ from molxlate.results.reading import Reading
 _CRASHED = '<p class="note">This row has no pictures: making them crashed or took too long.</p>'
 
 
-class Subject(NamedTuple):
+class PicturedRow(NamedTuple):
     """A row that gets pictures."""
 
-    row: Row
+    row: Prediction
     file: str  # empty if the drawing was not found
     label: str  # the true InChI, if it is not the row's
 
 
-def find_drawings(rows: Sequence[Row], beside: Path, images: Path | None) -> list[str]:
+def find_drawings(rows: Sequence[Prediction], beside: Path, images: Path | None) -> list[str]:
     """Each row's file under `images`, or else at its own path from here or from `beside`."""
     if images is None:
         options = ((row.path, os.path.join(beside, row.path)) for row in rows)
@@ -68,14 +68,14 @@ def _closest(name: PureWindowsPath, files: Sequence[str]) -> str:
 
 
 def picture_rows(
-    subjects: Sequence[Subject], reader: Path | None, options: Options, workers: int | None
+    subjects: Sequence[PicturedRow], reader: Path | None, options: Options, workers: int | None
 ) -> list[str]:
     """The HTML of each subject's pictures."""
     isolated = Isolated(workers)
     # Parsed first and on their own, so that an InChI that crashes RDKit costs no other picture.
     inchis = list({inchi for each in subjects for inchi in (each.row.inchi, each.label) if inchi})
     smiles = dict(zip(inchis, isolated.map(smiles_of, inchis), strict=True))
-    by_file = defaultdict[str, list[Subject]](list)
+    by_file = defaultdict[str, list[PicturedRow]](list)
     for subject in subjects:
         by_file[subject.file].append(subject)
     jobs = list(by_file.values())
@@ -92,14 +92,14 @@ def _picture_file(
     reader: Path | None,
     options: Options,
     smiles: Mapping[str, str | None],
-    subjects: Sequence[Subject],
+    subjects: Sequence[PicturedRow],
 ) -> list[str]:
     """The rows of one file, whose frames are decoded only once."""
     model, file = open_reader(reader), subjects[0].file
     # A row with no molecule has no marks, and its drawing may be one that stalls the model.
     wanted = {row.frame for row, _, _ in subjects if row.inchi or row.smiles}
     last = max(subject.row.frame for subject in subjects)
-    html: dict[Subject, str] = {}
+    html: dict[PicturedRow, str] = {}
     frames: Iterator[Pixels | ImageError] = load_frames(file) if file else iter(())
     for frame, ink in enumerate(islice(frames, last), start=1):
         note(frame)  # the time limit is for each frame, and for each row
@@ -117,7 +117,7 @@ def _read(model: Model, ink: Pixels | ImageError, options: Options) -> Reading:
 
 
 def _pictures(
-    subject: Subject, ink: Pixels | ImageError, again: Reading, smiles: Mapping[str, str | None]
+    subject: PicturedRow, ink: Pixels | ImageError, again: Reading, smiles: Mapping[str, str | None]
 ) -> str:
     note(None)
     row, drawn, notes = subject.row, as_drawn(again.molfile, again.atoms, again.bonds), []
@@ -159,7 +159,7 @@ def _pictures(
 
 
 def _own_molecule(
-    row: Row, like: Chem.Mol | None, is_smiles_right: bool, from_inchi: str
+    row: Prediction, like: Chem.Mol | None, is_smiles_right: bool, from_inchi: str
 ) -> Chem.Mol | None:
     """The row's molfile has the drawing's layout, and its SMILES the drawn tautomer."""
     if row.molfile and inchi_of(row.molfile) == row.inchi:

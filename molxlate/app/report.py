@@ -14,8 +14,8 @@ from string import Template
 from molxlate.api import models
 from molxlate.api.read import Groups, groups_of
 from molxlate.app.figures import LEGEND, page_file
-from molxlate.app.pictures import Subject, find_drawings, picture_rows
-from molxlate.app.rows import Row, read_predictions
+from molxlate.app.pictures import PicturedRow, find_drawings, picture_rows
+from molxlate.app.rows import Prediction, read_predictions
 from molxlate.app.triage import FAILED, RIGHT, WITHHELD, Triage, label_of, read_labels, triage
 from molxlate.core.paths import StrPath
 from molxlate.io.outputs import whole_file
@@ -95,7 +95,8 @@ def report(
     chosen = [rows[place] for place in pictured]
     files = find_drawings(chosen, source.parent, Path(images) if images else None)
     subjects = [
-        Subject(row, file, _wrong_label(row, true)) for row, file in zip(chosen, files, strict=True)
+        PicturedRow(row, file, _wrong_label(row, true))
+        for row, file in zip(chosen, files, strict=True)
     ]
     drawings = [*files, *(row.path for row in rows.values())]
     summary = ReportSummary(output, total, len(rows), len(pictured), files.count(""))
@@ -107,19 +108,19 @@ def report(
     return summary
 
 
-def _wrong_label(row: Row, labels: dict[str, str]) -> str:
+def _wrong_label(row: Prediction, labels: dict[str, str]) -> str:
     label = label_of(row, labels)
     return "" if label == row.inchi else label
 
 
 def _columns(
-    rows: dict[int, Row], order: Triage, pictures: dict[int, str], labels: dict[str, str]
+    rows: dict[int, Prediction], order: Triage, pictures: dict[int, str], labels: dict[str, str]
 ) -> dict[str, list[object]]:
     """The page's data, least confident first. By column it compresses better than by row."""
     places = [place for place in order.by_confidence if place in rows]
     columns: dict[str, list[object]] = {
         name: [rows[place][index] for place in places]
-        for index, name in enumerate(Row._fields)
+        for index, name in enumerate(Prediction._fields)
         if name != "molfile"
     }
     return columns | {

@@ -13,7 +13,7 @@ _NUMBER = re.compile(r"[\d.,]+(E[+-]\d+)?")
 _SDF_FIELD = re.compile(r"^>.*?<(.+?)>.*\n(.*)", re.MULTILINE)
 
 
-class Row(NamedTuple):
+class Prediction(NamedTuple):
     """A prediction. Only `image_id` and `inchi` are in every file."""
 
     image_id: str
@@ -32,7 +32,7 @@ class Row(NamedTuple):
         return not self.inchi and self.error.startswith(WITHHELD)
 
 
-def read_predictions(path: Path) -> Iterator[Row]:
+def read_predictions(path: Path) -> Iterator[Prediction]:
     reader = {".sdf": _sdf_records, ".jsonl": _jsonl_records}.get(path.suffix.lower())
     for line, fields in reader(path) if reader else read_records(path, "image_id", "InChI"):
         try:
@@ -41,7 +41,7 @@ def read_predictions(path: Path) -> Iterator[Row]:
             raise line_error(path, line, error) from error
 
 
-def _row(fields: Mapping[str, str]) -> Row:
+def _row(fields: Mapping[str, str]) -> Prediction:
     if "image_id" not in fields or "inchi" not in fields:
         raise ValueError("there is no image_id or no InChI; is this an output of `predict`?")
     image_id, path = fields["image_id"], fields.get("path", "")
@@ -53,7 +53,7 @@ def _row(fields: Mapping[str, str]) -> Row:
         raise ValueError(f"the confidence {fields['confidence']} is not between 0 and 1")
     if frame is not None and not (frame >= 1 and frame.is_integer()):
         raise ValueError(f"the frame {fields['frame']} is not a whole number from 1")
-    return Row(
+    return Prediction(
         image_id,
         fields["inchi"],
         fields.get("smiles", ""),

@@ -7,7 +7,7 @@ from pathlib import Path
 from unicodedata import normalize
 
 from molxlate.api.evaluate import ambiguous_id, label_rows, refuse_lost_zeros
-from molxlate.app.rows import Row
+from molxlate.app.rows import Prediction
 from molxlate.chem.scores import first_wrong_layer
 
 FAILED, READ, RIGHT, UNLABELLED = "failed", "read", "right", "no label"
@@ -32,11 +32,11 @@ def read_labels(path: Path) -> dict[str, str]:
     return labels
 
 
-def label_of(row: Row, labels: Mapping[str, str]) -> str:
+def label_of(row: Prediction, labels: Mapping[str, str]) -> str:
     return labels.get(normalize("NFC", row.image_id), "")
 
 
-def triage(rows: Iterable[Row], labels: Mapping[str, str]) -> Triage:
+def triage(rows: Iterable[Prediction], labels: Mapping[str, str]) -> Triage:
     groups, ranks, unlabelled = [], [], []
     answered: dict[str, int] = {}  # a hash of the InChI given for each labelled id
     for row in rows:
@@ -70,14 +70,14 @@ def triage(rows: Iterable[Row], labels: Mapping[str, str]) -> Triage:
     return Triage(groups, by_confidence, sorted(by_confidence, key=turns.__getitem__), len(missing))
 
 
-def _rank(row: Row) -> float:
+def _rank(row: Prediction) -> float:
     """A withheld guess comes even before a failure: only a look can make an answer of it."""
     if row.withheld:
         return (row.confidence or 0.0) - 3
     return (row.confidence or 0.0) if row.inchi else -1.0
 
 
-def _group(row: Row, label: str, *, labelled: bool) -> str:
+def _group(row: Prediction, label: str, *, labelled: bool) -> str:
     if not row.inchi:
         return WITHHELD if row.withheld else FAILED
     if not label:

@@ -135,7 +135,7 @@ def evaluate(
     from molxlate.studies.ask.drawings import evaluate_drawings
 
     if data.is_dir():
-        marks = evaluate_drawings(Asker.load(run), data, labels or data / "labels.csv")
-        typer.echo("\n".join(f"{question:36}{own}" for question, own in marks.items()))
+        rates = evaluate_drawings(Asker.load(run), data, labels or data / "labels.csv")
+        typer.echo("\n".join(f"{question:36}{own}" for question, own in rates.items()))
     else:
         typer.echo(Asker.load(run).evaluate(data))

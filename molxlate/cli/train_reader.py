@@ -1,6 +1,7 @@
 """`molxlate train-reader`."""
 
 import math
+import os
 from pathlib import Path
 from typing import Annotated
 
@@ -51,6 +52,8 @@ def train_reader(
     """Train the reader on synthetic drawings of the molecules. Run it again to go on."""
     if start and from_scratch:
         raise ValueError("give --start or --from-scratch, not both")
+    # TensorFlow reads this on import. oneDNN is quick here, where every batch has one shape.
+    os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "1")
     from molxlate.reader.train.run import train_reader
 
     with claimed_folder(run, "training"):

@@ -18,7 +18,7 @@ from typing import Any, BinaryIO, Self
 
 from molxlate.core.paths import StrPath
 from molxlate.core.version import __version__
-from molxlate.io.digests import NO_STAMP, UNCHECKED, digest_json, stamp_of
+from molxlate.io.digests import NO_CHECKSUM, UNCHECKED, checksum_of, digest_json
 from molxlate.io.outputs import naming_errors, whole_file
 from molxlate.io.permissions import restrict_like
 from molxlate.io.versions import StoredFormat
@@ -75,12 +75,12 @@ class Journal:
     def pending(self) -> "array[int]":
         """The positions that are untried, have failed or have changed, in order."""
         return array(
-            "q", (at for at, checksum in enumerate(self._checksums) if checksum == NO_STAMP)
+            "q", (at for at, checksum in enumerate(self._checksums) if checksum == NO_CHECKSUM)
         )
 
     def add(self, position: int, checksum: int, row: Any) -> bool:
         """Append a row, and say whether that is progress: a first try, or a success."""
-        is_progress = checksum != NO_STAMP or self._offsets[position] == _UNTRIED
+        is_progress = checksum != NO_CHECKSUM or self._offsets[position] == _UNTRIED
         # The break comes first, to end any line that was cut short.
         line = f"\n{json.dumps([self._keys[position], checksum, row])}".encode()
         offset, self._end = self._end + 1, self._end + len(line)
@@ -115,12 +115,12 @@ class Journal:
             "q", (at for at, checksum in enumerate(self._checksums) if checksum > UNCHECKED)
         )
         files = (str(file_at(position)) for position in answered)
-        checksums = ordered_map(stamp_of, files, chunk_size=1024, workers=workers)
+        checksums = ordered_map(checksum_of, files, chunk_size=1024, workers=workers)
         for position, checksum in zip(answered, checksums, strict=True):
             if checksum != self._checksums[position] and not (
-                keep_missing and checksum == NO_STAMP
+                keep_missing and checksum == NO_CHECKSUM
             ):
-                self._checksums[position] = NO_STAMP
+                self._checksums[position] = NO_CHECKSUM
 
     def rows(self) -> Iterator[Any]:
         """A row for every position, in order: `None` where there is none."""

@@ -15,7 +15,7 @@ TITLE_LINES = 20  # the most that may stand above the header
 _CUT_SHORT = "is a quote missing, or the file cut short?"
 
 
-class Row(NamedTuple):
+class InchiRow(NamedTuple):
     """One row of a table, with the line on which it ends."""
 
     line: int
@@ -43,13 +43,13 @@ def is_spoilt_id(cell: str) -> bool:
     return bool(_ID_AS_NUMBER.fullmatch(cell))
 
 
-def read_rows(path: Path) -> Iterator[Row]:
+def read_rows(path: Path) -> Iterator[InchiRow]:
     """The rows of a table of `image_id` and `InChI`."""
     for row in read_table(path, "image_id", "InChI"):
         if "+" in row[1] and is_spoilt_id(row[1]):
             cause = f"a spreadsheet made an id into the number {row[1]}; keep ids as text"
             raise line_error(path, row[0], cause)
-        yield tuple.__new__(Row, row)  # twice as quick as Row(*row)
+        yield tuple.__new__(InchiRow, row)  # twice as quick as InchiRow(*row)
 
 
 def read_groups(path: Path) -> dict[str, str]:

@@ -4,8 +4,8 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from molxlate.notebook.workspace import Workspace
-from molxlate.translator.data.manifest import MANIFEST, Manifest
-from molxlate.translator.data.preprocess import Summary, preprocess
+from molxlate.translator.data.manifest import MANIFEST, RecordsManifest
+from molxlate.translator.data.preprocess import PreprocessSummary, preprocess
 from molxlate.translator.data.splits import list_images
 
 RECORDS = "records"
@@ -16,7 +16,7 @@ _NO_TENSORFLOW = "TFRecords need TensorFlow, which is not installed"
 
 def write_records(
     work: Workspace, limit: int | None = None, *, allow_missing: bool = False
-) -> Summary | str:
+) -> PreprocessSummary | str:
     """Write the records to the output, going on from the furthest earlier ones, or say why not."""
     if not find_spec("tensorflow"):
         return f"{_NO_TENSORFLOW}. The train notebook draws its own pictures instead."
@@ -35,7 +35,7 @@ def write_records(
 def find_records(work: Workspace) -> Path | None:
     """Finished records of an earlier notebook, if there are any and they can be read here."""
     folder = _furthest(work) if find_spec("tensorflow") else None
-    if not folder or not (manifest := Manifest.read(folder)).finished:
+    if not folder or not (manifest := RecordsManifest.read(folder)).finished:
         return None
     made = manifest.settings
     if list_images(work.data, made["validation"], made["limit"]).digest != made["tables"]:
@@ -58,7 +58,7 @@ def training_data(work: Workspace, *, sample: bool = False) -> Path:
         molecules.write_text("\n".join(labels), encoding="utf-8")
         return molecules
     if folder := find_records(work):
-        count = Manifest.read(folder).count("train")
+        count = RecordsManifest.read(folder).count("train")
         if not sample or count <= SAMPLE_SIZE:
             print(f"Using the {count:,} training images in {folder}.")
             return folder
@@ -75,7 +75,7 @@ def training_data(work: Workspace, *, sample: bool = False) -> Path:
 
 def _furthest(work: Workspace) -> Path | None:
     def progress(folder: Path) -> tuple[bool, int]:
-        manifest = Manifest.read(folder)
+        manifest = RecordsManifest.read(folder)
         return manifest.finished, len(manifest.shards)
 
     return max(work.earlier(f"{RECORDS}/{MANIFEST}"), key=progress, default=None)

@@ -6,7 +6,7 @@ from typing import Any
 
 from molxlate.ablation.design import Study
 from molxlate.ablation.measurements import MEASUREMENTS, RUNS
-from molxlate.ablation.runner import Summary, ablate
+from molxlate.ablation.runner import AblationSummary, ablate
 from molxlate.notebook.records import training_data
 from molxlate.notebook.workspace import Workspace
 from molxlate.translator.config import make_config
@@ -18,7 +18,7 @@ def miniature_study(
     factors: Mapping[str, Sequence[Any]],
     seeds: Sequence[int],
     steps: int | None = None,
-) -> Summary:
+) -> AblationSummary:
     """The tiny preset on a data sample, going on from the furthest ablation of this name."""
     steps = steps or (3000 if work.is_large else 200)
     design = Study(make_config("tiny", steps=steps, save_steps=steps), factors, seeds)

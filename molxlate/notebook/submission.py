@@ -7,7 +7,7 @@ from molxlate.api.submit import SubmissionSummary, submit
 from molxlate.io.journal import PATTERN
 from molxlate.notebook.records import find_records
 from molxlate.notebook.workspace import Workspace
-from molxlate.translator.data.manifest import Manifest
+from molxlate.translator.data.manifest import RecordsManifest
 from molxlate.translator.translator import Translator
 
 SUBMISSION = "submission.csv"
@@ -36,6 +36,6 @@ def _records_for(work: Workspace, model: ModelChoice) -> Path | None:
     """Only if they hold all the test images as it takes them: it would prepare others slowly."""
     if not isinstance(model, Translator) or not (records := find_records(work)):
         return None
-    manifest = Manifest.read(records)
+    manifest = RecordsManifest.read(records)
     fit = set(model.sizes) == {manifest.image_size} and not manifest.settings["limit"]
     return records if fit and manifest.count("test") else None

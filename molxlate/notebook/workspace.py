@@ -13,7 +13,7 @@ from molxlate.core.paths import StrPath
 from molxlate.io.tables import read_rows
 from molxlate.notebook.molecules import example_molecules
 from molxlate.synth.dataset import synth
-from molxlate.translator.data.splits import is_held_out, lot
+from molxlate.translator.data.splits import hash_fraction, is_held_out
 
 EXAMPLE = "drawn-example"  # what comes of drawn data is kept apart, in a folder of this name
 LARGE = 10_000  # labelled images, from which a job gets its real defaults
@@ -81,7 +81,7 @@ class Workspace:
             if is_held_out(row.image_id, self.validation) == held_out and row.image_id not in but
         )
         # In the records' order, so these are among the images of records that have a limit.
-        first = heapq.nsmallest(count, rows, key=lambda row: lot(row.image_id, "order"))
+        first = heapq.nsmallest(count, rows, key=lambda row: hash_fraction(row.image_id, "order"))
         return [Sample(image_path(self.data, "train", row.image_id), row.inchi) for row in first]
 
 

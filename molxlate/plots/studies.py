@@ -48,7 +48,7 @@ def plot_regions(answered: "DrawingAnswer") -> Figure:
 @styled()
 def plot_angles(vectors: Mapping[str, "Vectors"]) -> Figure:
     """The angles between each two texts, for each model that is named."""
-    from molxlate.studies.measures import angles_among
+    from molxlate.studies.metrics import angles_among
 
     figure, ((axes,),) = new_figure(1, 1, 2.8)
     for name, own in vectors.items():
@@ -63,7 +63,7 @@ def plot_angles(vectors: Mapping[str, "Vectors"]) -> Figure:
 @styled()
 def plot_scores(pairs: Sequence["Pair"], scores: Mapping[str, "PairScores"]) -> Figure:
     """Each named scorer's scores against the pairs' ratings."""
-    from molxlate.studies.measures import pearson
+    from molxlate.studies.metrics import pearson
 
     ratings = np.array([pair.score for pair in pairs])
     spread = ratings + np.random.default_rng(0).uniform(-0.05, 0.05, len(ratings))

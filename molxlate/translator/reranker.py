@@ -90,6 +90,3 @@ def reranked(reading: Reading, probabilities: Sequence[float]) -> Reading:
             reading, confidence=new.confidence, candidates=new.candidates, warnings=warnings
         )
     return replace(new, box=reading.box, warnings=warnings, path=reading.path, frame=reading.frame)
-
-
-SecondOpinion = BaseReranker

@@ -10,7 +10,7 @@ import pytest
 import molxlate
 from fake_model import alkane, picture, png, save
 from molxlate.app.pictures import find_drawings
-from molxlate.app.rows import Row
+from molxlate.app.rows import Prediction
 from molxlate.core.errors import ImageError
 from molxlate.images.loader import load_ink
 from molxlate.images.search import find_images
@@ -118,7 +118,7 @@ def test_a_label_is_for_the_namesake_that_can_be_read(exports):
 
 
 def test_the_report_shows_the_namesake_that_can_be_read(exports):
-    blank = Row(*[""] * len(Row._fields))
+    blank = Prediction(*[""] * len(Prediction._fields))
     rows = [blank._replace(image_id="a"), blank._replace(image_id="a", path="old/a.eps")]
     assert find_drawings(rows, exports, exports) == [str(exports / n) for n in ("a.png", "a.eps")]
 

@@ -9,7 +9,7 @@ from PIL import Image
 from PIL.ExifTags import Base as Tag
 
 import molxlate
-from molxlate.app.pictures import Subject, picture_rows
+from molxlate.app.pictures import PicturedRow, picture_rows
 from molxlate.app.rows import read_predictions
 from molxlate.app.uploads import UploadReader
 from molxlate.images import loader
@@ -164,7 +164,7 @@ def test_the_report_marks_the_atoms_where_they_are_drawn(fax, tmp_path):
     path, sent = fax
     molxlate.predict(path, tmp_path / "rows.csv", workers=1)
     (row,) = read_predictions(tmp_path / "rows.csv")
-    (html,) = picture_rows([Subject(row, str(path), "")], None, (), workers=1)
+    (html,) = picture_rows([PicturedRow(row, str(path), "")], None, (), workers=1)
     heights = sorted(map(float, re.findall(r'<circle class="\w+" cx="[\d.]+" cy="([\d.]+)"', html)))
     assert heights == pytest.approx(sorted(atom.y for atom in molxlate.read(sent).atoms), abs=6)
 

@@ -15,7 +15,7 @@ from molxlate.notebook.trials import choose_model
 from molxlate.notebook.workspace import EXAMPLE, LARGE, Workspace
 from molxlate.results.reading import Reading
 from molxlate.synth.molecules import parse, standard_inchi
-from molxlate.translator.data.manifest import Manifest
+from molxlate.translator.data.manifest import RecordsManifest
 from molxlate.translator.data.splits import list_images
 
 WATER = "InChI=1S/H2O/h1H2"
@@ -66,7 +66,7 @@ def test_the_furthest_run_is_found_and_one_on_drawn_data_is_not(work, tmp_path):
 def test_unfinished_records_and_those_of_other_data_are_refused(work, tmp_path):
     folder = tmp_path / "input" / "preprocess" / "records"
     tables = list_images(work.data, 0.01, None).digest
-    manifest = Manifest({"validation": 0.01, "limit": None, "tables": tables}, (32, 32), ())
+    manifest = RecordsManifest({"validation": 0.01, "limit": None, "tables": tables}, (32, 32), ())
     manifest.write(folder)
     with pytest.raises(ValueError, match="is unfinished"):
         training_data(work)

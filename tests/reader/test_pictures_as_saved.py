@@ -11,17 +11,17 @@ from rdkit.Chem import Draw, rdChemReactions
 from rdkit.Chem.Draw import rdMolDraw2D
 
 import molxlate
+from file_variants import VARIANTS, framed, saved, scaled
 from pages import NOT_MOLECULES, ONE_COMPOUND, SEVERAL
 from pictures import captioned, drawing, inchi
-from savings import SAVINGS, framed, saved, scaled
 
 NAPROXEN = "COc1ccc2cc([C@H](C)C(=O)O)ccc2c1"
 PLAIN = drawing(NAPROXEN).convert("L")  # with bonds of 45 pixels
 
 
-@pytest.mark.parametrize("way", SAVINGS)
+@pytest.mark.parametrize("way", VARIANTS)
 def test_each_way_of_saving_reads_like_the_plain_file(way):
-    reading = molxlate.read(SAVINGS[way](PLAIN))
+    reading = molxlate.read(VARIANTS[way](PLAIN))
     assert (reading.inchi, reading.warning) == (inchi(NAPROXEN), "")
 
 

@@ -24,7 +24,7 @@ from molxlate.studies.match.reranker import MatchReranker
 from molxlate.studies.match.scorer import Scorer, described, plain_cosines
 from molxlate.studies.match.sequences import SequenceBuilder
 from molxlate.studies.match.train import train_folds, train_match
-from molxlate.studies.measures import pearson
+from molxlate.studies.metrics import pearson
 
 RATINGS = {"g": 1, "m": 0.5, "b": 0}  # a target's first letter gives its score
 PAIRS = [

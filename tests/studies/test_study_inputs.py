@@ -31,7 +31,7 @@ from molxlate.studies.match.pairs import (
     write_submission,
 )
 from molxlate.studies.match.sequences import ANCHOR, PhraseTokenizer, SequenceBuilder
-from molxlate.studies.measures import pearson, spearman
+from molxlate.studies.metrics import pearson, spearman
 from molxlate.studies.runs import describe, description
 from molxlate.studies.texts import read_lines, sentences_of
 

@@ -19,13 +19,12 @@ from molxlate.io.outputs import copy_file
 from molxlate.io.tables import read_rows
 from molxlate.nn.train.folder import claimed_run, locked
 from molxlate.parallel.pool import ordered_map
-from molxlate.reader.folder import SHIPPED
 from molxlate.studies.ask.asker import Answer, Asker, DatasetInfo, ErrorRates
 from molxlate.studies.ask.chemistry import gist
 from molxlate.studies.ask.config import AskConfig, DrawingsConfig
 from molxlate.studies.ask.examples import DrawingExample, drawn_example, labelled_example
 from molxlate.studies.ask.question_set import QuestionSet
-from molxlate.studies.ask.regions import SPOTTER, Regions, regions_of
+from molxlate.studies.ask.regions import PREPARATION, SPOTTER, Regions, regions_of
 from molxlate.studies.ask.train import fit_asker
 from molxlate.studies.batches import split
 from molxlate.studies.fit import Report, StudySummary, digest_of, or_silent, print_now
@@ -55,7 +54,7 @@ def train_ask_drawings(
         texts = listed(molecules, limit)
         with locked(run):
             if not (run / SPOTTER).exists():
-                copy_file(SHIPPED / SPOTTER, run / SPOTTER)
+                copy_file(PREPARATION.folder / SPOTTER, run / SPOTTER)
         or_silent(report)(f"drawing {len(texts):,} molecules")
         drawn = ordered_map(partial(drawn_example, run), enumerate(texts), chunk_size=32)
         examples = [example for example in drawn if example and len(example.features)]

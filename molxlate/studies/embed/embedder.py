@@ -19,7 +19,7 @@ from molxlate.studies.batches import by_size, padded
 from molxlate.studies.embed.config import EmbedConfig
 from molxlate.studies.embed.network import Autoencoder
 from molxlate.studies.embed.tokenizer import BytePairTokenizer, cleaned, lines_of
-from molxlate.studies.measures import degrees, unit
+from molxlate.studies.metrics import degrees, unit
 from molxlate.studies.texts import sentences_of
 
 Vectors = NDArray[np.float32]

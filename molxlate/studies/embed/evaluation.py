@@ -17,7 +17,7 @@ from molxlate.core.paths import StrPath
 from molxlate.io.tables import Header, read_table, split_rows
 from molxlate.studies.embed.embedder import Embedder, Vectors
 from molxlate.studies.embed.neighbours import top
-from molxlate.studies.measures import angles_among, spearman
+from molxlate.studies.metrics import angles_among, spearman
 from molxlate.studies.molecules import Molecules, listed
 from molxlate.studies.texts import read_text
 from molxlate.synth.molecules import parse

@@ -12,7 +12,7 @@ from molxlate.core.paths import StrPath
 from molxlate.io.outputs import prepare_output
 from molxlate.studies.match.pairs import Pair, Pairs, check_ids, pairs_of, write_submission
 from molxlate.studies.match.scorer import PairScores, Scorer, described, plain_cosines
-from molxlate.studies.measures import pearson
+from molxlate.studies.metrics import pearson
 from molxlate.studies.runs import STUDY
 
 Runs: TypeAlias = StrPath | Sequence[StrPath]

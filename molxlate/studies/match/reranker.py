@@ -9,10 +9,10 @@ from molxlate.nn.best import BEST
 from molxlate.results.model import Draft
 from molxlate.studies.match.candidates import CONTEXT, candidate_pairs
 from molxlate.studies.match.scorer import Scorer
-from molxlate.translator.reranker import SecondOpinion
+from molxlate.translator.reranker import BaseReranker
 
 
-class MatchReranker(SecondOpinion):
+class MatchReranker(BaseReranker):
     """`run` was trained on a table of `molxlate match candidates`."""
 
     batch_size = 1

@@ -18,7 +18,7 @@ from molxlate.studies.match.encoders import ENCODER, PretrainedEncoder, encoded,
 from molxlate.studies.match.network import MatchNetwork
 from molxlate.studies.match.pairs import Pairs, pairs_of
 from molxlate.studies.match.sequences import SequenceBuilder
-from molxlate.studies.measures import unit
+from molxlate.studies.metrics import unit
 
 PairScores: TypeAlias = NDArray[np.float64]
 

@@ -24,7 +24,7 @@ from molxlate.studies.match.encoders import ENCODER, load_encoder
 from molxlate.studies.match.pairs import Pairs, folds_of, pairs_of, read_titles
 from molxlate.studies.match.scorer import Scorer, TrainedOn
 from molxlate.studies.match.sequences import SequenceBuilder
-from molxlate.studies.measures import pearson
+from molxlate.studies.metrics import pearson
 from molxlate.studies.runs import STUDY
 
 _LONE_TO_A_GROUP = 6  # so many single pairs have about as many tokens as a sequence of siblings

@@ -107,6 +107,3 @@ def checked_split(split: str) -> str:
     if split not in SPLITS:
         raise ValueError(f"a split is one of {', '.join(SPLITS)}, not {split}")
     return split
-
-
-Manifest = RecordsManifest

@@ -22,7 +22,7 @@ from molxlate.images.loader import load_ink
 from molxlate.io.digests import digest, digest_json
 from molxlate.io.locks import claimed_folder
 from molxlate.io.missing import TOLERATED_SHARE, MissingImages
-from molxlate.io.tables import Row
+from molxlate.io.tables import InchiRow
 from molxlate.parallel.pool import ordered_map
 from molxlate.parallel.progress import progress_bar
 from molxlate.translator.canvas import Size, checked_size, prepared, size_for, tidy_drawing
@@ -92,7 +92,7 @@ class _Part(NamedTuple):
 
     split: str
     number: int
-    rows: list[Row]
+    rows: list[InchiRow]
 
 
 class _Encoded(NamedTuple):
@@ -232,7 +232,7 @@ def _check_options(validation: float, minutes: float, limit: int | None) -> None
         raise ValueError(f"limit must be at least 1, not {limit}")
 
 
-def _check_some_are_usable(data: Path, sample: list[Row]) -> None:
+def _check_some_are_usable(data: Path, sample: list[InchiRow]) -> None:
     """A wrong folder or a column of SMILES should not cost hours, or an earlier output."""
     encode = partial(_encoded, data=data, size=(64, 64), preparation=LATEST)
     if all(encode(("train", row)).fault for row in sample):
@@ -244,7 +244,7 @@ def _check_some_are_usable(data: Path, sample: list[Row]) -> None:
 
 
 def _check_few_are_missing(
-    data: Path, sample: list[Row], listing: Listing, missing: MissingImages
+    data: Path, sample: list[InchiRow], listing: Listing, missing: MissingImages
 ) -> None:
     """Stop before an earlier output is cleared, or the size is chosen from a few drawings."""
     paths = (_path(data, "train", row) for row in sample if _LABEL_START.match(row.inchi))
@@ -254,7 +254,7 @@ def _check_few_are_missing(
         missing.add(absent[0], "no such file", count)
 
 
-def _chosen_size(data: Path, sample: list[Row], workers: int | None) -> Size:
+def _chosen_size(data: Path, sample: list[InchiRow], workers: int | None) -> Size:
     paths = (_path(data, "train", row) for row in sample)
     shapes = ordered_map(_tidy_shape, paths, chunk_size=_CHUNK, workers=workers)
     return size_for([shape for shape in shapes if shape])
@@ -287,7 +287,7 @@ def _has_same_images(
         stored = chain.from_iterable(map(read_shard, paths))
         for image_id, inchi, png, _ in islice(stored, _CHECKED_IMAGES):
             now = _encoded(
-                (split, Row(0, image_id, inchi)), data, wanted.image_size, wanted.preparation
+                (split, InchiRow(0, image_id, inchi)), data, wanted.image_size, wanted.preparation
             )
             if not now.fault and not np.array_equal(_decoded(now.png), _decoded(png)):
                 return False
@@ -305,11 +305,13 @@ def _digest_of_file(path: Path) -> str:
         return ""
 
 
-def _path(data: Path, split: str, row: Row) -> Path:
+def _path(data: Path, split: str, row: InchiRow) -> Path:
     return image_path(data, "test" if split == "test" else "train", row.image_id)
 
 
-def _encoded(job: tuple[str, Row], data: Path, size: Size, preparation: Preparation) -> _Encoded:
+def _encoded(
+    job: tuple[str, InchiRow], data: Path, size: Size, preparation: Preparation
+) -> _Encoded:
     split, row = job
     try:
         tokens = [] if split == "test" else _label_tokens(row.inchi)
@@ -363,6 +365,3 @@ def _write(
         skipped_bytes=resume.add_skips(records, skips) if is_new else shards[place].skipped_bytes,
     )
     shards[place : place + 1] = [shard]
-
-
-Summary = PreprocessSummary

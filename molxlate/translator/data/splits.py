@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from molxlate.core.competition import LABELS, SAMPLE
 from molxlate.io.digests import digest
-from molxlate.io.tables import Row, read_rows
+from molxlate.io.tables import InchiRow, read_rows
 from molxlate.translator.data.manifest import SPLITS
 
 _NO_FILE_NAME = re.compile(r"[/\\\0]")
@@ -24,7 +24,7 @@ class Skip(NamedTuple):
 
 
 class Listing(NamedTuple):
-    rows: dict[str, list[Row]]  # by split; test rows have no label
+    rows: dict[str, list[InchiRow]]  # by split; test rows have no label
     skips: list[Skip]
     digest: str  # of the ids and labels in `rows`, however their tables are laid out
 
@@ -37,10 +37,10 @@ def list_images(data: Path, validation: float, limit: int | None) -> Listing:
             "or one that `molxlate synth` wrote"
         )
 
-    def split_of(row: Row) -> str:
+    def split_of(row: InchiRow) -> str:
         return "validation" if is_held_out(row.image_id, validation) else "train"
 
-    rows: dict[str, list[Row]] = {split: [] for split in SPLITS}
+    rows: dict[str, list[InchiRow]] = {split: [] for split in SPLITS}
     labelled, faults = _usable(read_rows(data / LABELS))
     if not labelled:
         raise ValueError(f"{data / LABELS} lists no image that can be used")
@@ -50,7 +50,9 @@ def list_images(data: Path, validation: float, limit: int | None) -> Listing:
         rows[split_of(row)].append(row)
 
     if (data / SAMPLE).is_file():
-        tests, faults = _usable(Row(row.line, row.image_id, "") for row in read_rows(data / SAMPLE))
+        tests, faults = _usable(
+            InchiRow(row.line, row.image_id, "") for row in read_rows(data / SAMPLE)
+        )
         rows["test"] = tests[:limit]
         skips += [Skip("test", row.image_id, row.line, cause) for row, cause in faults]
 
@@ -68,10 +70,10 @@ def is_held_out(key: str, fraction: float) -> bool:
     return hash_fraction(key, "validation") < fraction
 
 
-def _usable(rows: Iterable[Row]) -> tuple[list[Row], list[tuple[Row, str]]]:
+def _usable(rows: Iterable[InchiRow]) -> tuple[list[InchiRow], list[tuple[InchiRow, str]]]:
     """One row for each id, and the others with their faults. Labels that disagree all go."""
-    firsts: dict[str, Row] = {}
-    disputed: dict[str, Row] = {}
+    firsts: dict[str, InchiRow] = {}
+    disputed: dict[str, InchiRow] = {}
     faults = []
     for row in rows:
         if _NO_FILE_NAME.search(row.image_id):
@@ -87,6 +89,3 @@ def _usable(rows: Iterable[Row]) -> tuple[list[Row], list[tuple[Row, str]]]:
         cause = f"duplicate id: line {other.line} gives it another label"
         faults.append((firsts.pop(image_id), cause))
     return list(firsts.values()), sorted(faults)
-
-
-lot = hash_fraction

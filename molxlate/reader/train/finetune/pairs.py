@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from molxlate.core.competition import image_path
 from molxlate.images.search import find_images, most_readable
-from molxlate.io.tables import Row, read_rows, unescape_formula
+from molxlate.io.tables import InchiRow, read_rows, unescape_formula
 
 _LABELS, _COMPETITION_LABELS = "labels.csv", "train_labels.csv"
 
@@ -28,7 +28,7 @@ def sample_pairs(data: Path, limit: int, seed: int) -> list[LabelledImage]:
             "put a table with the columns image_id and InChI beside the images"
         )
 
-    def rank(row: Row) -> bytes:
+    def rank(row: InchiRow) -> bytes:
         return hashlib.sha256(f"{seed} {row.image_id}".encode()).digest()
 
     rows = heapq.nsmallest(limit, read_rows(tables[0]), key=rank)

@@ -67,7 +67,7 @@ def photographed(picture: Picture) -> bytes:
     return saved(Image.fromarray(pixels.clip(0, 255).astype(np.uint8)), "JPEG", quality=85)
 
 
-SAVINGS: dict[str, Callable[[Picture], bytes]] = {
+VARIANTS: dict[str, Callable[[Picture], bytes]] = {
     "JPEG, quality 75": partial(saved, kind="JPEG"),
     "JPEG, quality 30": partial(saved, kind="JPEG", quality=30),
     "CMYK JPEG": lambda picture: saved(picture.convert("CMYK"), "JPEG"),
