@@ -7,7 +7,7 @@ from pathlib import Path
 from unicodedata import normalize
 
 from molxlate.api.evaluate import ambiguous_id, label_rows, refuse_lost_zeros
-from molxlate.app.rows import Row
+from molxlate.app.rows import Prediction
 from molxlate.chem.scores import first_wrong_layer
 
 FAILED, READ, RIGHT, UNLABELLED = "failed", "read", "right", "no label"
@@ -32,17 +32,17 @@ def read_labels(path: Path) -> dict[str, str]:
     return labels
 
 
-def label_of(row: Row, labels: Mapping[str, str]) -> str:
+def label_of(row: Prediction, labels: Mapping[str, str]) -> str:
     return labels.get(normalize("NFC", row.image_id), "")
 
 
-def triage(rows: Iterable[Row], labels: Mapping[str, str]) -> Triage:
-    groups, ranks, strangers = [], [], []
+def triage(rows: Iterable[Prediction], labels: Mapping[str, str]) -> Triage:
+    groups, ranks, unlabelled = [], [], []
     answered: dict[str, int] = {}  # a hash of the InChI given for each labelled id
     for row in rows:
         label = label_of(row, labels)
         if labels and not label:
-            strangers.append(row.image_id)
+            unlabelled.append(row.image_id)
         answer = hash(row.inchi)
         if label and answered.setdefault(normalize("NFC", row.image_id), answer) != answer:
             raise ValueError(
@@ -52,11 +52,11 @@ def triage(rows: Iterable[Row], labels: Mapping[str, str]) -> Triage:
         groups.append(_group(row, label, labelled=bool(labels)))
         ranks.append(_rank(row))
     missing = [image_id for image_id in labels if image_id not in answered]
-    refuse_lost_zeros(missing, strangers)
-    if strangers and not answered:
+    refuse_lost_zeros(missing, unlabelled)
+    if unlabelled and not answered:
         raise ValueError(
             "the predictions and the labels share no image_id: "
-            f"they begin with {strangers[0]!r} and {missing[0]!r}"
+            f"they begin with {unlabelled[0]!r} and {missing[0]!r}"
         )
 
     by_confidence = sorted(range(len(groups)), key=ranks.__getitem__)
@@ -70,14 +70,14 @@ def triage(rows: Iterable[Row], labels: Mapping[str, str]) -> Triage:
     return Triage(groups, by_confidence, sorted(by_confidence, key=turns.__getitem__), len(missing))
 
 
-def _rank(row: Row) -> float:
+def _rank(row: Prediction) -> float:
     """A withheld guess comes even before a failure: only a look can make an answer of it."""
     if row.withheld:
         return (row.confidence or 0.0) - 3
     return (row.confidence or 0.0) if row.inchi else -1.0
 
 
-def _group(row: Row, label: str, *, labelled: bool) -> str:
+def _group(row: Prediction, label: str, *, labelled: bool) -> str:
     if not row.inchi:
         return WITHHELD if row.withheld else FAILED
     if not label:

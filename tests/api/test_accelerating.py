@@ -11,7 +11,7 @@ from rdkit.Chem import Draw
 
 import molxlate
 from fake_model import png
-from molxlate.api import accelerator as accelerating
+from molxlate.api import accelerator
 from molxlate.core import hardware
 from molxlate.nn import devices
 from molxlate.parallel.relay import relayed
@@ -35,7 +35,7 @@ def ask(relay, question):
         return connection.recv()
 
 
-def test_questions_that_come_during_a_batch_are_answered_together():
+def test_requests_that_come_during_a_batch_are_answered_together():
     sizes, asked = [], threading.Barrier(7)
 
     def double(questions):
@@ -70,19 +70,19 @@ def test_a_device_that_fails_leaves_the_work_to_the_workers(caplog):
 
 
 def test_workers_read_through_the_keras_model(monkeypatch):
-    answered, view = [], batched.BatchDetector.__call__
+    answered, detect = [], batched.BatchDetector.__call__
 
-    def counted(detector, cuts):
-        answered.extend(detections := view(detector, cuts))
+    def counted(detector, crops):
+        answered.extend(detections := detect(detector, crops))
         return detections
 
     monkeypatch.setattr(batched.BatchDetector, "__call__", counted)
     monkeypatch.setattr(devices, "accelerator", lambda: "gpu")  # the CPU stands in for one
-    monkeypatch.setattr(batched, "_CANVASES", [batched._Canvas(176, 272, 32)])
+    monkeypatch.setattr(batched, "_BUCKETS", [batched._Bucket(176, 272, 32)])
     pictures = [*map(drawn, MOLECULES), drawn(LONG, 900), b"no picture"]
     readings = list(molxlate.read_many(pictures, accelerator=True, workers=2))
     assert [r.inchi for r in readings] == [*map(inchi, [*MOLECULES, LONG]), ""]
-    assert sum(sighting is not None for sighting in answered) >= len(MOLECULES)
+    assert sum(found is not None for found in answered) >= len(MOLECULES)
     assert None in answered
     ours, theirs = (
         sorted((a.x, a.y) for a in r.atoms) for r in (readings[0], molxlate.read(pictures[0]))
@@ -90,15 +90,15 @@ def test_workers_read_through_the_keras_model(monkeypatch):
     assert np.linalg.norm(np.array(ours)[:, None] - theirs, axis=2).min(axis=1).max() < 4
 
 
-def test_a_cut_goes_to_the_smallest_canvas_that_holds_it_and_its_points(monkeypatch):
+def test_a_crop_goes_to_the_smallest_bucket_that_holds_it_and_its_points(monkeypatch):
     from molxlate.images.loader import load_ink
     from molxlate.reader.folder import SHIPPED
     from molxlate.reader.reader import Reader
 
-    canvases = [batched._Canvas(176, 272, 13), batched._Canvas(176, 288, 32)]
-    monkeypatch.setattr(batched, "_CANVASES", canvases)
-    cuts = [Reader().views(load_ink(drawn(smiles)))[0].crop.scaled for smiles in MOLECULES[1:]]
-    many, few, blank = batched.BatchDetector(SHIPPED, 2)([*cuts, np.zeros((16, 16), np.uint8)])
+    buckets = [batched._Bucket(176, 272, 13), batched._Bucket(176, 288, 32)]
+    monkeypatch.setattr(batched, "_BUCKETS", buckets)
+    crops = [Reader().views(load_ink(drawn(smiles)))[0].crop.scaled for smiles in MOLECULES[1:]]
+    many, few, blank = batched.BatchDetector(SHIPPED, 2)([*crops, np.zeros((16, 16), np.uint8)])
     assert (len(few.logits[0]), len(many.logits[0]), blank) == (13, 32, None)
     assert len(few.points) >= 7
     assert len(many.points) >= 14
@@ -114,6 +114,6 @@ def test_asking_for_an_accelerator_that_is_not_there_is_an_error():
 def test_no_job_is_long_enough_to_use_one_unasked(monkeypatch, options):
     monkeypatch.setattr(hardware, "has_tpu", lambda: True)
     monkeypatch.setattr(devices, "accelerator", lambda: "tpu")
-    monkeypatch.setattr(accelerating, "on_accelerator", lambda *_: pytest.fail("it was used"))
+    monkeypatch.setattr(accelerator, "on_accelerator", lambda *_: pytest.fail("it was used"))
     with closing(molxlate.read_many([png(2)] * 10**6, workers=1, **options)) as readings:
         assert next(readings).smiles == "CC"
