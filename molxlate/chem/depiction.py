@@ -23,6 +23,7 @@ class GroupAtom(NamedTuple):
     charge: int
     isotope: int
     hydrogens: int
+    is_radical: bool
     point: complex
 
 
@@ -109,7 +110,8 @@ def depict(smiles: str) -> Depiction:
 
 def _describe(atom: Chem.Atom, point: complex) -> GroupAtom:
     symbol, charge = atom.GetSymbol(), atom.GetFormalCharge()
-    return GroupAtom(symbol, charge, atom.GetIsotope(), atom.GetTotalNumHs(), point)
+    is_radical = symbol in NONMETALS and atom.GetNumRadicalElectrons() == 1
+    return GroupAtom(symbol, charge, atom.GetIsotope(), atom.GetTotalNumHs(), is_radical, point)
 
 
 def _wedges(mol: Chem.Mol) -> dict[int, tuple[int, int, BondKind]]:

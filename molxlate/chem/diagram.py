@@ -1,10 +1,12 @@
 """A sketch on its way to being a molecule: every atom is an element or a labelled `*`."""
 
-from dataclasses import dataclass, field
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from math import hypot
 
-from molxlate.chem.sketch import Atom, Bond
+from molxlate.chem.depiction import Depiction
+from molxlate.chem.sketch import Atom, Bond, Note
 from molxlate.core.errors import CodedWarning
 
 PLACEHOLDER = "*"  # the symbol of an atom that is not definite; its `text` is its label
@@ -32,6 +34,8 @@ class Diagram:
     bond_length: float
     isotopes: dict[int, int] = field(default_factory=dict)
     protonated: set[int] = field(default_factory=set)  # atoms whose label shows a hydrogen
+    radicals: set[int] = field(default_factory=set)
+    notes: list[Note] = field(default_factory=list)  # their atoms are the sketch's
     errors: list[str] = field(default_factory=list)  # why there can be no InChI
     warnings: list[CodedWarning] = field(default_factory=list)
 
@@ -61,6 +65,54 @@ class Diagram:
                 return True
             seen |= frontier
         return False
+
+    def add_group(self, group: Depiction, points: Sequence[complex], source: Sequence[int]) -> None:
+        """Appends a group's atoms, and the bonds among them."""
+        offset = len(self.atoms)
+        for index, (atom, point) in enumerate(zip(group.atoms, points, strict=True), offset):
+            self.atoms.append(Atom(atom.symbol, point.real, point.imag, atom.charge))
+            self.sources.append(tuple(source))
+            if atom.isotope:
+                self.isotopes[index] = atom.isotope
+            if atom.hydrogens:
+                self.protonated.add(index)
+            if atom.is_radical:
+                self.radicals.add(index)
+        self.bonds += [Bond(offset + a, offset + b, kind) for a, b, kind in group.bonds]
+        self.rewired()
+
+    def add_copy(self, points: Mapping[int, complex]) -> dict[int, int]:
+        """Copies some atoms to new places, with the bonds among them. Gives each one's copy."""
+        copies = {atom: index for index, atom in enumerate(points, len(self.atoms))}
+        for atom, point in points.items():
+            self.atoms.append(replace(self.atoms[atom], x=point.real, y=point.imag))
+            self.sources.append(self.sources[atom])
+        self.isotopes |= {copies[at]: mass for at, mass in self.isotopes.items() if at in copies}
+        self.protonated |= {copies[at] for at in self.protonated if at in copies}
+        self.radicals |= {copies[at] for at in self.radicals if at in copies}
+        drawn, hidden = (
+            [
+                Bond(copies[bond.begin], copies[bond.end], bond.kind)
+                for bond in bonds
+                if bond.begin in copies and bond.end in copies
+            ]
+            for bonds in (self.bonds[: self.drawn], self.bonds[self.drawn :])
+        )
+        self.bonds += hidden
+        self.add_drawn(drawn)
+        return copies
+
+    def add_drawn(self, bonds: Sequence[Bond]) -> None:
+        self.bonds[self.drawn : self.drawn] = bonds
+        self.drawn += len(bonds)
+        self.rewired()
+
+    def rewired(self) -> None:
+        """To be called once atoms are added, or bonds are given other ends."""
+        vars(self).pop("neighbours", None)
+
+    def add_charge(self, atom: int, charge: int) -> None:
+        self.atoms[atom] = replace(self.atoms[atom], charge=self.atoms[atom].charge + charge)
 
     def warn(self, code: str, text: str) -> None:
         self.warnings.append(CodedWarning(code, text))

@@ -10,7 +10,7 @@ from molxlate.chem.elements import NONMETALS
 from molxlate.chem.formula import Formula, Tree
 from molxlate.chem.groups import GroupTable, join, port_orders, repeat
 from molxlate.chem.parts import Mark, Part
-from molxlate.chem.tokens import CHARGE, Kind, Token, split
+from molxlate.chem.tokens import CHARGE, SELDOM_METALS, Kind, Token, split
 
 Attachments = tuple[tuple[int, int], ...]  # for each bond: the character it points at, its order
 
@@ -32,7 +32,8 @@ def read_formula(
     """The group whose port `[k*]` is the k-th attachment, or None if the text cannot be one."""
     if not attachments and text in table.molecules:
         return table.molecules[text]
-    rare_metals = bool(CHARGE.search(text)) or (len(attachments) >= 4 and text != "Y")
+    is_complex = len(attachments) >= (3 if text in SELDOM_METALS else 4) and text != "Y"
+    rare_metals = is_complex or bool(CHARGE.search(text))
     # A name wins over the elements that spell it: BOC is not boron, oxygen and carbon.
     for _, splits in groupby(split(text, table, rare_metals=rare_metals), key=len):
         readings = [

@@ -12,6 +12,8 @@ from pathlib import Path
 
 from rdkit import Chem, rdBase
 
+from molxlate.chem.residues import RESIDUES
+
 _ISOMER_NAME = re.compile(r"([nistcomp]|sec|tert|iso|neo|cyclo)-(.+)")
 
 
@@ -32,7 +34,7 @@ def group_table(extra: Mapping[str, str] | None = None) -> GroupTable:
 def _table(extra: tuple[tuple[str, str], ...]) -> GroupTable:
     for name, smiles in extra:
         _check(name, smiles)
-    entries = [*_built_in(), *extra]
+    entries = [*_built_in(), *RESIDUES.items(), *extra]
     return GroupTable(
         groups={way: smiles for name, smiles in entries if "*" in smiles for way in _ways(name)},
         molecules={name: smiles for name, smiles in entries if "*" not in smiles},

@@ -7,10 +7,13 @@ from dataclasses import dataclass
 from functools import lru_cache
 from itertools import islice, product
 
+from rdkit import Chem
+
+from molxlate.chem.elements import NONMETALS
 from molxlate.chem.formula import TooHardError
 from molxlate.chem.grammar import Attachments, read_formula
-from molxlate.chem.groups import GroupTable, group_table
-from molxlate.chem.tokens import CHARGE, closing_bracket, split
+from molxlate.chem.groups import GroupTable, group_table, ports
+from molxlate.chem.tokens import CHARGE, RADICAL_DOTS, closing_bracket, split
 
 _LOOKALIKES = {"l": "lI1", "I": "Il1", "1": "1lI", "O": "O0", "0": "0O"}
 _VARIABLE_INDEX = re.compile(r"(?:[AEGJLMQRUVWXYZ]|Ar)\d+")  # A1 is not aluminium
@@ -28,6 +31,7 @@ class Expansion:
 
     smiles: str  # `[1*]` is the far end of the first attachment, `[2*]` of the second, and so on
     guessed_hydrogens: bool = False
+    variables: tuple[str, ...] = ()  # the names of its R groups, if it is part of a Markush drawing
 
 
 def expand(
@@ -106,6 +110,8 @@ def _read_mixture(
     text: str, attachments: Attachments, table: GroupTable, guess_hydrogens: bool
 ) -> str | None:
     """Reads `NH2·2HCl`: one formula takes the bonds, and the others stand free."""
+    if attachments and len(text.strip(RADICAL_DOTS)) == len(text) - 1:
+        return None if guess_hydrogens else _read_radical(text, attachments, table)
     formulas = text.split("·")
     if not attachments:
         free = [_read_free(formula, table) for formula in text.removeprefix("·").split("·")]
@@ -119,6 +125,23 @@ def _read_mixture(
             return ".".join(filter(None, found))
         start += len(formula) + 1
     return None
+
+
+def _read_radical(text: str, attachments: Attachments, table: GroupTable) -> str | None:
+    """Reads `CH2·` as if the dot were one more bond, and then takes that bond away."""
+    formula, shift = text.strip(RADICAL_DOTS), int(text[0] in RADICAL_DOTS)
+    last = len(formula) - 1
+    bonds = [(min(max(anchor - shift, 0), last), order) for anchor, order in attachments]
+    if not (smiles := read_formula(formula, (*bonds, (0 if shift else last, 1)), table)):
+        return None
+    group = Chem.RWMol(Chem.MolFromSmiles(smiles))
+    (host,) = (dot := ports(group)[-1]).GetNeighbors()
+    if host.GetSymbol() not in NONMETALS:
+        return None
+    host.SetNumExplicitHs(host.GetTotalNumHs())
+    host.SetNoImplicit(True)
+    group.RemoveAtom(dot.GetIdx())
+    return str(Chem.MolToSmiles(group))
 
 
 def _read_free(text: str, table: GroupTable) -> str | None:

@@ -99,12 +99,26 @@ def has_neutral_companion(smiles: str) -> bool:
     return len(_neutral(_parts(smiles))) > 1
 
 
+def is_common_partner(smiles: str) -> bool:
+    """Whether compounds are commonly crystallised with this solvent, acid or base."""
+    return _name(Chem.MolFromSmiles(smiles)) in _companions()
+
+
+def has_base(molecule: Chem.Mol) -> bool:
+    """Whether a molecule has a nitrogen that an acid could protonate."""
+    return bool(molecule.HasSubstructMatch(_BASE))
+
+
 def _parts(smiles: str) -> list[Chem.Mol]:
     """Of a mixture; a single molecule has none."""
     if "." not in smiles.split()[0]:
         return []
     with rdBase.BlockLogs():  # it remarks on every lone hydrogen
-        return list(Chem.GetMolFrags(Chem.MolFromSmiles(smiles), asMols=True))
+        parts = list(Chem.GetMolFrags(Chem.MolFromSmiles(smiles), asMols=True))
+    if all(part.HasSubstructMatch(_CARBON) for part in parts) and len(set(map(_name, parts))) == 1:
+        return parts
+    # A hemihydrate holds its structure twice.
+    return list({Chem.MolToSmiles(part): part for part in parts}.values())
 
 
 def _neutral(parts: list[Chem.Mol]) -> list[Chem.Mol]:

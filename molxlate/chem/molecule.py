@@ -10,12 +10,16 @@ from dataclasses import dataclass
 from rdkit import Chem, rdBase
 from rdkit.Chem import rdinchi
 
+from molxlate.chem.attachments import open_bare_ends
 from molxlate.chem.diagram import PLACEHOLDER, Diagram, InvalidMolecule
 from molxlate.chem.interchange import unambiguous, with_crossed_bonds
 from molxlate.chem.kekule import kekulise
+from molxlate.chem.ligands import settle_ligands
 from molxlate.chem.molfile import portable, to_molfile
 from molxlate.chem.placement import to_diagram
-from molxlate.chem.sketch import ATTACHMENT, BondKind, Sketch
+from molxlate.chem.projections import mark_projections
+from molxlate.chem.salts import add_salts
+from molxlate.chem.sketch import ATTACHMENT, BRACKET, BondKind, Sketch
 from molxlate.chem.stereo import (
     LARGEST_RING_WITHOUT_TRANS,
     MARKS,
@@ -25,6 +29,12 @@ from molxlate.chem.stereo import (
     settle_t_shapes,
     settle_wedges,
 )
+from molxlate.chem.stereo_groups import (
+    stereo_groups_of,
+    with_stereo_groups,
+    without_relative_stereo,
+)
+from molxlate.chem.v3000 import to_v3000
 from molxlate.core.errors import CodedWarning
 
 __all__ = ["InvalidMolecule", "Molecule", "to_molecule"]
@@ -36,6 +46,9 @@ class Molecule:
 
     If part of it is not definite, `inchi` is empty, `error` says why, and the SMILES and molfile
     hold that part as a labelled `*`. `warnings` lists what had to be guessed.
+
+    A racemate, or relative stereo, leaves those centres undefined in `inchi`. Its stereo groups
+    are in `smiles`, which is then a CXSMILES, and in `molfile`, which is then V3000.
     """
 
     inchi: str
@@ -59,13 +72,23 @@ def to_molecule(sketch: Sketch, groups: Mapping[str, str] | None = None) -> Mole
     with rdBase.BlockLogs():
         diagram = to_diagram(sketch, groups)
         _check_bonds_are_distinct(diagram)
+        settle_ligands(diagram)
         kekulise(diagram)
         settle_double_bonds(diagram)
-        molfile, mol = _read_with_wedges(diagram)
+        molfile, mol = _read(diagram)
+        # Repeats may be laid out mirrored, which wedges survive and a perspective does not.
+        if BRACKET not in [atom.symbol for atom in sketch.atoms] and mark_projections(diagram, mol):
+            molfile, mol = _read(diagram)
+        molfile, mol = _with_settled_wedges(diagram, molfile, mol)
+        if diagram.notes and add_salts(diagram, mol, groups):
+            molfile, mol = _read(diagram)
         molfile = unambiguous(molfile, mol)
+        if stereo_groups := stereo_groups_of(diagram, mol) if diagram.notes else {}:
+            mol = with_stereo_groups(mol, stereo_groups)
         for index, atom in enumerate(diagram.atoms if diagram.errors else ()):
             if atom.symbol == PLACEHOLDER:
                 mol.GetAtomWithIdx(index).SetProp("atomLabel", portable(atom.text))
+                mol.GetAtomWithIdx(index).SetIsotope(0)  # where RDKit keeps an R group's number
         if mol.GetNumHeavyAtoms() < len(diagram.atoms):
             mol = Chem.RemoveHs(mol)
         if BondKind.CROSSED in [bond.kind for bond in diagram.bonds]:
@@ -74,9 +97,12 @@ def to_molecule(sketch: Sketch, groups: Mapping[str, str] | None = None) -> Mole
         inchi = "" if diagram.errors else _inchi(mol)
         if inchi and not mol.GetNumConformers() and _has_large_ring(mol):
             molfile = with_crossed_bonds(molfile, inchi)
+        if stereo_groups:
+            inchi = inchi and _inchi(without_relative_stereo(mol))
+            molfile = to_v3000(molfile, stereo_groups)
         return Molecule(
             inchi=inchi,
-            smiles=_labelled_smiles(mol) if diagram.errors else Chem.MolToSmiles(mol),
+            smiles=_cxsmiles(mol) if diagram.errors or stereo_groups else Chem.MolToSmiles(mol),
             molfile=molfile,
             error="; ".join(dict.fromkeys(diagram.errors)),
             warnings=tuple(dict.fromkeys(diagram.warnings)),
@@ -95,9 +121,8 @@ def _check_bonds_are_distinct(diagram: Diagram) -> None:
             raise diagram.invalid("two bonds join the same atoms", bond.begin, bond.end)
 
 
-def _read_with_wedges(diagram: Diagram) -> tuple[str, Chem.Mol]:
-    """Reads the diagram as drawn, and again only if a stereo mark needs interpreting."""
-    molfile, mol = _read(diagram)
+def _with_settled_wedges(diagram: Diagram, molfile: str, mol: Chem.Mol) -> tuple[str, Chem.Mol]:
+    """Reads the diagram again only if a stereo mark needs interpreting."""
     marks = [bond for bond in diagram.bonds[: diagram.drawn] if bond.kind in MARKS]
     if all(
         bond.kind in WEDGES and _is_chiral(mol, bond.begin) and is_drawn_out(diagram, bond.begin)
@@ -105,12 +130,12 @@ def _read_with_wedges(diagram: Diagram) -> tuple[str, Chem.Mol]:
     ):
         return molfile, mol
 
-    centres = {
-        element.centeredOn
-        for element in Chem.FindPotentialStereo(mol)
-        if element.type == Chem.StereoType.Atom_Tetrahedral
-    }
-    settle_wedges(diagram, centres | {bond.begin for bond in marks if _is_chiral(mol, bond.begin)})
+    possible = [(each.type, each.centeredOn) for each in Chem.FindPotentialStereo(mol)]
+    centres = {at for kind, at in possible if kind == Chem.StereoType.Atom_Tetrahedral}
+    centres |= {bond.begin for bond in marks if _is_chiral(mol, bond.begin)}
+    doubles = [diagram.bonds[at] for kind, at in possible if kind == Chem.StereoType.Bond_Double]
+    open_bare_ends(diagram, centres | {end for bond in doubles for end in (bond.begin, bond.end)})
+    settle_wedges(diagram, centres)
     molfile, mol = _read(diagram)
     if any(bond.kind in WEDGES and not _is_chiral(mol, bond.begin) for bond in diagram.bonds):
         diagram.warn(
@@ -151,8 +176,7 @@ def _inchi(mol: Chem.Mol) -> str:
     return str(inchi)
 
 
-def _labelled_smiles(mol: Chem.Mol) -> str:
-    """Extended SMILES, such as `*c1ccccc1 |$R1;;;;;;$|`."""
-    return str(
-        Chem.MolToCXSmiles(mol, Chem.SmilesWriteParams(), Chem.CXSmilesFields.CX_ATOM_LABELS)
-    )
+def _cxsmiles(mol: Chem.Mol) -> str:
+    """Extended SMILES, such as `*c1ccccc1 |$R1;;;;;;$|` or `C[C@H](N)CO |&1:1|`."""
+    fields = Chem.CXSmilesFields.CX_ATOM_LABELS | Chem.CXSmilesFields.CX_ENHANCEDSTEREO
+    return str(Chem.MolToCXSmiles(mol, Chem.SmilesWriteParams(), fields))

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
+from typing import NamedTuple
 
 
 class BondKind(StrEnum):
@@ -40,6 +41,9 @@ class Atom:
     A written label gives one `Atom` for each character that a bond points at: `-SO2NH-` gives two,
     with the same `text` and `label_id`, and `anchor` 0 and 3. In `text`, subscripts are plain
     digits and superscripts are Unicode's: `CO2⁻`, `¹³CH3`, `R¹`.
+
+    A closing bracket's `text` is its number of repeats. A carbon has a `text` only to say that it
+    is written out, as `C` or `CH3`, and is not a bare corner or end.
     """
 
     symbol: str  # an element, "D", "T", or one of the four symbols above
@@ -62,12 +66,20 @@ class Bond:
     confidence: float = 1.0
 
 
+class Note(NamedTuple):
+    """Text written beside the structure, or beside the atom at this place in `Sketch.atoms`."""
+
+    text: str
+    atom: int | None = None
+
+
 @dataclass(slots=True)
 class Sketch:
-    """The atoms and bonds of one drawing."""
+    """The atoms and bonds of one drawing, and the notes that change its meaning."""
 
     atoms: list[Atom] = field(default_factory=list)
     bonds: list[Bond] = field(default_factory=list)
+    notes: list[Note] = field(default_factory=list)
 
     def bonds_by_atom(self) -> list[list[Bond]]:
         touching: list[list[Bond]] = [[] for _ in self.atoms]
@@ -77,10 +89,15 @@ class Sketch:
         return touching
 
     def without(self, dropped: set[int]) -> "Sketch":
-        """The same sketch less some atoms, which have no bonds."""
+        """The same sketch less some atoms, which have no bonds, and less the notes on them."""
         if not dropped:
             return self
         kept = [index for index in range(len(self.atoms)) if index not in dropped]
         place = {index: new for new, index in enumerate(kept)}
         bonds = [replace(bond, begin=place[bond.begin], end=place[bond.end]) for bond in self.bonds]
-        return Sketch([self.atoms[index] for index in kept], bonds)
+        notes = [
+            note if note.atom is None else Note(note.text, place[note.atom])
+            for note in self.notes
+            if note.atom not in dropped
+        ]
+        return Sketch([self.atoms[index] for index in kept], bonds, notes)

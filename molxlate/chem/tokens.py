@@ -11,9 +11,14 @@ from molxlate.chem.elements import ATOMIC_NUMBERS, HYDROGEN_ISOTOPES, is_plausib
 from molxlate.chem.groups import GroupTable
 
 SUPERSCRIPTS = "⁰¹²³⁴⁵⁶⁷⁸⁹"
+RADICAL_DOTS = "·•"
+DIGIT_LOOKALIKES = str.maketrans("lIO", "110")
 CHARGE = re.compile(r"([²³⁴⁵⁶]?)(⁺+|⁻+)")
+R_GROUP = re.compile(
+    rf"([Aa]lkyl|[Aa]ryl|Ar|Het|Hal|Alk|[PL][Gg]|Nu|[AEGJLMQRUVWXYZ])[\d{SUPERSCRIPTS}]*[a-g]?'*"
+)
 VARIABLE = re.compile(
-    rf"(Ar|Het|Hal|Alk|[Aa]lkyl|[Aa]ryl|[PL][Gg]|Nu|[AEGJLMQRUVWXYZ])[\d{SUPERSCRIPTS}]*[a-g]?'*"
+    rf"{R_GROUP.pattern}"
     rf"|[A-Z][a-z]?[{SUPERSCRIPTS}']+(?![⁺⁻])"  # B¹, Cy'
     r"|(?<=[)\]\d])([k-tx-z][\d']?|-\d+)"  # (CH2)n, (CH2)2-4
     r"|^[nx]|\*\d*"  # xH2O
@@ -29,6 +34,15 @@ _BOND_SIGNS = {"-": 1, "=": 2, "≡": 3}
 _NEVER_ELEMENTS = frozenset({"Ac", "Ar", "Pr", "Ts"})
 # Patents use these as variables far more often than as metals.
 _RARELY_ELEMENTS = frozenset({"U", "V", "W", "Y", "Ra", "Rb", "Re", "Rf", "Rg"})
+# These stand for thienyl, naphthyl, amyl and the like, or are misread, unless a salt is plain.
+SELDOM_METALS = (
+    frozenset(
+        {"Pm", "Tb", "Tm", "Po", "Fr", "Th", "Pa", "Np", "Pu", "Am", "Cm", "Bk", "Cf", "Es"}
+        | {symbol for symbol, number in ATOMIC_NUMBERS.items() if number >= 100}
+    )
+    - _RARELY_ELEMENTS
+)
+_AS_IN_A_SALT = re.compile(rf"{CHARGE.pattern}|(?:F|Cl|Br|I|O|\(.+\))[2-6]")  # Tb³⁺, ThCl4
 _MOST_SPLITS = 16
 
 
@@ -106,6 +120,10 @@ def _elements_at(text: str, start: int, rare_metals: bool) -> Iterator[Token]:
     for symbol in dict.fromkeys((match[2] + match[3], match[2])):
         end = match.start(2) + len(symbol)
         if symbol in _NEVER_ELEMENTS or (symbol in _RARELY_ELEMENTS and not rare_metals):
+            continue
+        if symbol in SELDOM_METALS and not (
+            mass or _AS_IN_A_SALT.match(text, end) or (rare_metals and text == symbol)
+        ):
             continue
         if symbol in HYDROGEN_ISOTOPES and not mass:
             yield Token(Kind.ELEMENT, start, end, "H", isotope=HYDROGEN_ISOTOPES[symbol])
