@@ -141,6 +141,7 @@ def _read_radical(text: str, attachments: Attachments, table: GroupTable) -> str
     host.SetNumExplicitHs(host.GetTotalNumHs())
     host.SetNoImplicit(True)
     group.RemoveAtom(dot.GetIdx())
+    Chem.SanitizeMol(group)
     return str(Chem.MolToSmiles(group))
 
 

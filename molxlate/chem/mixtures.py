@@ -114,16 +114,15 @@ def _parts(smiles: str) -> list[Chem.Mol]:
     if "." not in smiles.split()[0]:
         return []
     with rdBase.BlockLogs():  # it remarks on every lone hydrogen
-        parts = list(Chem.GetMolFrags(Chem.MolFromSmiles(smiles), asMols=True))
-    if all(part.HasSubstructMatch(_CARBON) for part in parts) and len(set(map(_name, parts))) == 1:
-        return parts
-    # A hemihydrate holds its structure twice.
-    return list({Chem.MolToSmiles(part): part for part in parts}.values())
+        return list(Chem.GetMolFrags(Chem.MolFromSmiles(smiles), asMols=True))
 
 
 def _neutral(parts: list[Chem.Mol]) -> list[Chem.Mol]:
-    """The uncharged organic molecules."""
-    return [p for p in parts if p.HasSubstructMatch(_CARBON) and not Chem.GetFormalCharge(p)]
+    """The uncharged organic molecules. A hemihydrate holds its own twice, which counts as once."""
+    neutral = [p for p in parts if p.HasSubstructMatch(_CARBON) and not Chem.GetFormalCharge(p)]
+    if len(neutral) < 2 or len(set(map(_name, parts))) == 1:
+        return neutral
+    return list({Chem.MolToSmiles(part): part for part in neutral}.values())
 
 
 def _companions() -> frozenset[str]:

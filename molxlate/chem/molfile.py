@@ -43,10 +43,13 @@ def to_molfile(diagram: Diagram) -> str:
     for index, atom in enumerate(atoms):
         symbol, valence = atom.symbol, 0
         if atom.symbol == PLACEHOLDER:
-            aliases += [f"A  {_NUMBERS[index]}", portable(atom.text)]
             if number := r_groups.get(plain(atom.text)):
                 symbol = "R#"
                 properties.append(f"M  RGP  1 {_NUMBERS[index]} {number:3d}")
+                # Its name goes in the atom's value, as Indigo refuses an R group with an alias.
+                aliases.append(f"V  {_NUMBERS[index]} {portable(atom.text)}")
+            else:
+                aliases += [f"A  {_NUMBERS[index]}", portable(atom.text)]
         elif atom.symbol not in NONMETALS:
             valence = min(diagram.valence(index), _NO_BONDS - 1) or _NO_BONDS
         x, y = (atom.x - left) * scale, (bottom - atom.y) * scale

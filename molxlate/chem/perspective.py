@@ -11,6 +11,7 @@ from math import radians
 
 from molxlate.chem.diagram import Diagram, position
 from molxlate.chem.sketch import BondKind
+from molxlate.chem.stereo import MARKS
 
 Vector = tuple[float, float, float]  # to the right, up, and towards the viewer
 # For a place in the ring and a bond's direction: 1 above the ring, -1 below, 0 if it is not plain.
@@ -45,7 +46,20 @@ def ring_centres(diagram: Diagram, ring: Sequence[int]) -> dict[int, dict[int, V
         for atom, point in zip(ring, points, strict=True)
     ]
     face = _haworth(points, kinds, arms) if is_convex else _chair(points, edges)
-    if face is None or not _stands_alone(diagram, ring) or not _is_thick_below(points, kinds):
+    if (
+        face is None
+        or _has_marked_substituents(diagram, ring)
+        or not _is_thick_below(points, kinds)
+    ):
+        return {}
+    fused = [
+        arm
+        for atom, own in zip(ring, arms, strict=True)
+        for other, arm in own.items()
+        if diagram.in_ring(atom, other, 8)
+    ]
+    # In a cage, either edge may be the near one. A Haworth ring may hold an acetonide, though.
+    if fused and not (is_convex and BondKind.BOLD in kinds and all(face(0, arm) for arm in fused)):
         return {}
 
     area = sum((point * points[place - 1].conjugate()).imag for place, point in enumerate(points))
@@ -121,11 +135,10 @@ def _is_along(arm: complex, way: complex, tolerance: float) -> bool:
     return bool(arm) and abs(phase(arm * way.conjugate())) < tolerance
 
 
-def _stands_alone(diagram: Diagram, ring: Sequence[int]) -> bool:
-    """In a cage, either edge may be the near one. And wedges on substituents say it themselves."""
-    return not any(
-        diagram.bonds[bond].kind not in (BondKind.SINGLE, BondKind.DOUBLE, BondKind.WAVY)
-        or diagram.in_ring(atom, other, 8)
+def _has_marked_substituents(diagram: Diagram, ring: Sequence[int]) -> bool:
+    """Wedges say for themselves which face they are on."""
+    return any(
+        diagram.bonds[bond].kind in MARKS and diagram.bonds[bond].kind != BondKind.WAVY
         for atom in ring
         for other, bond in diagram.neighbours[atom].items()
         if other not in ring

@@ -38,8 +38,9 @@ def from_molfile(molfile: str) -> Chem.Mol | None:
             return None
     Chem.ReapplyMolBlockWedging(molecule)
     for atom in molecule.GetAtoms():
-        if atom.HasProp("molFileAlias"):
-            atom.SetProp("_displayLabel", atom.GetProp("molFileAlias"))
+        for name in ("molFileAlias", "molFileValue"):  # an R group's name is in its value
+            if atom.HasProp(name):
+                atom.SetProp("_displayLabel", atom.GetProp(name))
     return molecule
 
 

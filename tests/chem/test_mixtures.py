@@ -16,6 +16,8 @@ ANION, QUAT = "CC(C)Cc1ccc(C(C)C(=O)[O-])cc1", "C[N+](C)(C)Cc1ccccc1"
         (f"{NEUTRAL}.OC(=O)C(=O)O", 2),
         (f"{NEUTRAL}.CCBr", 2),
         (f"{BASE}.{BASE}", 2),
+        (f"{BASE}.{BASE}.OS(=O)(=O)O", 1),
+        (f"{BASE}.{BASE}.{NEUTRAL}.O", 2),
         ("CCO.CC(C)=O", 2),
         ("CN(C)CCOC(c1ccccc1)c1ccccc1.Cn1c(=O)c2[nH]c(Cl)nc2n(C)c1=O", 1),  # dimenhydrinate
         ("Cn1c(=O)c2[nH]cnc2n(C)c1=O.Cn1c(=O)c2[nH]cnc2n(C)c1=O.NCCN", 1),  # aminophylline

@@ -90,7 +90,7 @@ SKETCHES = {
     "wavy at a stereocentre": lactic_acid(WAVY),
     "wavy at a double bond": redraw(draw("C/C=C/C/C=C/F"), 1, 0, WAVY),
     "wavy in a chain": redraw(draw("CCCO"), 1, 2, WAVY),
-    "wavy at a metal": redraw(draw("C[Mg]Br"), 1, 0, WAVY),
+    "wavy at a metal": redraw(draw("CC[Mg]Br"), 2, 1, WAVY),
     "wavy between rings": redraw(draw("C1CC1c1ccccc1"), 2, 3, WAVY),
     "crossed sulfoxide": redraw(draw("C[S@](=O)CC"), 1, 2, BondKind.CROSSED),
     "wedge that InChI ignores": redraw(draw("C[PH](=O)CC"), 1, 0, WEDGE),

@@ -127,7 +127,7 @@ def test_a_wedge_speaks_of_its_narrow_end_and_an_even_mark_of_either(kind, ends,
 
 def test_only_a_backward_wedge_earns_a_warning():
     assert to_molecule(lactic_acid(WEDGE)).warnings == ()
-    assert "wide end" in to_molecule(lactic_acid(WEDGE, 0, 1)).warnings[0]
+    assert "wide end" in to_molecule(lactic_acid(WEDGE, 0, 1)).warnings[0].text
 
 
 def test_a_backward_wedge_yields_to_the_centres_own():
@@ -267,7 +267,7 @@ def test_expanded_atoms_are_spread_out_in_the_molfile():
     ("symbol", "text", "label", "reason"),
     [
         (TEXT, "R¹", "R1", "variable"),
-        (TEXT, "CO2R", "CO2R", "variable"),
+        (TEXT, "(CH2)nH", "(CH2)nH", "variable"),
         (TEXT, "Foo", "Foo", "not a known group"),
         (ATTACHMENT, "", "attachment", "attachment point"),
         (ANYWHERE, "", "anywhere", "points into a ring"),
@@ -282,7 +282,10 @@ def test_what_is_not_definite_stays_as_a_labelled_star(symbol, text, label, reas
     assert reason in molecule.error
     for mol, field in [
         (Chem.MolFromSmiles(molecule.smiles), "atomLabel"),
-        (Chem.MolFromMolBlock(molecule.molfile), "molFileAlias"),
+        (
+            Chem.MolFromMolBlock(molecule.molfile),
+            "molFileValue" if label == "R1" else "molFileAlias",
+        ),
     ]:
         assert [atom.GetProp(field) for atom in mol.GetAtoms() if not atom.GetAtomicNum()] == [
             label
