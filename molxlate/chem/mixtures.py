@@ -99,6 +99,16 @@ def has_neutral_companion(smiles: str) -> bool:
     return len(_neutral(_parts(smiles))) > 1
 
 
+def is_common_partner(smiles: str) -> bool:
+    """Whether compounds are commonly crystallised with this solvent, acid or base."""
+    return _name(Chem.MolFromSmiles(smiles)) in _companions()
+
+
+def has_base(molecule: Chem.Mol) -> bool:
+    """Whether a molecule has a nitrogen that an acid could protonate."""
+    return bool(molecule.HasSubstructMatch(_BASE))
+
+
 def _parts(smiles: str) -> list[Chem.Mol]:
     """Of a mixture; a single molecule has none."""
     if "." not in smiles.split()[0]:
@@ -108,8 +118,11 @@ def _parts(smiles: str) -> list[Chem.Mol]:
 
 
 def _neutral(parts: list[Chem.Mol]) -> list[Chem.Mol]:
-    """The uncharged organic molecules."""
-    return [p for p in parts if p.HasSubstructMatch(_CARBON) and not Chem.GetFormalCharge(p)]
+    """The uncharged organic molecules. A hemihydrate holds its own twice, which counts as once."""
+    neutral = [p for p in parts if p.HasSubstructMatch(_CARBON) and not Chem.GetFormalCharge(p)]
+    if len(neutral) < 2 or len(set(map(_name, parts))) == 1:
+        return neutral
+    return list({Chem.MolToSmiles(part): part for part in neutral}.values())
 
 
 def _companions() -> frozenset[str]:
