@@ -51,8 +51,9 @@ def stray_patches(coverage: Coverage) -> list[Patch]:
 
 def find_notes(coverage: Coverage, patches: Sequence[Patch]) -> list[Note]:
     """The text that changes what the drawing means, such as "(±)" or "hydrochloride"."""
+    groups = coverage.view.options.groups
     texts = dict.fromkeys(patch.text for patch in patches)  # words of one line are spelt together
-    return [*map(Note, filter(is_note, texts)), *_stereo_groups(coverage)]
+    return [*(Note(text) for text in texts if is_note(text, groups)), *_stereo_groups(coverage)]
 
 
 def _stereo_groups(coverage: Coverage) -> Iterator[Note]:

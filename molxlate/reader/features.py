@@ -41,7 +41,7 @@ def _margins(coverage: Coverage, votes: Sequence[Vote], views: Sequence[View]) -
     odds = _log_odds(guess.probability)
     rivals = (other.probability for _, other in votes if other is not guess)
     agreeing = sum(other.guesses[0].molecule.key == view.guesses[0].molecule.key for other in views)
-    weakest = min((mark.confidence for mark in (*coverage.atoms, *coverage.bonds)), default=1)
+    weakest = min([a.confidence for a in coverage.atoms] + [b.confidence for b in coverage.bonds])
     return {
         "log odds": odds,
         "log odds below even": min(odds, 0),

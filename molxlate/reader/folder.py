@@ -23,14 +23,15 @@ def open_reader(folder: Path | None) -> "Reader":
 def reader_files(folder: Path) -> list[Path]:
     """All that reading needs."""
     networks = sorted(folder.glob("*.onnx"))
-    return [*networks, *folder.glob(MANIFEST)] if networks else []
+    return [*networks, *folder.glob(MANIFEST), *folder.glob(CONFIDENCE_FILE)] if networks else []
 
 
 def reader_identity(folder: Path | None) -> dict[str, str]:
     """Stands for a reader's answers: it changes with its weights, and not with where they lie."""
     folder = folder or SHIPPED
     files, manifest = sorted(folder.glob("*.onnx")), ReaderManifest.load(folder)
-    model = digest_files(file for file in files if file.stem not in GLANCE_NAMES)
+    full = [file for file in files if file.stem not in GLANCE_NAMES]
+    model = digest_files([*full, *folder.glob(CONFIDENCE_FILE)])
     return {
         # Version 1's is the same whether or not its manifest is written out.
         "model": model if manifest == VERSION_1 else digest_json([model, manifest.to_json()]),

@@ -31,7 +31,7 @@ OPPOSITE_LINKS = tuple(
 )
 
 BLANK, REPEAT = " ", "|"  # outside any label; between two characters that are the same
-ALPHABET = BLANK + REPEAT + string.ascii_letters + string.digits + "()[]-=≡'*·,.+⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻"
+ALPHABET = BLANK + REPEAT + string.ascii_letters + string.digits + "()[]-=≡'*·,.+⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻±/&½"
 
 # The classes of each output, by the names under which a manifest lists them.
 CLASSES: dict[str, Sequence[str | int]] = {

@@ -38,7 +38,7 @@ def _stray_ink(coverage: Coverage, patches: Sequence[Patch]) -> Iterator[CodedWa
         yield CodedWarning("stray-ink", "the picture holds much besides the structure")
         return
     for text, height, is_adjoining in patches:
-        if is_note(text):
+        if is_note(text, coverage.view.options.groups):
             continue
         if _STEREO_NOTE.match(text):
             yield CodedWarning(

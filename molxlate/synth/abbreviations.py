@@ -16,7 +16,8 @@ def _spellings(table: str) -> list[tuple[str, str]]:
 _COMMON = _spellings(
     """Me Me Me OMe/MeO OMe/MeO OCH3/H3CO OCH3/CH3O CF3/F3C CF3/F3C OCF3/F3CO CN/NC CN/NC NO2/O2N
     NO2/O2N CO2H/HO2C COOH/HOOC Et OEt/EtO Ph OAc/AcO Boc CO2Et/EtO2C CO2Me/MeO2C CHO/OHC
-    CF3/F3C CF3/F3C CF3 CF3 CD3/D3C CCl3/Cl3C CHF2/F2HC OCH2F/FH2CO CH2OH/HOCH2 ᵗBu ⁱPr"""
+    CF3/F3C CF3/F3C CF3 CF3 CD3/D3C CCl3/Cl3C CHF2/F2HC OCH2F/FH2CO CH2OH/HOCH2 ᵗBu ⁱPr
+    Me Me Me Et"""
 )
 _ENDS = _spellings(
     """Me Me Me Et Et Ph Ph CH3/H3C CH3/H3C CH3/H3C CH3 CH3 H H CF3/F3C OH/HO OH/HO NH2/H2N NH2/H2N
@@ -30,18 +31,21 @@ _ENDS = _spellings(
     NCS/SCN N(CH3)2/(H3C)2N N(CH3)2/(CH3)2N N(C2H5)2/(C2H5)2N N(CH2CH3)2/(CH3CH2)2N MgBr/BrMg
     C(CH3)3/(H3C)3C C(CH3)3/(CH3)3C CH(CH3)2/(H3C)2HC CH(CH3)2/(CH3)2CH Si(CH3)3/(H3C)3Si
     B(OH)2/(HO)2B P(O)(OEt)2/(EtO)2(O)P PO(OH)2/(HO)2OP Si(OEt)3/(EtO)3Si CH=CH2/H2C=HC C≡CH/HC≡C
-    C≡N/N≡C OPO3²⁻/²⁻O3PO PO3²⁻/²⁻O3P OSO3⁻/⁻O3SO PPh3/Ph3P Th Gly Ala Val Pro Phe Leu Lys Ser"""
+    C≡N/N≡C OPO3²⁻/²⁻O3PO PO3²⁻/²⁻O3P OSO3⁻/⁻O3SO PPh3/Ph3P
+    O·/·O O·/·O S·/·S CH2·/·CH2 Th Gly Ala Val Pro Phe Leu Lys Ser"""
 )
 _LINKS = _spellings(
     """O O O O NH/HN NH/HN NH CH2/H2C CH2 CH2 CH2 CO/OC CO CO2/O2C COO/OOC SO2/O2S SO2 S C(O)/(O)C
-    CONH/HNOC NHCO/OCHN CF2/F2C (CH2)2 (CH2)3 (CH2)4 CH=CH CH(CH3) C(CH3)2 N(CH3) C6H4 C(=O)"""
+    CONH/HNOC NHCO/OCHN CF2/F2C (CH2)2 (CH2)3 (CH2)4 CH=CH CH(CH3) C(CH3)2 N(CH3) C6H4 C(=O)
+    (OCH2CH2)4 (CH2CH2O)3 Gly-/-Gly Ala-/-Ala Val-/-Val Pro-/-Pro"""
 )
 _VARIABLES = "R R R R R R X X Y Z A B L M Q W G E Ar Het Alk Hal PG R' R'' Ra Rb Rf".split()
 _ELEMENTS = """Li Na K Cs Mg Ca Ba Al Ga In Ge Sn Pb As Sb Bi Te Ti V Cr Mn Fe Co Ni Cu Zn Zr Mo Ru
     Rh Pd Ag Cd W Re Os Ir Pt Au Hg Gd Eu Tc""".split()
 _FREE_STANDING = """2HCl 3HCl 2HBr 2H2O TFA 2TFA CF3CO2H CF3COOH CH3SO3H H2SO4 AcOH MsOH BF4⁻ PF6⁻
     ClO4⁻ CF3SO3⁻ TfO⁻ Na⁺ K⁺ Li⁺ 2Na⁺ 2Cl⁻ Ca²⁺ Mg²⁺ Zn²⁺ SO4²⁻ CH3OH SbF6⁻ AsF6⁻ NO3⁻ HSO4⁻ TsOH
-    TsO⁻ HNO3 H3PO4 HCO2H HCOOH NH4⁺ Na⁺ Na⁺ K⁺ K⁺ Cs⁺ Ag⁺ ·2HCl ·TFA ·2H2O 0.5H2O xHCl""".split()
+    TsO⁻ HNO3 H3PO4 HCO2H HCOOH NH4⁺ Na⁺ Na⁺ K⁺ K⁺ Cs⁺ Ag⁺ ·2HCl ·TFA ·2H2O 0.5H2O xHCl
+    1/2H2O ·1/2H2SO4 ½H2O 3/2H2O""".split()
 
 
 def common_group(rng: Random) -> tuple[str, str]:

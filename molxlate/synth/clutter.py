@@ -17,8 +17,27 @@ from molxlate.synth.strokes import StrokeStyle
 
 _WORDS = """Example Compound Formula Step Scheme Intermediate Chiral rac racemic cis trans and or
     wherein Isomer Figure Table Ex. No. acid salt yield mixture of the (R) (S) (+) (-)""".split()
+_SALTS = """hydrochloride hydrobromide hydrate sulfate maleate fumarate tartrate citrate mesylate
+    tosylate acetate oxalate phosphate succinate H2O H2SO4""".split()
 _ROMAN = "I II III IV V VI VII VIII IX X XI XII XIV XX".split()
-_ANNOTATIONS = ("(R)", "(S)", "(E)", "(Z)", "*", "a", "b", "1'", "2'", "3'", "4'", "5'")
+_ANNOTATIONS = (
+    "(R)",
+    "(S)",
+    "(E)",
+    "(Z)",
+    "*",
+    "a",
+    "b",
+    "&1",
+    "and1",
+    "or1",
+    "abs",
+    "1'",
+    "2'",
+    "3'",
+    "4'",
+    "5'",
+)
 
 
 _SYLLABLES = """methyl ethyl phenyl amino bromo chloro nitro oxo hydroxy benz pyridin ol ate amide
@@ -39,7 +58,16 @@ def _caption(rng: Random) -> str:
     if roll < 0.35:
         code = "".join(rng.choices(string.ascii_uppercase, k=rng.randint(1, 4)))
         return f"{code}{rng.choice(('-', '-', '', ' '))}{rng.randint(1, 10 ** rng.randint(1, 3))}"
-    if roll < 0.42:
+    if roll < 0.41:
+        return rng.choice(("(±)", "(±)-", "rac-", "(+/-)-")) + rng.choice(
+            ("", "trans", "cis", "3a")
+        )
+    if roll < 0.48:
+        amount = rng.choice(
+            ("", "", "", "mono", "di", "tri", "hemi", "1/2 ", "· 1/2 ", "½ ", "0.5 ")
+        )
+        return amount + rng.choice(_SALTS)
+    if roll < 0.52:
         return rng.choice(("Chiral", "Chiral", "rac", "(+)", "(-)", "(±)", "+", "abs", "and", "or"))
     return _numbered(rng)
 
@@ -117,7 +145,7 @@ def add_page_marks(
     above = rng.random() < 0.5
     band = ink[: max(0, round(low.imag))] if above else ink[round(high.imag) :]
     if len(band) > 2 * size:
-        fill = _prose if roll < 0.6 else _ideographs if roll < 0.82 else _picture
+        fill = rng.choice((_prose, _prose, _ideographs, _picture, _flow_chart, _line_chart))
         fill(band, lettering, strokes, rng)
 
 
@@ -172,6 +200,45 @@ def _picture(
         else:
             corner = x + step, rng.randrange(height)
             cv2.rectangle(band, (x, height - 3), corner, 255, -1 if roll < 0.88 else strokes.width)
+
+
+def _flow_chart(
+    band: NDArray[np.uint8], lettering: Lettering, strokes: StrokeStyle, rng: Random
+) -> None:
+    """Boxes with round corners, and arrows at any angle."""
+    (height, width), left = band.shape, rng.uniform(3, 30)
+    while left < width:
+        size = complex(rng.uniform(0.7, 2), rng.uniform(0.5, 1)) * (height - 8)
+        middle = complex(left + size.real / 2, height / 2)
+        if rng.random() < 0.5:
+            radius, turns = (
+                size.imag * rng.uniform(0.06, 0.3),
+                np.exp(np.linspace(0, 2j * np.pi, 33)),
+            )
+            inner = size / 2 - radius * (1 + 1j)
+            corners = np.sign(turns.real) * inner.real + 1j * np.sign(turns.imag) * inner.imag
+            outline = (middle + corners + radius * turns).tolist()
+            strokes.line(band, *outline, outline[0])
+        else:
+            half = complex(size.real, rng.choice((0, 1, -1)) * size.imag) * rng.choice(
+                (0.45, -0.45)
+            )
+            strokes.line(band, middle - half, middle + half)
+            strokes.arrowhead(band, middle + half, half / abs(half) * 0.7 * lettering.cap_height)
+        left += size.real + lettering.cap_height * rng.uniform(1, 4)
+
+
+def _line_chart(
+    band: NDArray[np.uint8], lettering: Lettering, strokes: StrokeStyle, rng: Random
+) -> None:
+    """A jagged line between axes with ticks."""
+    (height, width), tick = band.shape, 0.3 * lettering.cap_height
+    origin = complex(rng.uniform(0.05, 0.4) * width, height - 2 * tick)
+    strokes.line(band, complex(origin.real, 2), origin, complex(width - 5, origin.imag))
+    columns = np.arange(origin.real, width - 5, lettering.cap_height * rng.uniform(1, 3)).tolist()
+    for x in columns:
+        strokes.line(band, complex(x, origin.imag), complex(x, origin.imag + tick))
+    strokes.line(band, *(complex(x, rng.uniform(0.1, 0.85) * origin.imag) for x in columns))
 
 
 def add_annotations(

@@ -31,9 +31,13 @@ def draw_like_a_database(molfile: str, rng: Random, font: Path, *, faithful: boo
         node.at *= _BOND_LENGTH
     height = _BOND_LENGTH * rng.uniform(0.24, 0.36) * (30 / final_length) ** rng.uniform(0.2, 0.55)
     lettering = Lettering(
-        rng.choice((font, BOLD_SANS, BOLD_SANS)), round(height), script_size=rng.uniform(0.6, 0.9)
+        rng.choice((font, BOLD_SANS, BOLD_SANS)), round(height), script_size=rng.uniform(0.5, 0.9)
     )
-    lettering = replace(lettering, bold=lettering.font != BOLD_SANS and rng.random() < 0.6)
+    lettering = replace(
+        lettering,
+        hyphen_for_minus=rng.random() < 0.6,
+        bold=lettering.font != BOLD_SANS and rng.random() < 0.6,
+    )
     width = max(1, round(pixel * rng.uniform(0.8, 1.25) - 0.8))
     spacing = max(_BOND_LENGTH * rng.uniform(0.11, 0.2), 2 * pixel)
     strokes = replace(
@@ -48,6 +52,8 @@ def draw_like_a_database(molfile: str, rng: Random, font: Path, *, faithful: boo
     )
     if not faithful:
         _draw_out_stereo_hydrogens(figure, rng)
+        if rng.random() < 0.6:
+            _draw_out_vinyl_hydrogens(figure, rng)
     _label(figure, lettering, rng)
     ink = render.blank_paper(figure, lettering, 1.2 * _BOND_LENGTH)
     hydrogens, shades = np.zeros_like(ink), colour.palette(rng)
@@ -73,10 +79,26 @@ def _draw_out_stereo_hydrogens(figure: Figure, rng: Random) -> None:
             bond.kind, centre.hydrogens = BondKind.SINGLE, 0
 
 
+def _draw_out_vinyl_hydrogens(figure: Figure, rng: Random) -> None:
+    around, in_ring = (
+        figure.neighbours(),
+        {i for ring in figure.rings if len(ring) < 8 for i in ring},
+    )
+    for bond in list(figure.bonds):
+        ends = bond.begin, bond.end
+        if bond.kind is BondKind.DOUBLE and min(len(around[end]) for end in ends) > 1:
+            for end in ends:
+                node = figure.nodes[end]
+                if (node.symbol, node.hydrogens) == ("C", 1) and end not in in_ring:
+                    step = free_direction(figure, end, around[end], rng) * _BOND_LENGTH
+                    figure.bonds.append(Bond(end, figure.add(Node("H", node.at + step))))
+                    node.hydrogens = 0
+
+
 def _label(figure: Figure, lettering: Lettering, rng: Random) -> None:
     """A heteroatom's hydrogens are marks beside it, like the H of an OH, and not atoms."""
     reach = max(_BOND_LENGTH * rng.uniform(0.55, 0.7), lettering.cap_height * rng.uniform(1, 1.4))
-    stereo_reach, neighbours = rng.uniform(0.6, 1), figure.neighbours()
+    stereo_reach, neighbours = rng.triangular(0.55, 1, 0.7), figure.neighbours()
     for index, around in enumerate(neighbours):
         if figure.nodes[index].symbol == "H" and len(around) == 1:
             node, holder = figure.nodes[index], figure.nodes[around[0]]
@@ -97,13 +119,14 @@ def _label(figure: Figure, lettering: Lettering, rng: Random) -> None:
             len(mass),
         )
         sign = "⁺" if node.charge > 0 else "⁻"
-        if abs(node.charge) > 1 or (node.charge and (not around or mass or rng.random() < 0.3)):
+        if abs(node.charge) > 1 or (node.charge and (not around or mass or rng.random() < 0.2)):
             node.text += raised(abs(node.charge)) * (abs(node.charge) > 1) + sign
         for _ in range(node.hydrogens):
             node.satellites += (("H", free_direction(figure, index, around, rng) * reach),)
         if node.charge and not node.text.endswith(sign):
-            offset = free_direction(figure, index, around, rng) * lettering.cap_height
-            node.satellites += ((sign, offset * rng.uniform(0.9, 1.3)),)
+            side = free_direction(figure, index, around, rng)
+            offset = (1 if side.real > -0.4 and rng.random() < 0.5 else side) * lettering.cap_height
+            node.satellites += ((sign, offset * rng.uniform(0.9, 1.45)),)
 
 
 def _draw_hydrogens(

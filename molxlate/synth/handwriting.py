@@ -85,13 +85,13 @@ class Handwriting(Lettering):
         rng = self.rng
         font = rng.choice(self.fonts) if rng.random() < 0.5 else self.font
         path, advance = _middle_line(font, character)  # in cap heights, from the baseline
-        size = cap_height * rng.uniform(0.85, 1.15)
+        size = cap_height * rng.uniform(0.85, 1.4 if character.islower() else 1.15)
         if not len(path):
             return Shape(np.zeros((0, 0), np.uint8), 0, 0, advance * size)
         for _ in range(2):
             wave = (path * cmath.rect(rng.uniform(2, 5), rng.uniform(0, 6.3))).real
             path = path + np.sin(wave + rng.uniform(0, 6.3)) * cmath.rect(
-                0.035, rng.uniform(0, 6.3)
+                rng.uniform(0.02, 0.07), rng.uniform(0, 6.3)
             )
         lean = (self.slant + rng.gauss(0, 0.08)) * (path.imag + 0.5)
         path = size * (self.breadth * path.real - lean + 1j * path.imag)

@@ -115,6 +115,7 @@ class Lettering:
     tracking: float = 0.0
     circled_charges: bool = False
     bold: bool = False
+    hyphen_for_minus: bool = False
 
     @classmethod
     def random(cls, rng: Random, font: Path, cap_height: float) -> Self:
@@ -144,6 +145,8 @@ class Lettering:
                 baseline = -self.superscript_rise * self.cap_height
                 if self.circled_charges:
                     shown = {"⁺": "⊕", "⁻": "⊖"}.get(character, shown)
+                elif self.hyphen_for_minus and character == "⁻":
+                    shown = "-"
             elif character.isdigit() and in_formula:
                 size, baseline = small, baseline + self.subscript_drop * self.cap_height
             else:

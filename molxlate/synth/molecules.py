@@ -37,7 +37,15 @@ _RARE = [
 # Nor does it have many sugars, terpenes and fats, or the small molecules of a textbook.
 NATURAL = [
     re.compile(pattern)
-    for pattern in ("^[^NnFl]*@[^NnFl]*$", "^[^NnFl]{,40}$", "^[^Nnc]*$", "C{8}", "^.{,22}$")
+    for pattern in (
+        "^[^NnFl]*@[^NnFl]*$",
+        "^[^NnFlc]*@[^NnFlc]*[34][^NnFlc]*$",
+        "-]",
+        "^[^NnFl]{,40}$",
+        "^[^Nnc]*$",
+        "C{8}",
+        "^.{,22}$",
+    )
 ]
 SMALL = [re.compile(pattern) for pattern in ("^.{,20}$", "^.{,32}$", "^[^NnSs]{,36}$")]
 _RARE_GROUPS = (

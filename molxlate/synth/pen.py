@@ -1,5 +1,6 @@
 """Drawings in the manner of patents and papers, which neither toolkit's renderer can imitate."""
 
+from dataclasses import replace
 from pathlib import Path
 from random import Random
 
@@ -25,10 +26,11 @@ def draw_with_pen(molfile: str, rng: Random, font: Path, *, faithful: bool) -> D
     if faithful:
         label_atoms(figure, rng)
     else:
+        lettering = replace(lettering, hyphen_for_minus=rng.random() < 0.3)
         Variations(figure, lettering, bond_length, rng).apply()
 
     captioned = not faithful and rng.random() < 0.3
-    on_a_page = not faithful and rng.random() < 0.13
+    on_a_page = not faithful and rng.random() < 0.17
     margin = 3.6 if on_a_page else 2.4 if captioned else 1.2
     ink = render.blank_paper(figure, lettering, margin * bond_length)
     if rng.random() < 0.08 and (not faithful or render.circles_lose_nothing(figure)):

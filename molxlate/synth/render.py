@@ -3,7 +3,6 @@
 Unlike a toolkit's renderer they know where each character went, which the speller has to be told.
 """
 
-import cmath
 import math
 from dataclasses import replace
 from random import Random
@@ -135,10 +134,11 @@ def draw_marks(
         if node.symbol == ATTACHMENT:
             along = -unit(pull(figure, index, around))
             if rng.random() < 0.25:
-                _arrowhead(ink, strokes, node.at, 0.7 * size * along)
+                strokes.arrowhead(ink, node.at, 0.7 * size * along)
                 continue
             half = 1j * along * size * rng.uniform(0.9, 2.2)
-            strokes.wave(ink, node.at - half, node.at + half)
+            ripple = strokes.wave_length * rng.choice((1, 1, 0.6))
+            replace(strokes, wave_length=ripple).wave(ink, node.at - half, node.at + half)
             strokes.line(ink, node.at, node.at + along * size * rng.choice((0, 0, 0.6, 1.5)))
         elif node.symbol == BRACKET:
             inward = 0.35 * size * (1 if node.stacked in "([" else -1)
@@ -150,13 +150,6 @@ def draw_marks(
             if inward < 0:
                 small = replace(lettering, cap_height=max(6, round(0.75 * lettering.cap_height)))
                 small.write(ink, small.set(rng.choice("nnm2345")), ends[1] + 0.5 * small.cap_height)
-
-
-def _arrowhead(ink: NDArray[np.uint8], strokes: StrokeStyle, tip: complex, step: complex) -> None:
-    for spread in (0.1, 0.2, 0.3, 0.4):
-        strokes.line(
-            ink, tip - step * cmath.rect(1, spread), tip, tip - step * cmath.rect(1, -spread)
-        )
 
 
 def write_labels(

@@ -1,5 +1,6 @@
 """Lines, wedges and waves: how the pen draws one bond between two points."""
 
+import cmath
 import math
 from dataclasses import dataclass, replace
 from random import Random
@@ -59,6 +60,12 @@ class StrokeStyle:
     def circle(self, ink: NDArray[np.uint8], centre: complex, radius: float) -> None:
         x, y = _fixed([centre])[0].tolist()
         cv2.circle(ink, (x, y), round(16 * radius), 255, self.width, cv2.LINE_AA, _SHIFT)
+
+    def arrowhead(self, ink: NDArray[np.uint8], tip: complex, step: complex) -> None:
+        for spread in (0.1, 0.2, 0.3, 0.4):
+            self.line(
+                ink, tip - step * cmath.rect(1, spread), tip, tip - step * cmath.rect(1, -spread)
+            )
 
     def wave(self, ink: NDArray[np.uint8], start: complex, stop: complex, flare: float = 0) -> None:
         waves = max(2, round(abs(stop - start) / self.wave_length))

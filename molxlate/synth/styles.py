@@ -31,12 +31,12 @@ class Style(StrEnum):
 
 
 SHARES = {  # of the reader's training
-    Style.COMPETITION: 0.2,
-    Style.PEN: 0.32,
+    Style.COMPETITION: 0.19,
+    Style.PEN: 0.33,
     Style.RDKIT: 0.07,
     Style.INDIGO: 0.02,
-    Style.DATABASE: 0.17,
-    Style.HAND: 0.22,
+    Style.DATABASE: 0.19,
+    Style.HAND: 0.2,
 }
 _OWN_RENDERERS = Style.PEN, Style.DATABASE, Style.HAND
 

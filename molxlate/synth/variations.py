@@ -22,7 +22,15 @@ from molxlate.synth.figure import Figure, Node, unit
 from molxlate.synth.labels import crowding, free_direction, label_atoms, pull
 from molxlate.synth.lettering import Lettering
 
-_CAGES = ("C1CC2CCC1CC2", "C1CN2CCC1CC2", "C1CC2CCC1C2", "C1C2CC3CC1CC(C2)C3", "C1CC2CCC(C1)N2")
+_CAGES = (
+    "C1CC2CCC1CC2",
+    "C1CN2CCC1CC2",
+    "C1CC2CCC1C2",
+    "C1C2CC3CC1CC(C2)C3",
+    "C1CC2CCC(C1)N2",
+    "C1OC2CCC1CC2",
+    "C12C3C4C1C1C2C3C41",
+)
 _PUCKERED = (*_CAGES, *_CAGES, "C1CCCCC1", "C1CCOCC1", "C1CC2CCC(C1)C2", "C1NC2CNC1C2")
 
 
@@ -75,6 +83,8 @@ class Variations:
         label_atoms(self.figure, rng)
         self._make_room_for_labels()
         common = partial(self._abbreviate_end, abbreviations.common_group)
+        if rng.random() < 0.2:
+            self._write_methyls_as_me()
         for _ in range(rng.choice((0, 0, 1, 2, 4))):
             self._try(common)
         self._try(self._detach_charges, 0.6)
@@ -171,6 +181,13 @@ class Variations:
             text, anchor = (left, len(left) - 1) if bonds_lie.real > 0.2 else (right, 0)
             figure.nodes[index] = Node(TEXT, node.at, text=text, anchor=anchor)
 
+    def _write_methyls_as_me(self) -> None:
+        nodes = self.figure.nodes
+        for index, around in enumerate(self.figure.neighbours()):
+            if (nodes[index].symbol, nodes[index].hydrogens, len(around)) == ("C", 3, 1):
+                is_leftwards = pull(self.figure, index, around).real > 0.6
+                nodes[index] = Node(TEXT, nodes[index].at, text="Me", anchor=int(is_leftwards))
+
     def _stack_group(self) -> None:
         """Write a group over or under its N, in the place of the H, with no bond between them."""
         figure, rng = self.figure, self.rng
@@ -235,7 +252,8 @@ class Variations:
         if self.figure.bonds:
             bond, rng = self.rng.choice(self.figure.bonds), self.rng
             root, first = self.figure.nodes[bond.begin].at, self.figure.nodes[bond.end].at
-            step = (first - root) * cmath.rect(rng.triangular(0.7, 2.1, 1), rng.gauss(0, 0.3))
+            longer = rng.triangular(0.7, 3.6 if rng.random() < 0.1 else 2.1, 1)
+            step = (first - root) * cmath.rect(longer, rng.gauss(0, 0.3))
             self.figure.swing(bond.begin, bond.end, root + step, step)
 
     def _pull_apart(self) -> None:

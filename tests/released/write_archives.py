@@ -15,12 +15,12 @@ from pathlib import Path
 
 import numpy as np
 import released_runs as runs
+from molxlate.reader.weights_file import save_weights
+from molxlate.training import checkpoint
 from released_inputs import write_inputs, write_pretrained
 
 import molxlate
 import molxlate_utils as mx
-from molxlate.reader.weights_file import save_weights
-from molxlate.training import checkpoint
 
 ONE_STEP = {"minutes": 1e-9}
 
