@@ -112,9 +112,9 @@ def _upright(_place: int, arm: complex) -> int:
 
 
 def _chair(points: list[complex], edges: list[complex]) -> _Face | None:
-    if len(points) != 6:
+    length = sum(map(abs, edges)) / len(edges)
+    if len(points) != 6 or min(map(abs, edges)) < length / 2:  # a bond seen end on has no direction
         return None
-    length = sum(map(abs, edges)) / 6
     # A chair's atoms are up and down in turn, so this sum lies along its axis.
     axis = sum(points[::2]) - sum(points[1::2])
     is_even = all(abs(edges[at] + edges[at + 3]) < _LOPSIDED * length for at in range(3))

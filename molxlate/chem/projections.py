@@ -4,6 +4,7 @@ A wrong centre is far worse than an undefined one, so a drawing must plainly be 
 """
 
 from collections.abc import Mapping
+from itertools import combinations
 
 from rdkit import Chem
 
@@ -12,6 +13,7 @@ from molxlate.chem.fischer import fischer_centres
 from molxlate.chem.perspective import Vector, ring_centres
 from molxlate.chem.sketch import Bond, BondKind
 
+_OVERLAP = 0.2  # between the directions of two bonds: about 11°
 _CLEAR = 0.3  # the least area that the other bonds must span for a wedge to be read one way
 
 
@@ -35,6 +37,8 @@ def _add_wedge(diagram: Diagram, centre: int, directions: Mapping[int, Vector]) 
     origin = position(diagram.atoms[centre])
     arms = {other: (position(diagram.atoms[other]) - origin).conjugate() for other in directions}
     flat = {other: arm / (abs(arm) or 1) for other, arm in arms.items()}
+    if any(abs(one - other) < _OVERLAP for one, other in combinations(flat.values(), 2)):
+        return  # toolkits disagree on such a centre
     options = []
     for raised in directions:
         drawn = [(arm.real, arm.imag, float(other == raised)) for other, arm in flat.items()]

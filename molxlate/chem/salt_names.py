@@ -54,7 +54,7 @@ _SOMETIMES_SALTS = {
     "zinc": "[Zn+2]",
 }
 _METALS = {"Na": "[Na+]", "K": "[K+]", "Li": "[Li+]", "Ca": "[Ca+2]", "Mg": "[Mg+2]"}
-_COUNTS = "mono di tri tetra penta hexa hepta octa nona deca".split()  # noqa: SIM905
+_COUNTS = "mono di tri tetra penta hexa hepta octa nona deca undeca dodeca".split()  # noqa: SIM905
 _PREFIXES = {prefix: Fraction(count) for count, prefix in enumerate(_COUNTS, 1)} | {
     "hemi": Fraction(1, 2),
     "sesqui": Fraction(3, 2),
@@ -66,7 +66,7 @@ _LETTER_LOOKALIKES = str.maketrans("l10", "iio")
 _AMOUNT = r"[\dlI]/\d|[\dOlI]?[.,]\d\d?|[1-9]?½|[1-9]\d?"
 _FORMULA = re.compile(rf"(?:({_AMOUNT})|({'|'.join(_PREFIXES)})-?)?([A-Z(].*|[pn]-.+)")
 _SALT = re.compile(r"(?i)[\s-]*(?:sa[lI1]t|so[lI1]vate)")
-_COMPOUND_NUMBER = re.compile(r"\d+[a-z]?")
+_COMPOUND_NUMBER = re.compile(r"(?:.*-)?\d+[a-z]?")  # 3a or rac-3a
 # A number may be an amount or a compound's; L-tartrate has a configuration, which is not built.
 _UNCLEAR_NAME = re.compile(r"^[\d./½]+$|(?:[DL]|[RS+-]\))-$|(?i:carbo|^an|^de|poly)$")
 _MOST_COPIES = 4  # of the structure: 0.3 H2O is an analysis, not a formula
@@ -122,6 +122,8 @@ def _in_words(text: str, said_salt: bool) -> list[Salt]:
     name = text[: len(rest)]
     if not salts or _UNCLEAR_NAME.search(name):
         return []
+    if name.endswith(("hemi", "sesqui")) or (salts[0].smiles == "O" and name.endswith("ate")):
+        return []  # an amount or a salt that is not known, so the rest would mislead
     is_plain = not name or said_salt or salts[0].smiles in _ALWAYS_SALTS.values()
     return salts if is_plain else []
 

@@ -55,7 +55,7 @@ def test_a_racemate_never_has_the_inchi_of_one_enantiomer(text, kind):
     "text",
     "raclopride Relugolix (+)-camphor (-) (R) trans 5.2±0.3 ±0.3 OR1 3a 12 20 2O S5 DMSO Na xHCl "  # noqa: SIM905
     "ethylacetate carbohydrate anhydrate sodiumborohydride freebase glorpate 0.3H2O 1/0HCl "
-    "L-tartrate salt".split(),
+    "L-tartrate salt napsylatehydrate hemiheptahydrate".split(),
 )
 def test_other_text_changes_nothing(text):
     assert not is_note(text)
@@ -107,6 +107,7 @@ def test_a_racemic_markush_drawing_keeps_both_its_labels_and_its_groups():
         (AMINE, "Amfetamine hydrochloride monohydrate", [AMINE, "Cl", "O"]),
         (AMINE, "(HCl salt)", [AMINE, "Cl"]),
         (AMINE, "3a·2HCl", [AMINE, "Cl", "Cl"]),
+        (AMINE, "dodecahydrate", [AMINE, *"O" * 12]),
         (AMINE, "maleate", [AMINE, r"OC(=O)/C=C\C(=O)O"]),
         (AMINE, "hemifumarate", [AMINE, AMINE, FUMARIC]),
         (AMINE, "mesy1ate", [AMINE, "CS(=O)(=O)O"]),
