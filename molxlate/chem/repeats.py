@@ -24,18 +24,18 @@ def expand_repeats(diagram: Diagram, brackets: Sequence[Atom]) -> bool:
         return False
     units: list[tuple[set[int], int]] = []
     for close in closing:
-        count = close.text.strip().translate(DIGIT_LOOKALIKES)
+        digits = close.text.strip().translate(DIGIT_LOOKALIKES)
         found = [
             (len(unit), at, unit)
             for at, start in enumerate(opening)
             if (len(closing) == 1 or start.x < close.x) and (unit := _unit(diagram, start, close))
         ]
-        if not found or not _COUNT.fullmatch(count):
+        if not found or not _COUNT.fullmatch(digits):
             return False
         _, at, unit = min(found)
         if any(unit & other for other, _ in units) or not _can_repeat(diagram, unit):
             return False
-        units.append((unit, int(count)))
+        units.append((unit, int(digits)))
         del opening[at]
     if len(diagram.atoms) + sum(len(unit) * (count - 1) for unit, count in units) >= MOST_ATOMS:
         return False
