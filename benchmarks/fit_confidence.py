@@ -1,8 +1,9 @@
 """Fit a reader's confidence, and report it with each labelled set left out in turn.
 
-    python benchmarks/fit_confidence.py RUN MOLECULES FOLDER... [--font FOLDER] [--skip IDS]
+    python benchmarks/fit_confidence.py RUN MOLECULES FOLDER... [--font FOLDER]
 
 Each folder holds images/ and labels.csv. A third of each is set aside, and never fitted on.
+Nor are the drawings in contradicted_labels.csv.
 """
 
 import argparse
@@ -20,7 +21,7 @@ import numpy as np
 from confidence_examples import Example, example
 from molxlate.images.loader import load_ink
 from molxlate.images.search import find_images
-from molxlate.io.tables import read_rows
+from molxlate.io.tables import read_rows, read_table
 from molxlate.parallel.pool import ordered_map
 from molxlate.reader.confidence import BIAS, ConfidenceModel
 from molxlate.reader.features import Features
@@ -42,6 +43,13 @@ class Outcome(NamedTuple):
 
 def is_set_aside(image_id: str) -> bool:
     return hashlib.sha256(image_id.encode()).digest()[0] % 3 == 0
+
+
+@cache
+def contradicted() -> set[str]:
+    """The ids whose labels, in a model's judgement, are not what is drawn."""
+    table = Path(__file__).with_name("contradicted_labels.csv")
+    return {image_id for _, image_id, _ in read_table(table, "image_id", "reason")}
 
 
 def outcome(run: Path, source: str, given: Example) -> Outcome | None:
@@ -70,10 +78,10 @@ def _listed(molecules: Path) -> list[str]:
     return [entry.text for entry in islice(read_entries(molecules), 50_000)]
 
 
-def entries(folder: Path, skipped: set[str]) -> Iterator[tuple[str, str, str]]:
+def entries(folder: Path) -> Iterator[tuple[str, str, str]]:
     labels = {row.image_id: row.inchi for row in read_rows(folder / "labels.csv")}
     for file in find_images([folder / "images"]):
-        if (name := Path(file).stem) not in skipped and not is_set_aside(name):
+        if (name := Path(file).stem) not in contradicted() and not is_set_aside(name):
             yield folder.name, file, labels[name]
 
 
@@ -115,14 +123,13 @@ def main() -> None:
     parser.add_argument("molecules", type=Path)
     parser.add_argument("folders", nargs="+", type=Path)
     parser.add_argument("--font", action="append", default=[])
-    parser.add_argument("--skip", type=Path, help="ids whose labels contradict their drawings")
-    parser.add_argument("--drawings", type=int, default=6000, help="synthetic ones to make")
+    parser.add_argument("--drawings", type=int, default=5000, help="synthetic ones to make")
     given = parser.parse_args()
-    run, skipped = given.run.absolute(), set(given.skip.read_text().split() if given.skip else ())
+    run = given.run.absolute()
 
     # The glance gives way when the confidence is low, so begin from one that never is.
     ConfidenceModel({BIAS: 9}, {BIAS: 9}).save(run)
-    listed = [entry for folder in given.folders for entry in entries(folder, skipped)]
+    listed = [entry for folder in given.folders for entry in entries(folder)]
     drawn = partial(_synthetic, run, given.molecules, find_fonts(given.font))
     found = [
         *ordered_map(partial(_labelled, run), listed, chunk_size=16),

@@ -3,6 +3,7 @@
 from rdkit import Chem, rdBase
 from rdkit.Chem import rdDepictor, rdFMCS
 
+from molxlate.chem.stereo_groups import without_relative_stereo
 from molxlate.results.display import from_molfile
 
 _FEWEST_SHARED = 3  # atoms; fewer do not fix an orientation
@@ -21,7 +22,7 @@ def inchi_of(text: str) -> str:
         molecule = Chem.MolFromMolBlock(text) if "\n" in text else Chem.MolFromSmiles(text)
         if molecule and "\n" in text:
             molecule.RemoveAllConformers()  # with them, a crossed bond can flip the next one
-        return Chem.MolToInchi(molecule) if molecule else ""
+        return Chem.MolToInchi(without_relative_stereo(molecule)) if molecule else ""
 
 
 def laid_out(smiles: str, like: Chem.Mol | None) -> Chem.Mol | None:

@@ -42,7 +42,17 @@ def corrected(
             and is_bare(index)
         ):
             atoms[index] = replace(atoms[index], symbol=ATTACHMENT)
+        elif atoms[index].symbol == "C" and _may_be_notation(atoms, own) and not is_bare(index):
+            atoms[index] = replace(atoms[index], text="C")
     return _without_captions(Sketch(atoms, bonds), groups)
+
+
+def _may_be_notation(atoms: list[Atom], bonds: list[Bond]) -> bool:
+    """Whether a carbon, if it is bare, may be an attachment point or a Fischer projection's cross."""
+    if len(bonds) == 1:
+        return bonds[0].kind in (BondKind.DASHED, BondKind.WAVY)
+    steps = (position(atoms[bond.end]) - position(atoms[bond.begin]) for bond in bonds)
+    return len(bonds) == 4 and all(abs(cmath.phase(step**4)) < 1 for step in steps)
 
 
 def _without_kinks(sketch: Sketch, labels: LabelReader) -> tuple[Sketch, list[list[Bond]]]:

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from molxlate.chem.mixtures import count_structures
+from molxlate.chem.sketch import TEXT
 from molxlate.reader.pose import Pose
 from molxlate.reader.view import Guess, View
 
@@ -76,7 +77,7 @@ def _is_misjudged(view: View, tolerance: float = 0.25) -> bool:
 
 def _may_be_upside_down(view: View) -> bool:
     """O, N, S and H look the same either way, so there may be no telling but to try."""
-    spelt = any(atom.text for atom in view.guesses[0].sketch.atoms)
+    spelt = any(atom.symbol == TEXT for atom in view.guesses[0].sketch.atoms)
     if view.guesses[0].probability < _UNLIKELY and spelt:
         return True
     return bool(view.evidence.turn_costs[2] < 5) and _merit(view) < (0.98 if spelt else SURE)
