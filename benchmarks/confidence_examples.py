@@ -36,26 +36,34 @@ class Example(NamedTuple):
 def example(molecules: Sequence[str], fonts: Sequence[Path], rng: Random) -> Example:
     """Raises `ValueError` for a molecule that cannot be drawn."""
     roll = rng.random()
-    if roll < 0.22:
+    if 0.08 < roll < 0.22:
         picture = rng.choice([*NOT_MOLECULES.values(), _shapes, _shapes])(rng)
         return Example(load_ink(picture), None)
     (style,) = rng.choices(list(SHARES), list(SHARES.values()))
     molecule = sample(molecules, rng, rng.choice(((), (), NATURAL, SMALL)))
-    if roll < 0.25:
+    if 0.22 < roll < 0.25:
         molecule = parse(rng.choice(_TINY.split()))
+    elif roll > 0.93:
+        molecule = parse(_alkane(rng))
     inchi = standard_inchi(molecule)
     if len(Chem.GetMolFrags(molecule)) > 1 and roll < 0.5:
         raise ValueError("a picture that is filled or cut should hold one part")
-    if roll < 0.235 or 0.25 < roll < 0.3:
+    if 0.22 < roll < 0.235 or 0.25 < roll < 0.3:
         return Example(load_ink(Draw.MolToImage(molecule, (rng.randint(250, 900),) * 2)), inchi)
     drawing = draw(molecule, style, rng, fonts=fonts)
     if style is not Style.COMPETITION:
-        drawing = _captioned(drawing, rng) if roll > 0.85 else drawing
+        drawing = _captioned(drawing, rng) if 0.85 < roll < 0.95 else drawing
         drawing = damage.askew(drawing, rng) if 0.8 < roll < 0.87 else drawing
     drawing = wear(drawing, style, rng)
     if 0.3 < roll < 0.36:
         return Example(_cut(drawing, rng), "")
     return Example(_cropped(drawing, rng) if 0.36 < roll < 0.5 else drawing.ink, inchi)
+
+
+def _alkane(rng: Random) -> str:
+    """A bare skeleton, which is what a chart's line is most easily taken for."""
+    links = rng.choices(("C", "C", "C(C)", "C(CC)", "C(C)(C)", "C1CCC(CC1)"), k=rng.randint(2, 7))
+    return f"C{''.join(links)}C"
 
 
 def _captioned(drawing: Drawing, rng: Random) -> Drawing:
@@ -79,7 +87,8 @@ def _captioned(drawing: Drawing, rng: Random) -> Drawing:
 def _cropped(drawing: Drawing, rng: Random) -> Pixels:
     """Tight on some sides, as people crop."""
     left, top, width, height = cv2.boundingRect((drawing.ink > 64).view(np.uint8))
-    room = [rng.choice((0, 0, 1, rng.randint(2, 30))) for _ in range(4)]
+    tight = rng.sample(range(4), rng.choice((1, 1, 2, 3, 4)))
+    room = [rng.choice((0, 0, 1)) if side in tight else rng.randint(4, 30) for side in range(4)]
     size = width + room[0] + room[2], height + room[1] + room[3]
     return window(drawing.ink, left - room[0], top - room[1], *size)
 

@@ -1,4 +1,5 @@
 import os
+from pathlib import Path
 
 import pytest
 
@@ -6,6 +7,30 @@ from fake_model import FakeModel
 from molxlate.api import models
 
 pytest_plugins = ["browsing"]
+
+TESTS = Path(__file__).parent
+QUICK = [  # they need only the test extra, and take under a minute together
+    TESTS / name
+    for name in """chem images results api/test_evaluation.py api/test_prediction.py
+    api/test_submission.py cli/test_reading_commands.py io/test_tables.py parallel/test_lockstep.py
+    reader/test_decisions.py reader/test_search.py reader/test_shipped_reader.py""".split()  # noqa: SIM905
+]
+
+
+def is_quick(path):
+    return any(map(path.is_relative_to, QUICK))
+
+
+def pytest_ignore_collect(collection_path, config):
+    """The others are not even imported, as their extras may be missing."""
+    if config.option.markexpr == "quick" and collection_path.is_file():
+        return not is_quick(collection_path) or None
+    return None
+
+
+def pytest_itemcollected(item):
+    if is_quick(item.path):
+        item.add_marker("quick")
 
 
 @pytest.fixture

@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from molxlate.chem.diagram import position
 from molxlate.chem.labels import is_companion
-from molxlate.chem.sketch import ATTACHMENT, TEXT, Bond, BondKind, Sketch
+from molxlate.chem.sketch import ATTACHMENT, TEXT, Atom, Bond, BondKind, Sketch
 from molxlate.reader import fine_details
 from molxlate.reader.crop import Crop
 from molxlate.reader.labels import LabelReader
@@ -48,7 +48,7 @@ def corrected(
 
 
 def _may_be_notation(atoms: list[Atom], bonds: list[Bond]) -> bool:
-    """Whether a carbon, if it is bare, may be an attachment point or a Fischer projection's cross."""
+    """Whether a carbon, if bare, may be an attachment point or a cross of a Fischer projection."""
     if len(bonds) == 1:
         return bonds[0].kind in (BondKind.DASHED, BondKind.WAVY)
     steps = (position(atoms[bond.end]) - position(atoms[bond.begin]) for bond in bonds)

@@ -1,12 +1,13 @@
 """What the confidence is predicted from: one reading, summed up in a few dozen numbers."""
 
+import cmath
 import math
 from collections.abc import Sequence
 
 import cv2
 import numpy as np
 
-from molxlate.chem.sketch import TEXT, BondKind
+from molxlate.chem.sketch import TEXT, Bond, BondKind
 from molxlate.core.errors import CodedWarning
 from molxlate.reader.coverage import INKED, Coverage
 from molxlate.reader.view import View
@@ -29,10 +30,11 @@ def features_of(
     # A few bonds can be found in any picture, so the same sign says more of a small molecule.
     small = 1 / (1 + len(coverage.bonds) / 4)
     products = {f"small x {name}": small * general[name] for name in _TELLING_IF_SMALL}
+    products["no labels x stray ink"] = general["no labels"] * general["log stray ink"]
     return general | products | _edges(coverage) | {"small": small}
 
 
-_TELLING_IF_SMALL = "log odds", "stray ink", "ink a bond", "uneven bonds", "no labels", "inked"
+_TELLING_IF_SMALL = "log odds", "stray ink", "ink a bond", "uneven bonds", "odd angles", "inked"
 
 
 def _margins(coverage: Coverage, votes: Sequence[Vote], views: Sequence[View]) -> Features:
@@ -78,11 +80,17 @@ def _shape(coverage: Coverage) -> Features:
     atoms, bonds, points = coverage.atoms, coverage.bonds, coverage.points.tolist()
     lengths = [math.dist(points[bond.begin], points[bond.end]) for bond in bonds]
     uneven = [abs(math.log(length / coverage.bond_length + 1e-3)) for length in lengths]
+    bends = [  # from the 120 degrees that most drawings keep to, where two bonds meet
+        _angle(points, atom, *own) - math.tau / 3
+        for atom, own in enumerate(coverage.touching)
+        if len(own) == 2
+    ]
     molecule = coverage.guess.molecule
     return {
         "bonds": math.log1p(len(bonds)),
         "uneven bonds": sum(uneven) / (len(uneven) or 1),
         "most uneven bond": max(uneven, default=0),
+        "odd angles": sum(map(abs, bends)) / (len(bends) or 1),
         "no labels": float(all(atom.symbol == "C" for atom in atoms)),
         "only single bonds": float(all(bond.kind is BondKind.SINGLE for bond in bonds)),
         "spelt labels": math.log1p(sum(atom.symbol == TEXT for atom in atoms)),
@@ -93,19 +101,29 @@ def _shape(coverage: Coverage) -> Features:
     }
 
 
+def _angle(points: Sequence[Sequence[float]], atom: int, *bonds: Bond) -> float:
+    one, other = (complex(*points[b.begin + b.end - atom]) - complex(*points[atom]) for b in bonds)
+    return abs(cmath.phase(one * other.conjugate()))
+
+
 def _edges(coverage: Coverage) -> Features:
     """A tight crop touches the picture's edge here and there. A cut crosses strokes on one side."""
-    crop = coverage.view.crop
+    crop, unit = coverage.view.crop, coverage.view.evidence.bond_length
     sides = crop.ink[0], crop.ink[-1], crop.ink[:, 0], crop.ink[:, -1]
     if max(side.max() for side in sides) <= INKED:
         return {}
     runs = max(np.count_nonzero(np.diff(side > INKED, prepend=False)) + 1 for side in sides) // 2
-    roomy = np.count_nonzero(crop.margins > 0.1 * coverage.view.evidence.bond_length) / 3
-    is_touched = crop.margins.min() < 0.1 * coverage.view.evidence.bond_length
+    roomy = np.count_nonzero(crop.margins > 0.1 * unit) / 3
+    if crop.margins.min() > 0.1 * unit:  # only a speck touches it
+        return {}
+    room = crop.room(np.array([(atom.x, atom.y) for atom in coverage.atoms])).min(axis=1) / unit
+    near = [own for own, gap in zip(coverage.touching, room.tolist(), strict=True) if gap < 0.15]
     return {
-        "strokes at an edge": math.log1p(runs) * is_touched,
-        "one edge touched": roomy * is_touched,
-        "strokes at one edge": math.log(runs) * roomy * is_touched,
+        "strokes at an edge": math.log1p(runs),
+        "one edge touched": roomy,
+        "strokes at one edge": math.log(runs) * roomy,
+        "ends at one edge": math.log1p(sum(len(own) == 1 for own in near)) * roomy,
+        "corners at one edge": math.log1p(sum(len(own) > 1 for own in near)) * roomy,
     }
 
 

@@ -53,6 +53,12 @@ def test_pale_highlights_are_paper(colour):
     np.testing.assert_array_equal(to_ink(pixels), EXPECTED)
 
 
+def test_a_pale_wedge_is_not_a_highlight():
+    pixels = sheet((255, 255, 255), (255, 0, 0))
+    pixels[60:74, 20:60] = (120, 150, 150)
+    assert to_ink(pixels)[60:74, 20:60].min() == 135
+
+
 def test_greys_and_specks_are_kept():
     grey = 255 - EXPECTED
     grey[32, 10:90] = np.arange(80) * 3

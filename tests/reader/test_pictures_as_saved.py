@@ -56,14 +56,14 @@ def test_a_few_atoms_that_fill_a_canvas(smiles, side):
 
 
 @pytest.mark.parametrize(("group", "is_relative"), [("&1", True), ("o1", True), ("a", False)])
-def test_a_stereo_group_is_a_warning(group, is_relative):
+def test_a_stereo_group_leaves_its_centre_undefined(group, is_relative):
     canvas = rdMolDraw2D.MolDraw2DCairo(600, 400)
     canvas.drawOptions().addStereoAnnotation = True
     rdMolDraw2D.PrepareAndDrawMolecule(canvas, Chem.MolFromSmiles(f"{NAPROXEN} |{group}:8|"))
     canvas.FinishDrawing()
     reading = molxlate.read(Image.open(BytesIO(canvas.GetDrawingText())))
-    assert reading.inchi == inchi(NAPROXEN)
-    assert ("relative" in reading.warning) == is_relative
+    assert reading.inchi == inchi(NAPROXEN.replace("@", "") if is_relative else NAPROXEN)
+    assert (f"|{group}:" in reading.smiles) == is_relative
 
 
 def readings(make, count=2):

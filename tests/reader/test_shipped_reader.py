@@ -62,6 +62,9 @@ def test_a_turned_picture_reads_the_same_and_keeps_its_own_pixels(turns):
         if atom.symbol == "C":
             x, y = round(atom.x), round(atom.y)
             assert pixels[y - 3 : y + 4, x - 3 : x + 4].min() < 128
+    rows, columns = np.nonzero(pixels.min(axis=2) < 128 if pixels.ndim == 3 else pixels < 128)
+    inked = columns.min(), rows.min(), columns.max(), rows.max()
+    assert reading.box == pytest.approx(inked, abs=5)
 
 
 @pytest.mark.parametrize("side", [300, 500, 1000])
@@ -78,6 +81,7 @@ def test_a_star_is_not_a_methyl():
     reading = molxlate.read(Draw.MolToImage(Chem.MolFromSmiles("*N1CCOCC1")))
     assert not reading.inchi
     assert "attachment point" in reading.error
+    assert reading.kind == "fragment"
 
 
 def test_a_radicals_dot_is_a_warning():
@@ -128,6 +132,7 @@ def test_a_variable_is_kept_and_there_is_no_inchi(label):
     assert not reading.inchi
     assert f"{label} is a variable" in reading.error
     assert "*" in reading.smiles
+    assert reading.kind == "markush"
     assert label in reading.smiles.split()[1]
 
 
@@ -137,11 +142,25 @@ def test_a_caption_is_passed_over():
 
 
 @pytest.mark.parametrize("note", ["rac", "racemic", "and enantiomer", "(±)"])
-def test_a_note_on_stereo_is_a_warning(note):
+def test_a_racemate_is_not_given_as_one_enantiomer(note):
     reading = molxlate.read(captioned(drawing(NAPROXEN), note))
-    assert reading.inchi == inchi(NAPROXEN)
-    assert "stereochemistry" in reading.warning
-    assert reading.confidence < 0.9
+    assert reading.inchi == inchi(NAPROXEN.replace("@", ""))
+    assert "|&1:" in reading.smiles
+    assert [warning.code for warning in reading.warnings] == ["stereo-group"]
+
+
+@pytest.mark.parametrize(("note", "added"), [("hydrochloride", "Cl"), ("monohydrate", "O")])
+def test_a_salt_in_words_is_part_of_the_molecule(note, added):
+    amine = "CN(C)CCc1ccc(Br)cc1"
+    assert molxlate.read(captioned(drawing(amine), note)).inchi == inchi(f"{amine}.{added}")
+
+
+@pytest.mark.parametrize("colour", [(0, 0.8, 0.1), (1, 0.1, 0.1), (0.2, 0.5, 1)])
+def test_a_strong_highlight_hides_nothing(colour):
+    molecule = Chem.MolFromSmiles(NAPROXEN)
+    ring = molecule.GetRingInfo().AtomRings()[0]
+    picture = Draw.MolToImage(molecule, (600, 400), highlightAtoms=ring, highlightColor=colour)
+    assert molxlate.read(picture).inchi == inchi(NAPROXEN)
 
 
 def test_a_cut_structure_is_not_passed_off_as_whole():
@@ -149,7 +168,7 @@ def test_a_cut_structure_is_not_passed_off_as_whole():
     carbons = sorted(atom.x for atom in molxlate.read(picture).atoms)
     reading = molxlate.read(picture.crop(((carbons[1] + carbons[2]) / 2, 0, *picture.size)))
     assert "cut by the edge" in reading.warning
-    assert reading.confidence < 0.9
+    assert reading.withheld
 
 
 def test_two_structures_are_not_one_mixture():
