@@ -6,23 +6,19 @@ from typing import Annotated
 
 import typer
 
-from molxlate.cli.errors import conclude, reported_errors
-from molxlate.cli.options import (
-    MinutesOption,
-    RecordsArgument,
-)
+from molxlate.cli import options
+from molxlate.cli.errors import conclude
 from molxlate.core.extras import needing
 
 
-@reported_errors()
 @needing("train")
 def ablate(
-    records: RecordsArgument,
+    records: options.Records,
     folder: Annotated[Path, typer.Argument(help="A new folder, or an ablation to go on with.")],
     config: Annotated[
         Path, typer.Option(metavar="FILE.yml", help="The base config, the factors and the seeds.")
     ],
-    minutes: MinutesOption = math.inf,
+    minutes: options.Minutes = math.inf,
     workers: Annotated[
         int, typer.Option(min=1, help="On a CPU, train so many runs at once, a core each.")
     ] = 1,

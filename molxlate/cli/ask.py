@@ -6,22 +6,13 @@ from typing import Annotated
 
 import typer
 
-from molxlate.cli.errors import conclude, reported_errors
-from molxlate.cli.options import (
-    ConfigOption,
-    LimitOption,
-    MinutesOption,
-    MoleculesArgument,
-    RunArgument,
-    SetOption,
-    TrainedArgument,
-    changes_of,
-)
-from molxlate.core.extras import needing
+from molxlate.cli import options
+from molxlate.cli.errors import StudyCommands, conclude
 from molxlate.io.outputs import prepare_output, whole_binary_file
 
 app = typer.Typer(
     name="ask",
+    cls=StudyCommands,
     help="Study: episodic memory, for questions about stories and drawings.",
     no_args_is_help=True,
 )
@@ -33,22 +24,20 @@ PlotOption = Annotated[
 
 
 @app.command()
-@reported_errors()
-@needing("studies")
 def train(
     stories: Annotated[Path, typer.Argument(help="Stories and questions in the bAbI format.")],
-    run: RunArgument,
+    run: options.Run,
     validation: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Default: a tenth of the stories.")
     ] = None,
-    config: ConfigOption = None,
-    settings: SetOption = None,
-    minutes: MinutesOption = math.inf,
+    config: options.Config = None,
+    settings: options.Settings = None,
+    minutes: options.Minutes = math.inf,
 ) -> None:
     """Train on stories. The same command goes on where it was stopped."""
     from molxlate.studies.ask.config import AskConfig
 
-    chosen = AskConfig.load(config, **changes_of(settings))
+    chosen = AskConfig.load(config, **options.changes_of(settings))
     from molxlate.studies.ask.train import train_ask
 
     summary = train_ask(stories, run, chosen, validation=validation, minutes=minutes)
@@ -56,20 +45,18 @@ def train(
 
 
 @app.command()
-@reported_errors()
-@needing("studies")
 def train_drawings(
-    molecules: MoleculesArgument,
-    run: RunArgument,
-    limit: LimitOption = 4000,
-    config: ConfigOption = None,
-    settings: SetOption = None,
-    minutes: MinutesOption = math.inf,
+    molecules: options.Molecules,
+    run: options.Run,
+    limit: options.Limit = 4000,
+    config: options.Config = None,
+    settings: options.Settings = None,
+    minutes: options.Minutes = math.inf,
 ) -> None:
     """Draw molecules, and train on questions about the drawings."""
     from molxlate.studies.ask.config import DrawingsConfig
 
-    chosen = DrawingsConfig.load(config, **changes_of(settings))
+    chosen = DrawingsConfig.load(config, **options.changes_of(settings))
     from molxlate.studies.ask.drawings import train_ask_drawings
 
     summary = train_ask_drawings(molecules, run, chosen, limit=limit, minutes=minutes)
@@ -77,10 +64,8 @@ def train_drawings(
 
 
 @app.command()
-@reported_errors()
-@needing("studies")
 def story(
-    run: TrainedArgument,
+    run: options.TrainedRun,
     file: Annotated[Path, typer.Argument(help="A story, as plain text.")],
     question: QuestionArgument,
 ) -> None:
@@ -94,10 +79,8 @@ def story(
 
 
 @app.command()
-@reported_errors()
-@needing("studies")
 def drawing(
-    run: TrainedArgument,
+    run: options.TrainedRun,
     picture: Annotated[Path, typer.Argument(help="A picture of one molecule.")],
     question: QuestionArgument,
     plot: PlotOption = None,
@@ -118,10 +101,8 @@ def drawing(
 
 
 @app.command()
-@reported_errors()
-@needing("studies")
 def evaluate(
-    run: TrainedArgument,
+    run: options.TrainedRun,
     data: Annotated[
         Path, typer.Argument(help="Stories in the bAbI format, or a folder of images.")
     ],

@@ -6,43 +6,33 @@ from typing import Annotated
 
 import typer
 
-from molxlate.cli.errors import SOME_FAILED, conclude, reported_errors
-from molxlate.cli.options import (
-    ConfigOption,
-    LimitOption,
-    MinConfidenceOption,
-    MinutesOption,
-    MoleculesArgument,
-    RunArgument,
-    SetOption,
-    TrainedArgument,
-    changes_of,
-)
-from molxlate.core.extras import needing
+from molxlate.cli import options
+from molxlate.cli.errors import SOME_FAILED, StudyCommands, conclude
 from molxlate.results.options import MIN_CONFIDENCE
 
 app = typer.Typer(
-    name="embed", help="Study: context vectors for texts and molecules.", no_args_is_help=True
+    name="embed",
+    cls=StudyCommands,
+    help="Study: context vectors for texts and molecules.",
+    no_args_is_help=True,
 )
 
 
 @app.command()
-@reported_errors()
-@needing("studies")
 def train(
-    run: RunArgument,
+    run: options.Run,
     files: Annotated[
         list[Path] | None, typer.Argument(help="A text a line. Default: the config's data_files.")
     ] = None,
-    config: ConfigOption = None,
-    settings: SetOption = None,
-    minutes: MinutesOption = math.inf,
+    config: options.Config = None,
+    settings: options.Settings = None,
+    minutes: options.Minutes = math.inf,
 ) -> None:
     """Train the autoencoder. The same command goes on where it was stopped."""
     from molxlate.studies.embed.config import EmbedConfig
 
     chosen = EmbedConfig.load(
-        config, **changes_of(settings) | ({"data_files": files} if files else {})
+        config, **options.changes_of(settings) | ({"data_files": files} if files else {})
     )
     from molxlate.studies.embed.train import train_embed
 
@@ -51,10 +41,8 @@ def train(
 
 
 @app.command()
-@reported_errors()
-@needing("studies")
 def vectors(
-    run: TrainedArgument,
+    run: options.TrainedRun,
     file: Annotated[Path, typer.Argument(help="A text a line, or a list of molecules.")],
     output: Annotated[Path, typer.Option("--output", "-o", help="The JSON lines to write.")] = Path(
         "vectors.jsonl"
@@ -70,10 +58,8 @@ def vectors(
 
 
 @app.command()
-@reported_errors()
-@needing("studies")
 def condense(
-    run: TrainedArgument,
+    run: options.TrainedRun,
     file: Annotated[Path, typer.Argument(help="A text file.")],
     sentences: Annotated[int, typer.Option(min=1, help="How many to keep.")] = 3,
 ) -> None:
@@ -87,14 +73,12 @@ def condense(
 
 
 @app.command()
-@reported_errors()
-@needing("studies")
 def nearest(
-    run: TrainedArgument,
+    run: options.TrainedRun,
     drawing: Annotated[Path, typer.Argument(help="A picture of one molecule.")],
-    library: MoleculesArgument,
+    library: options.Molecules,
     count: Annotated[int, typer.Option(min=1, help="How many to print.")] = 10,
-    min_confidence: MinConfidenceOption = MIN_CONFIDENCE,
+    min_confidence: options.MinConfidence = MIN_CONFIDENCE,
 ) -> None:
     """Print the molecules of a library that lie nearest to a drawing, with their cosines."""
     from molxlate.studies.embed.embedder import Embedder
@@ -111,14 +95,12 @@ def nearest(
 
 
 @app.command()
-@reported_errors()
-@needing("studies")
 def evaluate(
-    run: TrainedArgument,
+    run: options.TrainedRun,
     file: Annotated[
         Path, typer.Argument(help="Rows of two sentences and a rating, or a list of molecules.")
     ],
-    limit: LimitOption = 10_000,
+    limit: options.Limit = 10_000,
 ) -> None:
     """Compare a run with ratings and TF-IDF or, on --limit molecules, with fingerprints."""
     from molxlate.studies.embed.embedder import Embedder

@@ -2,10 +2,13 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import Any
 
 import typer
+from typer.core import TyperGroup
 
 from molxlate.core.errors import WorkerError
+from molxlate.core.extras import needing
 
 SOME_FAILED = 1
 COULD_NOT_RUN = 2  # as for a mistake in the arguments
@@ -14,7 +17,7 @@ TIME_IS_UP = 3  # not 0, or `submit && upload` would send an older file of the s
 
 @contextmanager
 def reported_errors() -> Iterator[None]:
-    """Report bad input or a failing system, and exit. Also works as a command's decorator."""
+    """Report bad input or a failing system, and exit. Every command runs within this."""
     try:
         yield
     except BrokenPipeError:
@@ -25,6 +28,14 @@ def reported_errors() -> Iterator[None]:
         else:
             typer.echo(f"error: {error}", err=True)
         raise typer.Exit(COULD_NOT_RUN) from error
+
+
+class StudyCommands(TyperGroup):
+    """A study's commands, all of which name the same extra if a package is missing."""
+
+    def invoke(self, ctx: Any) -> Any:
+        with needing("studies"):
+            return super().invoke(ctx)
 
 
 def conclude(summary: object, *, finished: bool) -> None:

@@ -8,13 +8,9 @@ from typing import Annotated
 import typer
 
 import molxlate
-from molxlate.cli.errors import reported_errors
-from molxlate.cli.options import (
-    WorkersOption,
-)
+from molxlate.cli import options
 
 
-@reported_errors()
 def evaluate(
     predictions: Annotated[Path, typer.Argument(help="A table with image_id and InChI.")],
     labels: Annotated[Path, typer.Argument(help="The true InChIs, in the same columns.")],
@@ -22,7 +18,7 @@ def evaluate(
     check_all: Annotated[
         bool, typer.Option("--check-all", help="Check every wrong answer's validity, not a sample.")
     ] = False,
-    workers: WorkersOption = None,
+    workers: options.Workers = None,
 ) -> None:
     """Score predictions against labels. A missing prediction counts as wrong."""
     evaluation = molxlate.evaluate(predictions, labels, workers=workers, check_all=check_all)

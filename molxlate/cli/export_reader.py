@@ -1,16 +1,18 @@
 """`molxlate export-reader`."""
 
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from molxlate.cli.errors import reported_errors
+from molxlate.cli.models import HOW_TO_READ
 from molxlate.core.extras import needing
+from molxlate.io.locks import claimed_folder
 
 
-@reported_errors()
 @needing("train")
 def export_reader(
     run: Annotated[Path, typer.Argument(help="A folder that one of the reader's trainings wrote.")],
@@ -20,16 +22,20 @@ def export_reader(
     _export(run)
 
 
-def export_if_possible(run: Path) -> None:
+@contextmanager
+def exported_after(run: Path) -> Iterator[None]:
+    """Around a training of the reader. It holds the folder until the run is exported too."""
     from molxlate.reader.train.run import can_export, is_exported
 
-    if is_exported(run):
-        _say_how_to_read(run)
-    elif can_export():
-        _export(run)
-    else:
-        advice = f"to read with it, run `molxlate export-reader {run}`, which needs the train extra"
-        typer.echo(advice, err=True)
+    with claimed_folder(run, "training"):
+        yield
+        if is_exported(run):
+            typer.echo(HOW_TO_READ.format(run), err=True)
+        elif can_export():
+            _export(run)
+        else:
+            command = f"`molxlate export-reader {run}`"
+            typer.echo(f"to read with it, run {command}, which needs the train extra", err=True)
 
 
 def _export(run: Path) -> None:
@@ -37,8 +43,4 @@ def _export(run: Path) -> None:
 
     typer.echo("exporting to ONNX", err=True)
     export.export_reader(run)
-    _say_how_to_read(run)
-
-
-def _say_how_to_read(run: Path) -> None:
-    typer.echo(f"to read with it: molxlate predict --model {run} PATH", err=True)
+    typer.echo(HOW_TO_READ.format(run), err=True)

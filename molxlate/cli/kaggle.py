@@ -6,11 +6,9 @@ from typing import Annotated
 
 import typer
 
-from molxlate.cli.errors import reported_errors
 from molxlate.core.extras import needing
 
 
-@reported_errors()
 @needing("efficientnet")
 def kaggle(
     user: Annotated[str, typer.Argument(help="Your Kaggle user name.")],

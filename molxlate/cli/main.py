@@ -6,6 +6,7 @@ from typing import Annotated, Any
 import typer
 from typer.core import TyperGroup
 
+from molxlate.cli.errors import reported_errors
 from molxlate.core.version import __version__
 
 # In the order of --help. A command is the function of its name, in the module of that name.
@@ -29,6 +30,10 @@ class _LazyCommands(TyperGroup):
         for name in [cmd_name] if cmd_name in names else names:
             self.commands[name] = _load(name)
         return self.commands.get(cmd_name)
+
+    def invoke(self, ctx: Any) -> Any:
+        with reported_errors():
+            return super().invoke(ctx)
 
 
 def _load(command: str) -> Any:

@@ -6,20 +6,12 @@ from typing import Annotated
 
 import typer
 
-from molxlate.cli.errors import conclude, reported_errors
-from molxlate.cli.options import (
-    ConfigOption,
-    LimitOption,
-    MinutesOption,
-    MoleculesArgument,
-    RunArgument,
-    SetOption,
-    changes_of,
-)
-from molxlate.core.extras import needing
+from molxlate.cli import options
+from molxlate.cli.errors import StudyCommands, conclude
 
 app = typer.Typer(
     name="match",
+    cls=StudyCommands,
     help="Study: scoring pairs of phrases, and the reader's candidates.",
     no_args_is_help=True,
 )
@@ -37,25 +29,23 @@ OutputOption = Annotated[Path, typer.Option("--output", "-o", help="The table to
 
 
 @app.command()
-@reported_errors()
-@needing("studies")
 def train(
     pairs: PairsArgument,
-    run: RunArgument,
+    run: options.Run,
     titles: Annotated[
         Path | None, typer.Option(metavar="TABLE", help="The contexts' titles: code and title.")
     ] = None,
     all_folds: Annotated[
         bool, typer.Option("--all-folds", help="Hold out each fold in turn, as RUN/fold-N.")
     ] = False,
-    config: ConfigOption = None,
-    settings: SetOption = None,
-    minutes: MinutesOption = math.inf,
+    config: options.Config = None,
+    settings: options.Settings = None,
+    minutes: options.Minutes = math.inf,
 ) -> None:
     """Train the pair scorer. The same command goes on where it was stopped."""
     from molxlate.studies.match.config import MatchConfig
 
-    chosen = MatchConfig.load(config, **changes_of(settings))
+    chosen = MatchConfig.load(config, **options.changes_of(settings))
     from molxlate.studies.match.train import train_folds, train_match
 
     if all_folds:
@@ -66,8 +56,6 @@ def train(
 
 
 @app.command()
-@reported_errors()
-@needing("studies")
 def submit(
     pairs: PairsArgument,
     runs: RunsArgument,
@@ -82,8 +70,6 @@ def submit(
 
 
 @app.command()
-@reported_errors()
-@needing("studies")
 def evaluate(pairs: PairsArgument, runs: RunsArgument, weight: WeightOption = None) -> None:
     """Print Pearson's correlation on unseen anchors, beside the encoder's plain cosine."""
     from molxlate.studies.match.ensembles import evaluate_pairs
@@ -92,12 +78,10 @@ def evaluate(pairs: PairsArgument, runs: RunsArgument, weight: WeightOption = No
 
 
 @app.command()
-@reported_errors()
-@needing("studies")
 def candidates(
-    molecules: MoleculesArgument,
+    molecules: options.Molecules,
     output: OutputOption = Path("candidates.csv"),
-    limit: LimitOption = 5000,
+    limit: options.Limit = 5000,
 ) -> None:
     """Draw and read molecules, and write the reader's candidates as pairs to train on.
 

@@ -7,6 +7,8 @@ from molxlate.core.extras import needing
 from molxlate.studies.runs import STUDY
 from molxlate.translator.folder import is_translator
 
+HOW_TO_READ = "to read with it: molxlate predict --model {} PATH"
+
 
 def chosen_model(
     folders: list[Path] | None, rerank: list[Path] | None, beams: int | None, refine: bool

@@ -9,7 +9,7 @@ import typer
 from molxlate.core.streams import is_terminal
 
 # Choosing a model
-ModelOption = Annotated[
+Model = Annotated[
     list[Path] | None,
     typer.Option(
         metavar="RUN",
@@ -17,48 +17,48 @@ ModelOption = Annotated[
         "Default: the shipped reader.",
     ),
 ]
-RerankOption = Annotated[
+Rerank = Annotated[
     list[Path] | None,
     typer.Option(metavar="RUN", help="A translator or a match run, to weigh the candidates."),
 ]
-BeamsOption = Annotated[
+Beams = Annotated[
     int | None, typer.Option(min=1, max=64, help="A translator's beams; 1 is greedy. Default: 4.")
 ]
-RefineOption = Annotated[
+Refine = Annotated[
     bool, typer.Option("--refine", help="Use a translator's refiner instead of beams.")
 ]
 
 # Reading
-GroupsOption = Annotated[
+Groups = Annotated[
     Path | None,
     typer.Option(metavar="TABLE", help="More abbreviations, in the columns name and SMILES."),
 ]
-MinConfidenceOption = Annotated[
+MinConfidence = Annotated[
     float,
     typer.Option(min=0, max=1, help="Withhold an answer below this confidence; 0 gives them all."),
 ]
-TimeoutOption = Annotated[
+Timeout = Annotated[
     float,
     typer.Option(metavar="SECONDS", help="Give up on an image after this long; inf never does."),
 ]
-ClusterOption = Annotated[
+Cluster = Annotated[
     str | None,
     typer.Option(metavar="ADDRESS", help="Read on the Dask cluster that has this scheduler."),
 ]
-AcceleratorOption = Annotated[
+Accelerator = Annotated[
     bool, typer.Option("--accelerator/--no-accelerator", help="Run the reader on a GPU or TPU.")
 ]
 
 # Any long job
-WorkersOption = Annotated[
+Workers = Annotated[
     int | None,
     typer.Option(min=1, help="The most processes to use. Default: one for each usable core."),
 ]
-ProgressOption = Annotated[
+Progress = Annotated[
     bool | None,
     typer.Option("--progress/--no-progress", help="Show a progress bar. Default: in a terminal."),
 ]
-AllowMissingOption = Annotated[
+AllowMissing = Annotated[
     bool,
     typer.Option(
         "--allow-missing", help="Go on even if over 1% of the images are missing or unreadable."
@@ -66,49 +66,49 @@ AllowMissingOption = Annotated[
 ]
 
 # Drawing and training
-MoleculesArgument = Annotated[
+Molecules = Annotated[
     Path, typer.Argument(help="SMILES or InChIs, one a line or in a column; may be gzipped.")
 ]
-RecordsArgument = Annotated[
+Records = Annotated[
     Path, typer.Argument(help="What preprocess wrote, or a list of molecules to draw.")
 ]
-RunArgument = Annotated[Path, typer.Argument(help="A new folder, or a run to go on with.")]
-FontOption = Annotated[
+Run = Annotated[Path, typer.Argument(help="A new folder, or a run to go on with.")]
+Font = Annotated[
     list[Path] | None,
     typer.Option(
         help="A font, or a folder of fonts, to add to the built-in ones. Repeatable. "
         "A font in a folder named handwriting is used by the hand style alone."
     ),
 ]
-SeedOption = Annotated[int, typer.Option(min=0, max=2**32 - 1, help="Fixes every random choice.")]
-StepsOption = Annotated[int, typer.Option(min=1, help="The length of the whole schedule.")]
-MinutesOption = Annotated[
+Seed = Annotated[int, typer.Option(min=0, max=2**32 - 1, help="Fixes every random choice.")]
+Steps = Annotated[int, typer.Option(min=1, help="The length of the whole schedule.")]
+Minutes = Annotated[
     float,
     typer.Option(
         show_default=False, help="Stop after training this long; the same command goes on."
     ),
 ]
-FinishInTimeOption = Annotated[
+FinishInTime = Annotated[
     bool, typer.Option("--finish-in-time", help="Fit the whole schedule into --minutes.")
 ]
-ReplayOption = Annotated[
+Replay = Annotated[
     int, typer.Option(min=0, help="Rather than wait for a batch, reuse one of the last N.")
 ]
-StartOption = Annotated[
+Start = Annotated[
     Path | None,
     typer.Option(metavar="FOLDER", help="The weights to start from. Default: the shipped."),
 ]
-SetOption = Annotated[
+Settings = Annotated[
     list[str] | None,
     typer.Option("--set", metavar="NAME=VALUE", help="Change one setting. Repeatable."),
 ]
 
 # The studies
-TrainedArgument = Annotated[Path, typer.Argument(metavar="RUN", help="A trained run's folder.")]
-ConfigOption = Annotated[
+TrainedRun = Annotated[Path, typer.Argument(metavar="RUN", help="A trained run's folder.")]
+Config = Annotated[
     Path | None, typer.Option(metavar="FILE.yml", help="Changes to the default settings.")
 ]
-LimitOption = Annotated[int, typer.Option(min=1, help="Take so many, from the top of the list.")]
+Limit = Annotated[int, typer.Option(min=1, help="Take so many, from the top of the list.")]
 
 
 def wants_progress(option: bool | None) -> bool:

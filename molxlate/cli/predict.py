@@ -1,6 +1,5 @@
 """`molxlate predict`."""
 
-import os
 import sys
 from pathlib import Path
 from typing import Annotated
@@ -9,27 +8,14 @@ import typer
 
 import molxlate
 from molxlate.api.jobs import TIMEOUT
-from molxlate.cli.errors import SOME_FAILED, reported_errors
+from molxlate.cli import options
+from molxlate.cli.errors import SOME_FAILED
 from molxlate.cli.models import chosen_model
-from molxlate.cli.options import (
-    AcceleratorOption,
-    BeamsOption,
-    ClusterOption,
-    GroupsOption,
-    MinConfidenceOption,
-    ModelOption,
-    ProgressOption,
-    RefineOption,
-    RerankOption,
-    TimeoutOption,
-    WorkersOption,
-)
 from molxlate.core.streams import is_terminal
-from molxlate.parallel.cores import ONE_THREAD_ENVIRONMENT
+from molxlate.parallel.cores import use_one_thread
 from molxlate.results.options import MIN_CONFIDENCE
 
 
-@reported_errors()
 def predict(
     paths: Annotated[
         list[Path],
@@ -40,23 +26,23 @@ def predict(
         Path | None,
         typer.Option("--output", "-o", help="A .csv, .tsv, .sdf or .jsonl file. Default: print."),
     ] = None,
-    model: ModelOption = None,
-    rerank: RerankOption = None,
-    beams: BeamsOption = None,
-    refine: RefineOption = False,
-    groups: GroupsOption = None,
-    min_confidence: MinConfidenceOption = MIN_CONFIDENCE,
-    workers: WorkersOption = None,
-    timeout: TimeoutOption = TIMEOUT,
-    cluster: ClusterOption = None,
-    accelerator: AcceleratorOption = False,
-    progress: ProgressOption = None,
+    model: options.Model = None,
+    rerank: options.Rerank = None,
+    beams: options.Beams = None,
+    refine: options.Refine = False,
+    groups: options.Groups = None,
+    min_confidence: options.MinConfidence = MIN_CONFIDENCE,
+    workers: options.Workers = None,
+    timeout: options.Timeout = TIMEOUT,
+    cluster: options.Cluster = None,
+    accelerator: options.Accelerator = False,
+    progress: options.Progress = None,
 ) -> None:
     """Read drawings of molecules. The exit status is 1 if any row has an error.
 
     With --output, the same command goes on where it was stopped.
     """
-    os.environ.update(ONE_THREAD_ENVIRONMENT)
+    use_one_thread()
     if progress is None:
         rows_scroll_past = output is None and is_terminal(sys.stdout)
         progress = is_terminal(sys.stderr) and not rows_scroll_past

@@ -1,20 +1,18 @@
 """`molxlate preprocess`."""
 
 import math
-import os
 import re
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from molxlate.cli.errors import conclude, reported_errors
-from molxlate.cli.options import AllowMissingOption, ProgressOption, WorkersOption, wants_progress
+from molxlate.cli import options
+from molxlate.cli.errors import conclude
 from molxlate.core.extras import needing
-from molxlate.parallel.cores import ONE_THREAD_ENVIRONMENT
+from molxlate.parallel.cores import use_one_thread
 
 
-@reported_errors()
 @needing("train")
 def preprocess(
     data: Annotated[Path, typer.Argument(help="The competition's folder, or one from synth.")],
@@ -41,12 +39,12 @@ def preprocess(
     overwrite: Annotated[
         bool, typer.Option("--overwrite", help="Remove the records that are there, and start over.")
     ] = False,
-    allow_missing: AllowMissingOption = False,
-    workers: WorkersOption = None,
-    progress: ProgressOption = None,
+    allow_missing: options.AllowMissing = False,
+    workers: options.Workers = None,
+    progress: options.Progress = None,
 ) -> None:
     """Clean the images, and write them with their labels as TFRecords. Run it again to go on."""
-    os.environ.update(ONE_THREAD_ENVIRONMENT)
+    use_one_thread()
     from molxlate.translator.data.preprocess import preprocess
 
     summary = preprocess(
@@ -58,7 +56,7 @@ def preprocess(
         resume_from=resume_from,
         minutes=minutes,
         workers=workers,
-        progress=wants_progress(progress),
+        progress=options.wants_progress(progress),
         limit=limit,
         allow_missing=allow_missing,
     )

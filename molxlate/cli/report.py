@@ -1,18 +1,15 @@
 """`molxlate report`."""
 
-import os
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 import molxlate
-from molxlate.cli.errors import reported_errors
-from molxlate.cli.options import GroupsOption, WorkersOption
-from molxlate.parallel.cores import ONE_THREAD_ENVIRONMENT
+from molxlate.cli import options
+from molxlate.parallel.cores import use_one_thread
 
 
-@reported_errors()
 def report(
     predictions: Annotated[Path, typer.Argument(help="A file that predict wrote.")],
     output: Annotated[Path, typer.Option("--output", "-o", help="The page to write.")] = Path(
@@ -33,11 +30,11 @@ def report(
     model: Annotated[
         Path | None, typer.Option(metavar="RUN", help="The run that predict was given.")
     ] = None,
-    groups: GroupsOption = None,
-    workers: WorkersOption = None,
+    groups: options.Groups = None,
+    workers: options.Workers = None,
 ) -> None:
     """Write a web page with each drawing beside its molecule, least confident first."""
-    os.environ.update(ONE_THREAD_ENVIRONMENT)
+    use_one_thread()
     summary = molxlate.report(
         predictions,
         output,

@@ -1,7 +1,6 @@
 """`molxlate submit`."""
 
 import math
-import os
 from pathlib import Path
 from typing import Annotated
 
@@ -9,41 +8,28 @@ import typer
 
 import molxlate
 from molxlate.api.jobs import TIMEOUT
-from molxlate.cli.errors import conclude, reported_errors
+from molxlate.cli import options
+from molxlate.cli.errors import conclude
 from molxlate.cli.models import chosen_model
-from molxlate.cli.options import (
-    AcceleratorOption,
-    AllowMissingOption,
-    BeamsOption,
-    ClusterOption,
-    ModelOption,
-    ProgressOption,
-    RefineOption,
-    RerankOption,
-    TimeoutOption,
-    WorkersOption,
-    wants_progress,
-)
-from molxlate.parallel.cores import ONE_THREAD_ENVIRONMENT
+from molxlate.parallel.cores import use_one_thread
 
 
-@reported_errors()
 def submit(
     data: Annotated[Path, typer.Argument(help="The folder with test/ and sample_submission.csv.")],
     output: Annotated[Path, typer.Option("--output", "-o", help="The file to write.")] = Path(
         "submission.csv"
     ),
-    model: ModelOption = None,
-    rerank: RerankOption = None,
-    beams: BeamsOption = None,
-    refine: RefineOption = False,
+    model: options.Model = None,
+    rerank: options.Rerank = None,
+    beams: options.Beams = None,
+    refine: options.Refine = False,
     records: Annotated[
         Path | None,
         typer.Option(
             metavar="FOLDER", help="What preprocess wrote, for a translator to read faster."
         ),
     ] = None,
-    allow_missing: AllowMissingOption = False,
+    allow_missing: options.AllowMissing = False,
     minutes: Annotated[
         float, typer.Option(min=0, show_default=False, help="Stop reading after this long.")
     ] = math.inf,
@@ -51,17 +37,17 @@ def submit(
         list[Path] | None,
         typer.Option(metavar="FOLDER", help="An earlier output's folder, to take its rows from."),
     ] = None,
-    workers: WorkersOption = None,
-    timeout: TimeoutOption = TIMEOUT,
-    cluster: ClusterOption = None,
-    accelerator: AcceleratorOption = False,
-    progress: ProgressOption = None,
+    workers: options.Workers = None,
+    timeout: options.Timeout = TIMEOUT,
+    cluster: options.Cluster = None,
+    accelerator: options.Accelerator = False,
+    progress: options.Progress = None,
 ) -> None:
     """Write a submission for the competition: an InChI for every test image.
 
     The same command goes on where it was stopped. The exit status is 3 if --minutes ran out.
     """
-    os.environ.update(ONE_THREAD_ENVIRONMENT)
+    use_one_thread()
     summary = molxlate.submit(
         data,
         output,
@@ -71,7 +57,7 @@ def submit(
         cluster=cluster,
         accelerator=accelerator,
         allow_missing=allow_missing,
-        progress=wants_progress(progress),
+        progress=options.wants_progress(progress),
         records=records,
         minutes=minutes,
         resume_from=resume_from,

@@ -6,23 +6,16 @@ from typing import Annotated
 
 import typer
 
-from molxlate.cli.errors import conclude, reported_errors
-from molxlate.cli.options import (
-    FinishInTimeOption,
-    MinutesOption,
-    RecordsArgument,
-    RunArgument,
-    SetOption,
-    changes_of,
-)
+from molxlate.cli import options
+from molxlate.cli.errors import conclude
+from molxlate.cli.models import HOW_TO_READ
 from molxlate.core.extras import needing
 
 
-@reported_errors()
 @needing("train")
 def train(
-    records: RecordsArgument,
-    run: RunArgument,
+    records: options.Records,
+    run: options.Run,
     preset: Annotated[
         str | None, typer.Option(help="tiny, small, base or big. Default: small.")
     ] = None,
@@ -32,9 +25,9 @@ def train(
     config: Annotated[
         Path | None, typer.Option(metavar="FILE.yml", help="Changes to the preset.")
     ] = None,
-    settings: SetOption = None,
-    minutes: MinutesOption = math.inf,
-    finish_in_time: FinishInTimeOption = False,
+    settings: options.Settings = None,
+    minutes: options.Minutes = math.inf,
+    finish_in_time: options.FinishInTime = False,
     resume_from: Annotated[
         Path | None, typer.Option(metavar="RUN", help="An earlier run to go on from; only read.")
     ] = None,
@@ -48,7 +41,7 @@ def train(
     """
     from molxlate.translator.config import make_config
 
-    changes = changes_of(settings) | ({"steps": steps} if steps else {})
+    changes = options.changes_of(settings) | ({"steps": steps} if steps else {})
     chosen = make_config(preset, config, **changes)  # any mistake is found before the slow start
     from molxlate.translator.train.run import train_translator
 
@@ -61,7 +54,4 @@ def train(
         resume_from=resume_from,
         cache=cache,
     )
-    conclude(
-        f"{summary}\nto read with it: molxlate predict --model {run} PATH",
-        finished=summary.finished,
-    )
+    conclude(f"{summary}\n{HOW_TO_READ.format(run)}", finished=summary.finished)

@@ -7,47 +7,34 @@ from typing import Annotated
 
 import typer
 
-from molxlate.cli.errors import reported_errors
-from molxlate.cli.export_reader import export_if_possible
-from molxlate.cli.options import (
-    FinishInTimeOption,
-    FontOption,
-    MinutesOption,
-    MoleculesArgument,
-    ReplayOption,
-    RunArgument,
-    SeedOption,
-    StartOption,
-    StepsOption,
-)
+from molxlate.cli import options
+from molxlate.cli.export_reader import exported_after
 from molxlate.core.extras import needing
-from molxlate.io.locks import claimed_folder
 from molxlate.reader.folder import SHIPPED
 
 
-@reported_errors()
 @needing("train")
 def train_reader(
-    molecules: MoleculesArgument,
-    run: RunArgument,
-    steps: StepsOption = 2000,
+    molecules: options.Molecules,
+    run: options.Run,
+    steps: options.Steps = 2000,
     batch_size: Annotated[int, typer.Option(min=1, help="Drawings in a step.")] = 16,
     rate: Annotated[
         float | None,
         typer.Option(help="The peak learning rate. Default: 0.0001, or 0.001 from scratch."),
     ] = None,
-    minutes: MinutesOption = math.inf,
-    finish_in_time: FinishInTimeOption = False,
-    start: StartOption = None,
+    minutes: options.Minutes = math.inf,
+    finish_in_time: options.FinishInTime = False,
+    start: options.Start = None,
     from_scratch: Annotated[
         bool, typer.Option("--from-scratch", help="Start from random weights.")
     ] = False,
-    font: FontOption = None,
+    font: options.Font = None,
     cache: Annotated[
         Path | None, typer.Option(metavar="FOLDER", help="Keep clean drawings here for reuse.")
     ] = None,
-    replay: ReplayOption = 0,
-    seed: SeedOption = 0,
+    replay: options.Replay = 0,
+    seed: options.Seed = 0,
 ) -> None:
     """Train the reader on synthetic drawings of the molecules. Run it again to go on."""
     if start and from_scratch:
@@ -56,7 +43,7 @@ def train_reader(
     os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "1")
     from molxlate.reader.train.run import train_reader
 
-    with claimed_folder(run, "training"):
+    with exported_after(run):
         train_reader(
             molecules,
             run,
@@ -71,4 +58,3 @@ def train_reader(
             replay=replay,
             seed=seed,
         )
-        export_if_possible(run)

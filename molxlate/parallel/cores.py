@@ -20,6 +20,11 @@ _CGROUP = "/sys/fs/cgroup"
 _QUOTA_FILES = ("cpu.max",), ("cpu/cpu.cfs_quota_us", "cpu/cpu.cfs_period_us")
 
 
+def use_one_thread() -> None:
+    """For a command whose workers take every core. Call it before NumPy or OpenCV is imported."""
+    os.environ.update(ONE_THREAD_ENVIRONMENT)
+
+
 def usable_cores() -> int:
     """The cores that this process may use, given its affinity and its container's quota."""
     cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
