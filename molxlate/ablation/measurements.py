@@ -19,6 +19,7 @@ from molxlate.translator.preparation import PREPARATIONS
 FORMAT = StoredFormat("molxlate ablation format", 1)
 MEASUREMENTS, RESULTS, POSITIONS = "ablation.json", "results.csv", "positions.csv"
 RUNS, FEATURES = "runs", "features"  # folders
+_TRUNK = "shipped reader"
 _BY_POSITION = ("reached", "wrong", "boundaries")
 
 
@@ -66,7 +67,7 @@ class Measurements:
                 for place in range(len(reached))
             ]
         for name, rows in ((RESULTS, results), (POSITIONS, positions)) if results else ():
-            with whole_file(self._folder / name, inputs=()) as file:
+            with whole_file(self._folder / name) as file:
                 writer = csv.DictWriter(file, list(rows[0]), lineterminator="\n")
                 writer.writeheader()
                 writer.writerows(rows)
@@ -75,10 +76,7 @@ class Measurements:
     def require_same_trunk(self, configs: Iterable[Config]) -> None:
         """New runs would not compare with the earlier ones if the shipped reader has changed."""
         if any(config.encoder == "reader" and not config.weights for config in configs):
-            wanted, found = (
-                {"shipped reader": _trunk_digest(SHIPPED)},
-                {"shipped reader": self._trunk},
-            )
+            wanted, found = {_TRUNK: _trunk_digest(SHIPPED)}, {_TRUNK: self._trunk}
             advice = "add runs with the molxlate that began it, or give a new folder"
             require_same_settings(self._folder, wanted, found, advice)
 
@@ -95,10 +93,10 @@ class Measurements:
         require_same_settings(folder, settings, self._settings)
         self._rows |= rows
         # Where none is stated, the shipped reader was the one that preparation 1 has a copy of.
-        self._trunk = stored.get("shipped reader") or _trunk_digest(PREPARATIONS[1].folder)
+        self._trunk = stored.get(_TRUNK) or _trunk_digest(PREPARATIONS[1].folder)
 
     def _save(self) -> None:
-        stored = {"terms": self._settings, "shipped reader": self._trunk, "rows": self._rows}
+        stored = {"terms": self._settings, _TRUNK: self._trunk, "rows": self._rows}
         FORMAT.write(self._folder / MEASUREMENTS, stored)
 
 

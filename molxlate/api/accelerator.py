@@ -5,18 +5,16 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from molxlate.api.models import pinned_loader
 from molxlate.core.extras import needing
+from molxlate.images.ink import Pixels
 from molxlate.parallel.cores import usable_cores
 from molxlate.parallel.relay import Relay, relayed
+from molxlate.reader.detector import Detections, FullDetector
 from molxlate.reader.folder import SHIPPED
+from molxlate.reader.reader import Reader
 from molxlate.results.model import Model
-
-if TYPE_CHECKING:
-    from molxlate.images.ink import Pixels
-    from molxlate.reader.detector import Detections
 
 _WORKERS_A_CORE = 2  # each spends part of its time waiting for the device
 _LARGEST_BATCH = 64
@@ -39,12 +37,9 @@ def on_accelerator(
 
 
 def _relayed_reader(relay: Relay, folder: Path | None) -> Model:
-    from molxlate.reader.detector import FullDetector
-    from molxlate.reader.reader import Reader
-
     own = FullDetector(folder or SHIPPED)
 
-    def detector(image: "Pixels") -> "Detections":
+    def detector(image: Pixels) -> Detections:
         return relay.ask(image) or own(image)
 
     return Reader(folder, detector)

@@ -1,6 +1,5 @@
 """Files and folders of drawings to a file of molecules."""
 
-import os
 import sys
 from collections.abc import Callable, Generator, Iterable, Sequence
 from contextlib import closing
@@ -11,7 +10,7 @@ from molxlate.api import models
 from molxlate.api.jobs import TIMEOUT, Resources, map_readings
 from molxlate.api.models import ModelChoice
 from molxlate.api.read import Groups, groups_of
-from molxlate.core.paths import StrPath
+from molxlate.core.paths import StrPath, one_or_many, paths_among
 from molxlate.core.streams import printable, reserve_descriptors
 from molxlate.images.search import IMAGES
 from molxlate.io.digests import digest_json
@@ -71,7 +70,7 @@ def predict(
     resources = Resources(workers, timeout, cluster, accelerator)
     if output is None and sys.stdout is None:
         raise ValueError("standard output is closed, so the rows cannot be printed: give an output")
-    paths = [paths] if isinstance(paths, str | os.PathLike) else list(paths)
+    paths = one_or_many(paths)
     output_format = TSV if output is None else format_of(Path(output))
     files, others = find_files(paths, IMAGES)
     if not files:
@@ -91,15 +90,10 @@ def predict(
         return summary
 
     output = Path(output)
-    job = {
-        **models.identity(model),
-        "table of groups": digest_json(list(options.groups.items())),
-    }
+    job = models.identity(model) | {"table of groups": digest_json(list(options.groups.items()))}
     # Part of the model, as its beams are. The wording is stored in journals.
     job["model"] += f" with a minimum confidence of {float(min_confidence)}"
-    with claimed(
-        output, inputs=[*files, groups] if isinstance(groups, str | os.PathLike) else files
-    ):
+    with claimed(output, inputs=[*files, *paths_among(groups)]):
         with Journal(output, job, files) as journal:
             journal.warn_of_other_jobs()
             journal.invalidate_changed(files.__getitem__, workers)
@@ -107,7 +101,7 @@ def predict(
             with closing(read(pending)) as results:
                 for position, (checksum, rows) in zip(pending, results, strict=True):
                     journal.add(position, checksum, rows)
-        with whole_file(output, inputs=[]) as file:
+        with whole_file(output) as file:
             summary = _write(journal.rows(), output_format, file.write)
         journal.remove()
     summary.resumed, summary.passed_over = len(files) - len(pending), len(others)

@@ -2,7 +2,6 @@
 
 import csv
 import math
-import os
 import re
 import time
 from collections.abc import Generator, Iterable, Sequence
@@ -16,12 +15,12 @@ from molxlate.api import models
 from molxlate.api.jobs import TIMEOUT, Resources, map_readings
 from molxlate.api.models import ModelChoice
 from molxlate.core.competition import SAMPLE, image_path
-from molxlate.core.paths import StrPath
+from molxlate.core.paths import StrPath, one_or_many
 from molxlate.core.streams import reserve_descriptors
 from molxlate.io.digests import NO_CHECKSUM, UNCHECKED, checksum_of, digest_files
 from molxlate.io.journal import Journal
 from molxlate.io.locks import claimed
-from molxlate.io.missing import TOLERATED_SHARE
+from molxlate.io.missing import MissingImages
 from molxlate.io.outputs import whole_file
 from molxlate.io.tables import read_rows
 from molxlate.parallel.progress import with_progress
@@ -36,6 +35,7 @@ FALLBACK_INCHI = (
 
 
 _HEADER = ["image_id", "InChI"]
+_IF_MISSING = "Pass --allow-missing to give them a fallback InChI"
 _INCHI = re.compile(r"InChI=1S?/[!-~]+")
 
 _Answer: TypeAlias = tuple[str | None, str]  # an InChI, "" for none, or None and the cause
@@ -101,7 +101,7 @@ def submit(
         raise ValueError(f"minutes must be 0 or more, not {minutes}")
     if records and cluster:
         raise ValueError("records are read on this machine's devices: leave out the cluster")
-    earlier = [resume_from] if isinstance(resume_from, str | os.PathLike) else resume_from or []
+    earlier = [] if resume_from is None else one_or_many(resume_from)
     sample = data / SAMPLE
     ids = _read_ids(sample)
     job = {**models.identity(model), "sample": digest_files([sample])}
@@ -126,6 +126,7 @@ def submit(
             yield NO_CHECKSUM if reading.unreadable else checksum, _answer([reading])
 
     summary = SubmissionSummary(rows=len(ids))
+    missing = MissingImages(len(ids), allow_missing, _IF_MISSING)
     with claimed(output, inputs=[sample, *data.glob("*labels*.csv")]):
         with Journal(output, job, range(len(ids))) as journal:
             journal.warn_of_other_jobs()
@@ -139,9 +140,8 @@ def submit(
                 for position, (checksum, (inchi, cause)) in zip(pending, answers, strict=True):
                     is_progress = journal.add(position, checksum, inchi)
                     summary.read += 1
-                    summary.unreadable += inchi is None
-                    if summary.unreadable > TOLERATED_SHARE * len(ids) and not allow_missing:
-                        raise _too_many_missing(len(ids), image_at(position), cause)
+                    if inchi is None:
+                        missing.add(image_at(position), cause)
                     # Only after progress, or retrying bad images could use up every call's time.
                     if is_progress and time.monotonic() - started >= 60 * minutes:
                         break
@@ -151,7 +151,7 @@ def submit(
             journal.mark_finished()
         else:
             summary.no_candidate = sum(inchi == "" for inchi in journal.rows())
-    summary.seconds = time.monotonic() - started
+    summary.unreadable, summary.seconds = missing.count, time.monotonic() - started
     return summary
 
 
@@ -193,21 +193,13 @@ def _answer(readings: list[Reading]) -> _Answer:
 def _write(output: Path, ids: list[str], inchis: Iterable[str | None]) -> int:
     """Write the submission, and count the images in which no molecule was found."""
     no_candidate = 0
-    with whole_file(output, inputs=[]) as file:
+    with whole_file(output) as file:
         writer = csv.writer(file, lineterminator="\n")
         writer.writerow(_HEADER)
         for image_id, inchi in zip(ids, inchis, strict=True):
             writer.writerow([image_id, inchi or FALLBACK_INCHI])
             no_candidate += inchi == ""
     return no_candidate
-
-
-def _too_many_missing(images: int, example: Path, cause: str) -> ValueError:
-    return ValueError(
-        f"more than {TOLERATED_SHARE:.0%} of the {images:,} images are missing or "
-        f"unreadable, such as {example} ({cause}). "
-        "Pass --allow-missing to give them a fallback InChI"
-    )
 
 
 def _fault_in(cells: list[str] | None, image_id: str | None) -> str:

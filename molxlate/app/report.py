@@ -17,7 +17,7 @@ from molxlate.app.figures import LEGEND, page_file
 from molxlate.app.pictures import PicturedRow, find_drawings, picture_rows
 from molxlate.app.rows import Prediction, read_predictions
 from molxlate.app.triage import FAILED, RIGHT, WITHHELD, Triage, label_of, read_labels, triage
-from molxlate.core.paths import StrPath
+from molxlate.core.paths import StrPath, paths_among
 from molxlate.io.outputs import whole_file
 from molxlate.reader.folder import open_reader
 from molxlate.results.options import Options
@@ -71,7 +71,6 @@ def report(
             f"a report has 0 to {MOST_PICTURES:,} rows with pictures, and skips 0 or more: "
             "use --skip for the next ones"
         )
-    inputs = [each for each in (source, labels, groups) if isinstance(each, str | os.PathLike)]
     options = Options(groups_of(groups))
     # A translator finds no atoms, so the shipped reader stands in for it.
     run = Path(model).absolute() if isinstance(model, str | os.PathLike) else None
@@ -100,7 +99,7 @@ def report(
     ]
     drawings = [*files, *(row.path for row in rows.values())]
     summary = ReportSummary(output, total, len(rows), len(pictured), files.count(""))
-    with whole_file(output, inputs=[*inputs, *drawings]) as page:
+    with whole_file(output, inputs=[*paths_among(source, labels, groups), *drawings]) as page:
         html = picture_rows(subjects, reader, options, workers)
         shown = dict(zip(pictured, html, strict=True))
         columns = _columns(rows, order, shown, true)

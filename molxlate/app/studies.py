@@ -1,13 +1,12 @@
 """The trained studies that the app was given."""
 
 from collections.abc import Iterable, Sequence
-from os import PathLike
 from pathlib import Path
 from threading import Lock
 from typing import TYPE_CHECKING, TypeAlias
 
 from molxlate.core.extras import needing
-from molxlate.core.paths import StrPath
+from molxlate.core.paths import StrPath, one_or_many
 
 if TYPE_CHECKING:
     from molxlate.studies.ask.asker import Answer, Asker
@@ -27,7 +26,7 @@ class Studies:
         self.embedder: Embedder | None = None
         self.tasks: dict[str, Asker] = {}  # by the names of their folders
         self._lock = Lock()
-        for run in [runs] if isinstance(runs, str | PathLike) else runs:
+        for run in one_or_many(runs):
             with needing("studies"):
                 self._add(Path(run))
 

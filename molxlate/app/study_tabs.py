@@ -81,10 +81,8 @@ def _ask(studies: Studies) -> None:
             story = gr.Textbox(sample[0], label="Story", lines=8)
             question = gr.Textbox(sample[1], label="Question")
             with gr.Row():
-                another, submit = (
-                    gr.Button("Load a story"),
-                    gr.Button("Answer", variant="primary"),
-                )
+                another = gr.Button("Load a story")
+                submit = gr.Button("Answer", variant="primary")
         with gr.Column():
             card = gr.HTML()
     gr.on(

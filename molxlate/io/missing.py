@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 TOLERATED_SHARE = 0.01  # more than this points to a wrong folder or an unfinished download
+_RETRY = "Run the same command again once they are there, or pass --allow-missing to leave them out"
 
 
 @dataclass
@@ -11,6 +12,7 @@ class MissingImages:
 
     total: int
     allowed: bool
+    advice: str = _RETRY
     count: int = 0
 
     def add(self, image: object, cause: str, count: int = 1) -> None:
@@ -18,6 +20,5 @@ class MissingImages:
         if self.count > TOLERATED_SHARE * self.total and not self.allowed:
             raise ValueError(
                 f"more than {TOLERATED_SHARE:.0%} of the {self.total:,} images are missing or "
-                f"unreadable, such as {image} ({cause}). Run the same command again once they "
-                "are there, or pass --allow-missing to leave them out"
+                f"unreadable, such as {image} ({cause}). {self.advice}"
             )

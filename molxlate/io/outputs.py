@@ -4,7 +4,6 @@ import errno
 import io
 import os
 import re
-import shutil
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from functools import partial
@@ -108,7 +107,8 @@ def remove_drafts(folder: Path) -> None:
 def copy_file(source: Path, destination: Path) -> None:
     """A whole copy, without the permissions of the source, which may be read-only."""
     with source.open("rb") as original, whole_binary_file(destination) as copy:
-        shutil.copyfileobj(original, copy)
+        # Not by shutil, which every worker would then import, with its compression libraries.
+        copy.writelines(iter(partial(original.read, 2**20), b""))
 
 
 def copy_files(source: Path, destination: Path) -> None:

@@ -39,15 +39,16 @@ def unescape_formula(cell: str) -> str:
     return cell[1:] if cell.startswith("'") and cell.startswith(_FORMULA_STARTS, 1) else cell
 
 
-def is_spoilt_id(cell: str) -> bool:
-    return bool(_ID_AS_NUMBER.fullmatch(cell))
+def fault_in_id(cell: str) -> str:
+    """Empty, unless a spreadsheet has spoilt it."""
+    is_spoilt = bool(_ID_AS_NUMBER.fullmatch(cell))
+    return f"a spreadsheet made an id into the number {cell}; keep ids as text" * is_spoilt
 
 
 def read_rows(path: Path) -> Iterator[InchiRow]:
     """The rows of a table of `image_id` and `InChI`."""
     for row in read_table(path, "image_id", "InChI"):
-        if "+" in row[1] and is_spoilt_id(row[1]):
-            cause = f"a spreadsheet made an id into the number {row[1]}; keep ids as text"
+        if "+" in row[1] and (cause := fault_in_id(row[1])):
             raise line_error(path, row[0], cause)
         yield tuple.__new__(InchiRow, row)  # twice as quick as InchiRow(*row)
 

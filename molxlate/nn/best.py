@@ -1,23 +1,20 @@
-"""The best weights of a run. Importing this brings neither Keras nor the loop."""
+"""The best weights of a run."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from molxlate.nn import checkpoint
-
-if TYPE_CHECKING:
-    from molxlate.nn.backend import keras
+from molxlate.nn.backend import keras
+from molxlate.nn.names import named_variables
 
 BEST = "best.npz"
 
 
-def load_best(model: "keras.Model", folder: Path) -> dict[str, Any]:
+def load_best(model: keras.Model, folder: Path) -> dict[str, Any]:
     """Put a run's best weights in a built model.
 
     Returns their header, with "step", "measures" and "weights": "latest", "ema" or "average".
     """
-    from molxlate.nn.names import named_variables
-
     path = Path(folder, BEST)
     if not path.is_file():
         raise FileNotFoundError(

@@ -46,10 +46,8 @@ class Workspace:
             raise ValueError(f"{found} has no {LABELS}: unpack the training data there too")
         self.is_example = found is None
         own = EXAMPLE if self.is_example else ""
-        self.output, self.scratch = (
-            platforms.output_folder() / own,
-            platforms.scratch_folder() / own,
-        )
+        self.output = platforms.output_folder() / own
+        self.scratch = platforms.scratch_folder() / own
         self.data = found or _drawn(self.scratch)
         self.is_large = any(islice(read_rows(self.data / LABELS), LARGE - 1, LARGE))
         self.validation = 0.01 if self.is_large else 0.125  # the share of images held out

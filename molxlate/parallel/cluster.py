@@ -20,23 +20,14 @@ from typing import Any, Protocol
 import cloudpickle
 
 from molxlate.core.errors import WorkerError
+from molxlate.core.extras import needing
 from molxlate.core.version import __version__
+from molxlate.parallel import supervisor
 from molxlate.parallel.pool import CHUNKS_AHEAD
-from molxlate.parallel.supervisor import (
-    PackedFunction,
-    Recovery,
-    acquire_worker,
-    close_idle_workers,
-    pack,
-    release_worker,
-)
+from molxlate.parallel.supervisor import Recovery
 
-try:
+with needing("cluster"):
     import distributed
-except ModuleNotFoundError as missing:
-    raise ValueError(
-        'Dask is not installed: run `pip install ".[cluster]"` in a checkout of molxlate'
-    ) from missing
 
 _CHUNK_SIZE = 32  # a task costs the scheduler about a millisecond
 _CHUNK_BYTES = 4_000_000
@@ -84,7 +75,7 @@ def map_on_cluster(
         finally:
             if client.status == "running":
                 with suppress(OSError):
-                    client.run(close_idle_workers, on_error="ignore")
+                    client.run(supervisor.close_idle_workers, on_error="ignore")
 
 
 def _results(
@@ -140,16 +131,16 @@ def _run_chunk(version: Callable[[], str], expected: str, packed: bytes, work: b
             f"the worker {host.address} has {version()}, and this machine {expected}: "
             "install the same on both"
         )
-    function, worker = _unpacked(packed, host.local_directory), acquire_worker()
+    function, worker = _unpacked(packed, host.local_directory), supervisor.acquire_worker()
     try:
         return worker.map(function, *pickle.loads(work))
     finally:
-        release_worker(worker, most=host.state.nthreads)
+        supervisor.release_worker(worker, most=host.state.nthreads)
 
 
 @lru_cache(maxsize=4)
-def _unpacked(packed: bytes, _scratch: str) -> PackedFunction:
-    return pack(pickle.loads(packed))
+def _unpacked(packed: bytes, _scratch: str) -> supervisor.PackedFunction:
+    return supervisor.pack(pickle.loads(packed))
 
 
 class _Packer(cloudpickle.Pickler):  # type: ignore[misc]

@@ -9,15 +9,9 @@ from itertools import chain, islice
 from queue import SimpleQueue
 from typing import Any, TypeAlias, TypeVar
 
+from molxlate.parallel import supervisor
 from molxlate.parallel.cores import usable_cores
-from molxlate.parallel.supervisor import (
-    PackedFunction,
-    Recovery,
-    Worker,
-    acquire_worker,
-    pack,
-    release_worker,
-)
+from molxlate.parallel.supervisor import PackedFunction, Recovery, Worker
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -74,7 +68,7 @@ class Pool:
     """Workers, each fed by a thread. `reuse` starts with an idle worker, and leaves one idle."""
 
     def __init__(self, size: int, *, reuse: bool = False) -> None:
-        self._workers = [acquire_worker() if reuse else Worker() for _ in range(size)]
+        self._workers = [supervisor.acquire_worker() if reuse else Worker() for _ in range(size)]
         self._size, self._reuse = size, reuse
         self._unfinished: set[Future[list[Any]]] = set()
         self._queue: SimpleQueue[tuple[Future[list[Any]], _Call] | None] = SimpleQueue()
@@ -90,7 +84,7 @@ class Pool:
         chunks_ahead: int = CHUNKS_AHEAD,
     ) -> Iterator[Result]:
         """The results in order."""
-        packed = pack(function)
+        packed = supervisor.pack(function)
         submitted = (self.submit(packed, chunk, recovery) for chunk in chunks)
         pending = deque(islice(submitted, self._size * chunks_ahead))
         while pending:
@@ -103,7 +97,7 @@ class Pool:
         for _ in self._workers:
             self._queue.put(None)
         if self._reuse and not wait(begun, _SECONDS_TO_FINISH).not_done:
-            release_worker(self._workers.pop(0))
+            supervisor.release_worker(self._workers.pop(0))
         for worker in self._workers:
             worker.kill()  # they hold nothing that is worth waiting for
         for worker in self._workers:

@@ -4,6 +4,7 @@ import csv
 import json
 from collections.abc import Callable, Iterable
 from contextlib import suppress
+from functools import partial
 from io import StringIO
 from pathlib import Path
 from typing import NamedTuple, TextIO, TypeAlias
@@ -36,11 +37,6 @@ def write_csv(readings: Iterable[Reading], file: TextIO, delimiter: str = ",") -
     writer = csv.writer(file, delimiter=delimiter, lineterminator="\n")
     for reading in readings:
         writer.writerow(escape_formula(_one_line(value)) for value in _columns(reading).values())
-
-
-def write_tsv(readings: Iterable[Reading], file: TextIO) -> None:
-    """Write the same table with tabs, which leaves InChIs unquoted and easy to copy."""
-    write_csv(readings, file, delimiter="\t")
 
 
 def write_jsonl(readings: Iterable[Reading], file: TextIO) -> None:
@@ -96,7 +92,8 @@ def _sdf_line(value: str | float) -> str:
 
 
 _NAMES = list(_columns(Reading()))
-TSV = OutputFormat(write_tsv, "\t".join(_NAMES) + "\n")
+# Tabs leave InChIs unquoted and easy to copy.
+TSV = OutputFormat(partial(write_csv, delimiter="\t"), "\t".join(_NAMES) + "\n")
 _FORMATS = {
     ".csv": OutputFormat(write_csv, ",".join(_NAMES) + "\n"),
     ".tsv": TSV,

@@ -3,7 +3,6 @@
 import math
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import asdict, dataclass
-from functools import partial
 from itertools import chain, count, islice
 from pathlib import Path
 from typing import Any, TypeAlias
@@ -21,7 +20,6 @@ from molxlate.studies.settings import StudyConfig
 Report: TypeAlias = Callable[[str], None] | None  # None prints nothing
 Epoch: TypeAlias = Callable[[np.random.Generator], Iterable[Batch]]
 
-print_now = partial(print, flush=True)
 _FREE_TO_CHANGE = (
     *("epochs", "rate", "checkpoints", "precision", "ema", "awp", "awp_start"),
     *("data_files", "eval_sentences", "orders"),  # the data is known by its digest

@@ -4,18 +4,16 @@ from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, fields
 from itertools import accumulate
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from molxlate.io.versions import StoredFormat
 from molxlate.reader.manifest import VERSION_1, ReaderManifest
 from molxlate.translator.canvas import Size, checked_size
 from molxlate.translator.config import PAGE, Architecture, Config
+from molxlate.translator.data.sources import Source
 from molxlate.translator.folder import SPEC_FILE
 from molxlate.translator.preparation import Preparation, stored_preparation
 from molxlate.translator.tokens import Vocabulary
-
-if TYPE_CHECKING:
-    from molxlate.translator.data.sources import Source
 
 FORMAT = StoredFormat("molxlate translator format", 1)
 # Besides the architecture: a change to these would lose the data position, or skew the confidence.
@@ -68,7 +66,7 @@ class ModelSpec:
             )
 
 
-def fitted(config: Config, source: "Source") -> Config:
+def fitted(config: Config, source: Source) -> Config:
     """The config with its open sizes worked out from the labels. Refuses to cut any."""
     limit = config.max_tokens or source.longest * 9 // 8  # room for longer ones
     if source.longest > limit:

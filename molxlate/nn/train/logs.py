@@ -85,7 +85,7 @@ class _Table:
 
     def _rewrite(self, columns: Sequence[str]) -> None:
         self._columns = list(columns)
-        with whole_file(self._path, inputs=()) as file:
+        with whole_file(self._path) as file:
             writer = csv.DictWriter(file, columns)
             writer.writeheader()
             writer.writerows(self.rows)

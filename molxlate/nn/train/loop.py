@@ -5,6 +5,7 @@ import time
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Mapping
 from contextlib import ExitStack, closing
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -21,7 +22,9 @@ from molxlate.nn.train.selection import Selection, Validate
 from molxlate.nn.train.steps import stepper
 from molxlate.nn.train.update import Measures, Update
 
-__all__ = ["BEST", "CHECKPOINT", "LOG", "VALIDATION", "Plan", "train"]
+__all__ = ["BEST", "CHECKPOINT", "LOG", "VALIDATION", "Plan", "print_now", "train"]
+
+print_now = partial(print, flush=True)
 
 
 def train(

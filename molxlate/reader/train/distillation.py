@@ -3,7 +3,6 @@
 import math
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
 
 from molxlate.core.paths import StrPath
@@ -12,28 +11,20 @@ from molxlate.io.locks import claimed_folder
 from molxlate.io.outputs import copy_file
 from molxlate.nn import checkpoint
 from molxlate.nn.backend import Tensor, keras, ops
-from molxlate.nn.train.feed import prefetched
-from molxlate.nn.train.loop import CHECKPOINT, train
-from molxlate.parallel.cores import usable_cores
+from molxlate.nn.train.loop import CHECKPOINT, print_now, train
 from molxlate.reader.folder import GLANCE_NAMES, SHIPPED
 from molxlate.reader.manifest import ReaderManifest
+from molxlate.reader.networks import weights_file
 from molxlate.reader.networks.glance import Glance
-from molxlate.reader.networks.weights_file import (
-    GLANCE_WEIGHTS,
-    WEIGHTS,
-    load_networks,
-    load_weights,
-    save_weights,
-)
 from molxlate.reader.runtime import NAMES, OnnxNetwork
 from molxlate.reader.train.objective import wrong
-from molxlate.reader.train.run import begin_run, check_run_folder, schedule
+from molxlate.reader.train.run import begin_run, check_run_folder, feed, schedule
 from molxlate.reader.train.teacher_examples import CHUNK, HEADS, TeacherExamples
 from molxlate.synth.lettering import find_fonts
 from molxlate.synth.lists import read_entries
 from molxlate.synth.stream import DrawingStream
 
-_TEACHER_FILES = (WEIGHTS, *(f"{name}.onnx" for name in NAMES))
+_TEACHER_FILES = (weights_file.WEIGHTS, *(f"{name}.onnx" for name in NAMES))
 _WEIGHTS = {"heat": 0.5, "offsets": 0.05, "features": 0.1}
 _WEIGHTS |= {"symbols": 1.5, "hydrogens": 0.3, "turns": 0.06}
 _TEMPERATURE, _SOFT_WEIGHT = 3, 0.25  # at this temperature the teacher's second choices show
@@ -68,7 +59,8 @@ def distil_reader(
             stored_digest = header.get("identity", {}).get("teacher")
             if all((run / name).exists() for name in _TEACHER_FILES):
                 teacher = run
-        teacher_files = [teacher / WEIGHTS, *(OnnxNetwork(teacher, name).path for name in NAMES)]
+        networks = [OnnxNetwork(teacher, name).path for name in NAMES]
+        teacher_files = [teacher / weights_file.WEIGHTS, *networks]
         examples = TeacherExamples(
             DrawingStream(molecules, CHUNK, seed, find_fonts(fonts)), teacher
         )
@@ -76,10 +68,10 @@ def distil_reader(
         keras.utils.set_random_seed(seed)
         student = Student(ReaderManifest.load(teacher))
         if not is_begun:
-            if (teacher / GLANCE_WEIGHTS).exists():
-                load_weights(student, teacher)
+            if (teacher / weights_file.GLANCE_WEIGHTS).exists():
+                weights_file.load_weights(student, teacher)
             else:
-                student.inherit(load_networks(teacher))
+                student.inherit(weights_file.load_networks(teacher))
             begin_run(run, student.manifest)
 
         def publish() -> None:
@@ -87,16 +79,15 @@ def distil_reader(
                 (run / f"{name}.onnx").unlink(missing_ok=True)
             for file in teacher_files if teacher != run else ():
                 copy_file(file, run / file.name)
-            save_weights(student, run)
+            weights_file.save_weights(student, run)
 
         identity = {
             "model": "glance",
             "teacher": stored_digest or digest_files(teacher_files),
             **examples.stream.identity(),
         }
-        batches = partial(prefetched, examples, workers=max(1, usable_cores() - 1), replay=replay)
         plan = replace(plan, muon=True, weight_decay=0)
-        step = train(student, batches, run, plan, identity, partial(print, flush=True), publish)
+        step = train(student, feed(examples, replay), run, plan, identity, print_now, publish)
         publish()  # an earlier call may have been cut off just after its last checkpoint
     return step
 
@@ -111,9 +102,9 @@ class Student(Glance):
         near = ops.sigmoid(batch["heat"]) * known
         divergence = ops.binary_crossentropy(near, heat, from_logits=True)
         divergence -= ops.binary_crossentropy(near, near)
+        on_blank_paper = ops.sigmoid(heat[0, 0])
         losses = {
-            "heat": ops.sum(divergence * known) * per_atom
-            + ops.sigmoid(heat[0, 0]),  # or on a blank
+            "heat": ops.sum(divergence * known) * per_atom + on_blank_paper,
             "offsets": ops.sum(near * ops.abs(offsets - batch["offsets"])) / (ops.sum(near) + 1),
             "features": ops.sum(known * ops.square(features - batch["features"]))
             / (ops.sum(ops.square(batch["features"])) + 1),

@@ -136,7 +136,7 @@ def _convert(
     options.optimized_model_filepath = str(scratch / "folded.onnx")
     session = onnxruntime.InferenceSession(converted.SerializeToString(), options)
 
-    # The converter has been linker_inputs to drop a step without a word, so try its work.
+    # The converter has been seen to drop a step without a word, so try its work.
     expected = keras.tree.flatten(function(*feeds.values()))
     for ours, theirs in zip(expected, session.run(None, feeds), strict=True):
         if ours.shape != theirs.shape or not np.allclose(ours, theirs, rtol=0.01, atol=0.01):

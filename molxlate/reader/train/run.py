@@ -1,14 +1,14 @@
 """Training the reader on synthetic drawings, and its Keras weights."""
 
 import math
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
-from molxlate.core.paths import StrPath
+from molxlate.core.paths import StrPath, paths_among
 from molxlate.io.locks import claimed_folder
 from molxlate.nn import checkpoint
 from molxlate.nn.backend import keras
@@ -16,17 +16,12 @@ from molxlate.nn.devices import fastest_precision
 from molxlate.nn.names import named_variables
 from molxlate.nn.train.feed import Batch, prefetched
 from molxlate.nn.train.folder import check_is_free, locked
-from molxlate.nn.train.loop import CHECKPOINT, Plan, train
+from molxlate.nn.train.loop import CHECKPOINT, Plan, print_now, train
 from molxlate.parallel.cores import usable_cores
 from molxlate.reader.folder import GLANCE_NAMES, SHIPPED
 from molxlate.reader.manifest import CURRENT, ReaderManifest
+from molxlate.reader.networks import weights_file
 from molxlate.reader.networks.convnets import Networks
-from molxlate.reader.networks.weights_file import (
-    GLANCE_WEIGHTS,
-    WEIGHTS,
-    load_weights,
-    save_weights,
-)
 from molxlate.reader.runtime import NAMES
 from molxlate.reader.train.examples import Examples
 from molxlate.reader.train.objective import Objective
@@ -65,7 +60,7 @@ def train_reader(
     if batch_size < 1:
         raise ValueError("batch size must be more than 0")
     with claimed_folder(run, "training"):
-        check_run_folder(run, inputs=[molecules, *map(Path, fonts), *([cache] if cache else [])])
+        check_run_folder(run, inputs=paths_among(molecules, *fonts, cache))
         next(read_entries(molecules))  # an unreadable list should fail before the slow start
         manifest = manifest_to_train(run, start)
         examples = Examples.of(molecules, batch_size, seed, find_fonts(fonts), cache, manifest)
@@ -101,6 +96,11 @@ def schedule(steps: int, rate: float, minutes: float, *, finish_in_time: bool) -
     return Plan(steps, rate, warmup, minutes=minutes, finish_in_time=finish_in_time)
 
 
+def feed(examples: Callable[[int], Batch], replay: int) -> Callable[[int], Iterable[Batch]]:
+    """Batches are drawn on every core but the one that trains."""
+    return partial(prefetched, examples, workers=max(1, usable_cores() - 1), replay=replay)
+
+
 def fit(
     examples: Callable[[int], Batch],
     identity: Mapping[str, Any],
@@ -119,12 +119,11 @@ def fit(
         model = Objective(manifest, keep_statistics=keep_statistics)
         if not (run / CHECKPOINT).exists():
             if start is not None:
-                load_weights(model, Path(start))
+                weights_file.load_weights(model, Path(start))
             begin_run(run, manifest)
-        batches = partial(prefetched, examples, workers=max(1, usable_cores() - 1), replay=replay)
         publish = partial(_publish, model, run, is_averaged=plan.ema > 0)
-        step = train(model, batches, run, plan, identity, partial(print, flush=True), publish)
-    weights = run / WEIGHTS
+        step = train(model, feed(examples, replay), run, plan, identity, print_now, publish)
+    weights = run / weights_file.WEIGHTS
     if not weights.exists() or weights.stat().st_mtime < (run / CHECKPOINT).stat().st_mtime:
         publish()  # an earlier call was cut off just after its last checkpoint
     return step
@@ -132,7 +131,7 @@ def fit(
 
 def is_exported(run: Path) -> bool:
     """Whether the run has its ONNX files. Training removes them as soon as they are out of date."""
-    names = (*NAMES, *GLANCE_NAMES) if (run / GLANCE_WEIGHTS).exists() else NAMES
+    names = (*NAMES, *GLANCE_NAMES) if (run / weights_file.GLANCE_WEIGHTS).exists() else NAMES
     return all((run / f"{name}.onnx").exists() for name in names)
 
 
@@ -144,12 +143,12 @@ def can_export() -> bool:
 def _publish(networks: Networks, run: Path, *, is_averaged: bool) -> None:
     for name in (*NAMES, *GLANCE_NAMES):
         (run / f"{name}.onnx").unlink(missing_ok=True)
-    (run / GLANCE_WEIGHTS).unlink(missing_ok=True)  # it gives the answers of other weights
+    (run / weights_file.GLANCE_WEIGHTS).unlink(missing_ok=True)  # it copies other weights' answers
     average = None
     if is_averaged and "ema" in checkpoint.load_header(run / CHECKPOINT)["groups"]:
         trainable = {name: v for name, v in named_variables(networks).items() if v.trainable}
         average = checkpoint.load_group(run / CHECKPOINT, "ema", trainable)
-    save_weights(networks, run, average)
+    weights_file.save_weights(networks, run, average)
 
 
 def check_run_folder(run: Path, inputs: Sequence[Path]) -> None:

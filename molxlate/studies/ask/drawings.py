@@ -11,13 +11,14 @@ from typing import NamedTuple
 import numpy as np
 
 from molxlate.api.read import read
-from molxlate.core.paths import StrPath
+from molxlate.core.paths import StrPath, paths_among
 from molxlate.images.loader import load_ink
 from molxlate.images.picture import Picture
 from molxlate.images.search import find_images, most_readable
 from molxlate.io.outputs import copy_file
 from molxlate.io.tables import read_rows
 from molxlate.nn.train.folder import claimed_run, locked
+from molxlate.nn.train.loop import print_now
 from molxlate.parallel.pool import ordered_map
 from molxlate.studies.ask.asker import Answer, Asker, DatasetInfo, ErrorRates
 from molxlate.studies.ask.chemistry import gist
@@ -27,7 +28,7 @@ from molxlate.studies.ask.question_set import QuestionSet
 from molxlate.studies.ask.regions import PREPARATION, SPOTTER, Regions, regions_of
 from molxlate.studies.ask.train import fit_asker
 from molxlate.studies.batches import split
-from molxlate.studies.fit import Report, StudySummary, digest_of, or_silent, print_now
+from molxlate.studies.fit import Report, StudySummary, digest_of, or_silent
 from molxlate.studies.molecules import Molecules, listed
 
 
@@ -50,7 +51,7 @@ def train_ask_drawings(
 ) -> StudySummary:
     """Draw the first `limit` molecules, in every style, and learn each question about each."""
     config, run = config or DrawingsConfig(), Path(run)
-    with claimed_run(run, [Path(molecules)] if isinstance(molecules, str | Path) else []):
+    with claimed_run(run, paths_among(molecules)):
         texts = listed(molecules, limit)
         with locked(run):
             if not (run / SPOTTER).exists():

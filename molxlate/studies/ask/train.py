@@ -8,18 +8,19 @@ from pathlib import Path
 
 import numpy as np
 
-from molxlate.core.paths import StrPath
+from molxlate.core.paths import StrPath, paths_among
 from molxlate.nn import devices
 from molxlate.nn.backend import keras
 from molxlate.nn.train.feed import Batch
 from molxlate.nn.train.folder import claimed_run
+from molxlate.nn.train.loop import print_now
 from molxlate.studies.ask.asker import Asker, DatasetInfo
 from molxlate.studies.ask.config import AskConfig
 from molxlate.studies.ask.name_swaps import NameSwap
 from molxlate.studies.ask.question_set import QuestionSet
 from molxlate.studies.ask.stories import read_stories
 from molxlate.studies.batches import shuffled_batches, split
-from molxlate.studies.fit import Report, StudySummary, TrainingData, digest_of, fit, print_now
+from molxlate.studies.fit import Report, StudySummary, TrainingData, digest_of, fit
 
 _SAMPLES = 30
 
@@ -35,7 +36,7 @@ def train_ask(
 ) -> StudySummary:
     """Train on a file in the bAbI format, or go on in `run`. Only the answers supervise it."""
     config, run = config or AskConfig(), Path(run)
-    with claimed_run(run, [Path(path) for path in (stories, validation) if path]):
+    with claimed_run(run, paths_among(stories, validation)):
         parsed = read_stories(Path(stories))
         if validation:
             parts = parsed, read_stories(Path(validation))

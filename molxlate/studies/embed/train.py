@@ -14,22 +14,14 @@ from molxlate.nn.backend import Tensor, ops
 from molxlate.nn.compiled import Compiled
 from molxlate.nn.train.feed import Batch
 from molxlate.nn.train.folder import claimed_run
+from molxlate.nn.train.loop import print_now
 from molxlate.parallel.isolation import Isolated
 from molxlate.studies import runs
 from molxlate.studies.batches import by_size, padded, shuffled_batches, split
 from molxlate.studies.embed.config import EmbedConfig
 from molxlate.studies.embed.embedder import Embedder
 from molxlate.studies.embed.tokenizer import BytePairTokenizer, cleaned, lines_of
-from molxlate.studies.fit import (
-    Report,
-    StudySummary,
-    TrainingData,
-    digest_of,
-    fit,
-    or_silent,
-    print_now,
-)
-from molxlate.studies.runs import STUDY
+from molxlate.studies.fit import Report, StudySummary, TrainingData, digest_of, fit, or_silent
 
 _MOST_HELD_OUT = 2000
 
@@ -101,7 +93,7 @@ def _lines(
 
 
 def _tokenizer_for(run: Path, lines: list[str], config: EmbedConfig) -> BytePairTokenizer:
-    if not (run / STUDY).exists():
+    if not (run / runs.STUDY).exists():
         return BytePairTokenizer.learn(lines, config)
     with runs.description(run, "embed") as stored:
         return BytePairTokenizer(stored["tokenizer"])

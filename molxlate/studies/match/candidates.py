@@ -8,13 +8,12 @@ from collections import Counter
 from collections.abc import Sequence
 from functools import reduce
 from operator import and_
-from os import PathLike
 from pathlib import Path
 
 from rdkit import Chem
 
 from molxlate.api.read import read
-from molxlate.core.paths import StrPath
+from molxlate.core.paths import StrPath, paths_among
 from molxlate.io.outputs import prepare_output
 from molxlate.parallel.pool import ordered_map
 from molxlate.results.reading import Candidate
@@ -76,7 +75,7 @@ def rated_candidates(molecules: Molecules, limit: int = 5000) -> list[Pair]:
 
 def write_candidates(molecules: Molecules, output: StrPath, limit: int = 5000) -> int:
     """As a table for `match train`. Gives the number of its rows."""
-    inputs = [molecules] if isinstance(molecules, str | PathLike) else []
+    inputs = paths_among(molecules)
     prepare_output(Path(output), inputs)
     write_pairs(pairs := rated_candidates(molecules, limit), Path(output), inputs)
     return len(pairs)

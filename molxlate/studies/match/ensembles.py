@@ -2,13 +2,12 @@
 
 import math
 from collections.abc import Sequence
-from os import PathLike
 from pathlib import Path
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
-from molxlate.core.paths import StrPath
+from molxlate.core.paths import StrPath, one_or_many, paths_among
 from molxlate.io.outputs import prepare_output
 from molxlate.studies.match.pairs import Pair, Pairs, check_ids, pairs_of, write_submission
 from molxlate.studies.match.scorer import PairScores, Scorer, described, plain_cosines
@@ -45,7 +44,7 @@ def score_pairs(pairs: Pairs, runs: Runs, weights: Sequence[float] = ()) -> Pair
 
 def submit_pairs(pairs: Pairs, output: StrPath, runs: Runs, weights: Sequence[float] = ()) -> int:
     """Write the competition's submission file, and give the number of its rows."""
-    inputs = [pairs] if isinstance(pairs, str | PathLike) else []
+    inputs = paths_among(pairs)
     prepare_output(Path(output), inputs)
     check_ids(pairs := pairs_of(pairs))
     write_submission(pairs, score_pairs(pairs, runs, weights), Path(output), inputs)
@@ -77,7 +76,7 @@ def evaluate_pairs(pairs: Pairs, runs: Runs, weights: Sequence[float] = ()) -> O
 
 def _members(runs: Runs, weights: Sequence[float]) -> list[tuple[list[Path], float]]:
     """Each run's folds, and its share."""
-    folders = [Path(runs)] if isinstance(runs, str | PathLike) else [*map(Path, runs)]
+    folders = [*map(Path, one_or_many(runs))]
     weights = list(weights) or [1] * len(folders)
     if not folders or len(weights) != len(folders):
         raise ValueError(f"give a weight for each run, not {len(weights)} for {len(folders)}")

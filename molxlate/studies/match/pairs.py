@@ -11,7 +11,7 @@ from typing import Any, NamedTuple, TypeAlias
 
 from molxlate.core.paths import StrPath
 from molxlate.io.outputs import whole_file
-from molxlate.io.tables import escape_formula, is_spoilt_id, read_table, unescape_formula
+from molxlate.io.tables import escape_formula, fault_in_id, read_table, unescape_formula
 
 
 class Pair(NamedTuple):
@@ -53,8 +53,8 @@ def _pair(row: Any, place: int) -> Pair:
 def check_ids(pairs: Sequence[Pair]) -> None:
     """Those of a submission."""
     for name, times in Counter(pair.id for pair in pairs if pair.id).items():
-        if is_spoilt_id(name):
-            raise ValueError(f"a spreadsheet made an id into the number {name}; keep ids as text")
+        if cause := fault_in_id(name):
+            raise ValueError(cause)
         if times > 1:
             raise ValueError(f"the id {name} is given to {times} pairs")
 

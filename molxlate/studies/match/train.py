@@ -5,27 +5,26 @@ import time
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import cache, partial
-from os import PathLike
 from pathlib import Path
 
 import numpy as np
 
-from molxlate.core.paths import StrPath
+from molxlate.core.paths import StrPath, paths_among
 from molxlate.io.locks import claimed_folder
 from molxlate.nn import devices
 from molxlate.nn.backend import keras
 from molxlate.nn.train.feed import Batch
 from molxlate.nn.train.folder import CHECKPOINT, claimed_run
+from molxlate.nn.train.loop import print_now
 from molxlate.studies import runs
 from molxlate.studies.batches import shuffled_batches
-from molxlate.studies.fit import Report, StudySummary, TrainingData, digest_of, fit, print_now
+from molxlate.studies.fit import Report, StudySummary, TrainingData, digest_of, fit
 from molxlate.studies.match.config import MatchConfig
 from molxlate.studies.match.encoders import ENCODER, load_encoder
 from molxlate.studies.match.pairs import Pairs, folds_of, pairs_of, read_titles
 from molxlate.studies.match.scorer import Scorer, TrainedOn
 from molxlate.studies.match.sequences import SequenceBuilder
 from molxlate.studies.metrics import pearson
-from molxlate.studies.runs import STUDY
 
 _LONE_TO_A_GROUP = 6  # so many single pairs have about as many tokens as a sequence of siblings
 
@@ -41,7 +40,7 @@ def train_match(
 ) -> StudySummary:
     """Train on rated pairs, or go on in `run`. `titles` is a table of `code` and `title`."""
     config, run = config or MatchConfig(), Path(run)
-    inputs = [Path(path) for path in (pairs, titles) if isinstance(path, str | PathLike)]
+    inputs = paths_among(pairs, titles)
     pairs = pairs_of(pairs, rated=True)
     fold = folds_of(pairs, config.folds)
     held = {anchor for anchor in fold if fold[anchor] == config.fold and config.folds > 1}
@@ -53,7 +52,7 @@ def train_match(
 
     with claimed_run(run, inputs), devices.all_devices(config.precision):
         keras.utils.set_random_seed(config.seed)
-        is_begun = all((run / name).exists() for name in (CHECKPOINT, STUDY, ENCODER))
+        is_begun = all((run / name).exists() for name in (CHECKPOINT, runs.STUDY, ENCODER))
         source = str(run.absolute() / ENCODER) if is_begun else config.encoder
         encoder = load_encoder(source, dropout=config.dropout, with_weights=not is_begun)
         scorer = Scorer(config, encoder, trained_on)
@@ -90,7 +89,7 @@ def train_folds(
     config, deadline = config or MatchConfig(), time.monotonic() + 60 * minutes
     pairs, summaries = pairs_of(pairs, rated=True), list[StudySummary]()
     with claimed_folder(Path(folder), "training"):
-        if (Path(folder) / STUDY).exists():
+        if (Path(folder) / runs.STUDY).exists():
             raise ValueError(f"{folder} is a run of one fold: give a new folder")
         for fold in range(config.folds):
             run, own = Path(folder, f"fold-{fold}"), config.but(fold=fold)

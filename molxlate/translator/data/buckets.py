@@ -1,4 +1,4 @@
-"""BatchStream regrouped by the length of their labels, so that less of each is padding."""
+"""Batches regrouped by the length of their labels, so that less of each is padding."""
 
 from bisect import bisect_left
 from collections.abc import Callable, Generator, Sequence

@@ -41,7 +41,7 @@ def batches(
     seed: int,
     augment: bool,
 ) -> Generator[Batch, None, None]:
-    """BatchStream from `first_step` on. One that straddles two epochs takes from both."""
+    """Batches from `first_step` on. One that straddles two epochs takes from both."""
     position = first_step * batch_size
     first_epoch, passed = divmod(position, count)
 

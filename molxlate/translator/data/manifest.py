@@ -78,7 +78,7 @@ class RecordsManifest:
         }
         shards = [vars(shard) for shard in self.shards]  # `asdict` would copy every histogram
         stored = {**totals, **vars(self), "preparation": self.preparation.version, "shards": shards}
-        with whole_file(folder / MANIFEST, inputs=()) as file:
+        with whole_file(folder / MANIFEST) as file:
             file.write(json.dumps(FORMAT.stamp(stored)))  # indenting the histograms would be slow
 
     @classmethod

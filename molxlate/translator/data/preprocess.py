@@ -27,13 +27,7 @@ from molxlate.parallel.pool import ordered_map
 from molxlate.parallel.progress import progress_bar
 from molxlate.translator.canvas import Size, checked_size, prepared, size_for, tidy_drawing
 from molxlate.translator.data import resume
-from molxlate.translator.data.manifest import (
-    SKIPPED,
-    SPLITS,
-    RecordsManifest,
-    Shard,
-    shard_path,
-)
+from molxlate.translator.data.manifest import SKIPPED, SPLITS, RecordsManifest, Shard, shard_path
 from molxlate.translator.data.splits import Listing, Skip, list_images
 from molxlate.translator.preparation import LATEST, Preparation
 from molxlate.translator.tokens import PREFIX, VOCABULARY

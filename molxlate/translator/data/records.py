@@ -7,8 +7,6 @@ from typing import Any
 from molxlate.core.paths import StrPath
 from molxlate.translator.data.examples import Batch, PreparedImage
 from molxlate.translator.data.manifest import RecordsManifest, shard_path
-from molxlate.translator.data.resume import read_skips
-from molxlate.translator.data.splits import Skip
 from molxlate.translator.tokens import Vocabulary
 
 
@@ -37,10 +35,6 @@ class Records:
 
     def identity(self) -> dict[str, Any]:
         return {"records": self._manifest.fingerprint}
-
-    def skipped(self) -> Iterator[Skip]:
-        """The rows that are in no shard. A submission needs a fallback for those of "test"."""
-        return read_skips(self.folder)
 
     def examples(self, split: str, limit: int | None = None) -> Iterator[PreparedImage]:
         """Labelled examples are stored in a random order; test images, in their table's."""

@@ -26,14 +26,8 @@ from molxlate.synth.lists import Entry, read_entries
 from molxlate.synth.molecules import parse, standard_inchi
 from molxlate.synth.pictures import picture
 from molxlate.synth.styles import Style
-from molxlate.translator.canvas import (
-    MOST_SHIFT,
-    Size,
-    checked_size,
-    on_canvas,
-    size_for,
-    tidy_drawing,
-)
+from molxlate.translator import canvas
+from molxlate.translator.canvas import Size, on_canvas
 from molxlate.translator.data.examples import Batch, PreparedImage
 from molxlate.translator.data.manifest import checked_split
 from molxlate.translator.data.splits import is_held_out
@@ -94,7 +88,7 @@ class Synthetic:
             raise ValueError(
                 f"every molecule of {molecules} is held out or cannot be drawn: give a longer list"
             )
-        self.image_size = checked_size(size) if size else size_for(shapes)
+        self.image_size = canvas.checked_size(size) if size else canvas.size_for(shapes)
 
     def count(self, split: str) -> int | None:
         if checked_split(split) == "train":
@@ -229,7 +223,7 @@ def _drawn(entry: Entry, rng: Random, longest: int, preparation: Preparation) ->
         return labelled
     try:
         png, _ = picture(entry.text, Style.COMPETITION, rng, fonts=())
-        return labelled._replace(drawing=tidy_drawing(load_ink(png), preparation))
+        return labelled._replace(drawing=canvas.tidy_drawing(load_ink(png), preparation))
     except (ValueError, RuntimeError) as error:  # RDKit's own run to several lines
         return _Drawn(entry, fault=" ".join(str(error).split()))
 
@@ -242,7 +236,7 @@ def _shifted(image: Pixels, rng: Random) -> Pixels:
     """Moved a little, but not off the canvas."""
     left, top, width, height = cv2.boundingRect(image)
     right, down = (
-        rng.randint(-min(before, MOST_SHIFT), min(side - before - extent, MOST_SHIFT))
+        rng.randint(-min(before, canvas.MOST_SHIFT), min(side - before - extent, canvas.MOST_SHIFT))
         for before, extent, side in ((left, width, image.shape[1]), (top, height, image.shape[0]))
     )
     return window(image, -right, -down, image.shape[1], image.shape[0])

@@ -13,13 +13,13 @@ from typing import Any
 import Levenshtein
 import numpy as np
 
-from molxlate.core.paths import StrPath
+from molxlate.core.paths import StrPath, paths_among
 from molxlate.nn import checkpoint, devices
 from molxlate.nn.backend import count_trainable, keras
 from molxlate.nn.best import BEST, load_best
 from molxlate.nn.compiled import Compiled
 from molxlate.nn.train.folder import claimed_run
-from molxlate.nn.train.loop import CHECKPOINT, Plan, train
+from molxlate.nn.train.loop import CHECKPOINT, Plan, print_now, train
 from molxlate.translator.config import Config, make_config
 from molxlate.translator.data.buckets import BatchStream
 from molxlate.translator.data.examples import Batch
@@ -60,7 +60,7 @@ def train_translator(
     finish_in_time: bool = False,
     resume_from: StrPath | None = None,
     cache: StrPath | None = None,
-    report: Callable[[str], None] = partial(print, flush=True),  # noqa: B008
+    report: Callable[[str], None] = print_now,
 ) -> TranslatorSummary:
     """Train on a folder of records, or on drawings of a list of molecules, on every device.
 
@@ -70,19 +70,17 @@ def train_translator(
     began, run, earlier = time.monotonic(), Path(run), Path(resume_from) if resume_from else None
     config = config or make_config()
     plan = _plan(config, minutes, finish_in_time)
-    inputs = [Path(data), *([Path(cache)] if cache else [])]
-    with claimed_run(run, inputs), devices.all_devices(config.precision):
+    with claimed_run(run, paths_among(data, cache)), devices.all_devices(config.precision):
         stored = _stored_spec(run, earlier)
         source = open_source(data, preparation=stored.preparation if stored else None)
         network, spec = _network(fitted(config, source), source, stored)
         weights = count_trainable([network])
         report(f"training {weights:,} parameters on {devices.describe_devices()}")
-        trainer = _Trainer(
-            source, TrainingSet(network, source, Path(cache or run / FEATURES), report), report
-        )
+        training_set = TrainingSet(network, source, Path(cache or run / FEATURES), report)
+        trainer = _Trainer(source, training_set, report)
 
         if not earlier and not (run / CHECKPOINT).exists():
-            trainer.training_set.prepare()  # now, so that it does not count as training
+            training_set.prepare()  # now, so that it does not count as training
 
         def within_time(plan: Plan, share: float) -> Plan:
             left = minutes - (time.monotonic() - began) / 60
@@ -93,9 +91,8 @@ def train_translator(
         finished = finish_in_time or step >= config.steps
         if finished and config.refiner_steps:
             plan = within_time(_refiner_plan(config, plan), 1 - share)
-            finished = (
-                trainer.train_refiner(network, run, plan, earlier) >= plan.steps or finish_in_time
-            )
+            refiner_step = trainer.train_refiner(network, run, plan, earlier)
+            finished = finish_in_time or refiner_step >= plan.steps
         if finished and (run / FEATURES).exists():
             shutil.rmtree(run / FEATURES)
         return TranslatorSummary(run, step, finished, checkpoint.load_header(run / BEST))
@@ -179,10 +176,8 @@ class _Trainer:
     ) -> Callable[[], dict[str, float]] | None:
         if not (config.validation_size and self.source.count("validation")):
             return None
-        compiled, to_text = (
-            Compiled(decode, models, config.batch_size),
-            self.source.vocabulary.decode,
-        )
+        compiled = Compiled(decode, models, config.batch_size)
+        to_text = self.source.vocabulary.decode
 
         def validate() -> dict[str, float]:
             pictures = dict(self.training_set.validation)
@@ -207,10 +202,8 @@ def _network(
 ) -> tuple[TranslatorNetwork, ModelSpec]:
     """A run that goes on has its own copy of the trunk, and fetches nothing."""
     size, vocabulary = source.image_size, source.vocabulary
-    if stored and (stored.config.encoder, stored.config.weights) == (
-        config.encoder,
-        config.weights,
-    ):
+    trunk = config.encoder, config.weights
+    if stored and (stored.config.encoder, stored.config.weights) == trunk:
         spec = replace(stored, config=config, image_size=size, vocabulary=vocabulary)
         return build.blank_network(spec), spec
     return build.new_network(config, size, vocabulary, source.preparation)

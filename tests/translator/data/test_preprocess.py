@@ -17,6 +17,7 @@ from molxlate.translator.canvas import prepared
 from molxlate.translator.data import preprocess as module
 from molxlate.translator.data.preprocess import preprocess
 from molxlate.translator.data.records import Records
+from molxlate.translator.data.resume import read_skips
 from molxlate.translator.data.sources import open_source
 from molxlate.translator.data.splits import list_images
 from molxlate.translator.tokens import VOCABULARY
@@ -83,7 +84,7 @@ def test_records_hold_each_good_image_as_inference_prepares_it(complete, data):
 
 
 def test_what_is_skipped_is_listed_with_its_cause(complete):
-    skips = {(skip.split == "test", skip.line): skip for skip in Records(complete).skipped()}
+    skips = {(skip.split == "test", skip.line): skip for skip in read_skips(complete)}
     expected = {
         (False, 2): (IDS[0], "truncated"),
         (False, 3): (IDS[1], "cannot open"),

@@ -77,7 +77,7 @@ def align_pairs(
     """
     header = {"pairs": fingerprint(pairs)}
     if not path.exists():
-        with whole_file(path, inputs=()) as file:
+        with whole_file(path) as file:
             file.write(json.dumps(FORMAT.stamp(header)) + "\n")
     _check_header(path, header)
     done = mend_lines(path) - 1

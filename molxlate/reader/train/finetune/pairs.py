@@ -6,11 +6,11 @@ from collections import defaultdict
 from pathlib import Path
 from typing import NamedTuple
 
-from molxlate.core.competition import image_path
+from molxlate.core import competition
 from molxlate.images.search import find_images, most_readable
 from molxlate.io.tables import InchiRow, read_rows, unescape_formula
 
-_LABELS, _COMPETITION_LABELS = "labels.csv", "train_labels.csv"
+_LABELS = "labels.csv"
 
 
 class LabelledImage(NamedTuple):
@@ -21,10 +21,10 @@ class LabelledImage(NamedTuple):
 
 def sample_pairs(data: Path, limit: int, seed: int) -> list[LabelledImage]:
     """At most `limit` pairs, in an order that does not depend on the table's."""
-    tables = [data / name for name in (_LABELS, _COMPETITION_LABELS) if (data / name).is_file()]
+    tables = [data / name for name in (_LABELS, competition.LABELS) if (data / name).is_file()]
     if not tables:
         raise ValueError(
-            f"{data} is not a folder that holds {_LABELS} or {_COMPETITION_LABELS}: "
+            f"{data} is not a folder that holds {_LABELS} or {competition.LABELS}: "
             "put a table with the columns image_id and InChI beside the images"
         )
 
@@ -36,9 +36,9 @@ def sample_pairs(data: Path, limit: int, seed: int) -> list[LabelledImage]:
         raise ValueError(f"{tables[0]} has no rows")
     labels = [(unescape_formula(row.image_id), row.inchi) for row in rows]
     # Listing the competition's millions of files would take longer than reading the sample.
-    if tables[0].name == _COMPETITION_LABELS and _has_competition_tree(data):
+    if tables[0].name == competition.LABELS and any(data.glob("train/?/?/?")):
         return [
-            LabelledImage(name, inchi, (image_path(Path(), "train", name).as_posix(),))
+            LabelledImage(name, inchi, (competition.image_path(Path(), "train", name).as_posix(),))
             for name, inchi in labels
         ]
     images = _images_by_id(data)
@@ -46,10 +46,6 @@ def sample_pairs(data: Path, limit: int, seed: int) -> list[LabelledImage]:
         LabelledImage(name, inchi, tuple(most_readable(images.get(name, ()))))
         for name, inchi in labels
     ]
-
-
-def _has_competition_tree(data: Path) -> bool:
-    return any(data.glob("train/?/?/?"))
 
 
 def _images_by_id(data: Path) -> dict[str, list[str]]:

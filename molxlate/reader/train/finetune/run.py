@@ -11,24 +11,11 @@ from molxlate.io.outputs import whole_file
 from molxlate.nn.train.loop import CHECKPOINT
 from molxlate.reader.folder import SHIPPED, open_reader
 from molxlate.reader.networks.weights_file import load_networks
+from molxlate.reader.train import run as training
 from molxlate.reader.train.examples import Examples
-from molxlate.reader.train.finetune.alignments_file import (
-    ALIGNMENTS,
-    OutcomeCounts,
-    align_pairs,
-    fingerprint,
-    read_records,
-)
+from molxlate.reader.train.finetune import alignments_file
 from molxlate.reader.train.finetune.examples import MixedExamples
 from molxlate.reader.train.finetune.pairs import sample_pairs
-from molxlate.reader.train.run import (
-    can_export,
-    check_run_folder,
-    fit,
-    is_exported,
-    manifest_to_train,
-    schedule,
-)
 
 MOLECULES = "molecules.smi"
 FEWEST_ALIGNED = 10
@@ -36,7 +23,7 @@ FEWEST_ALIGNED = 10
 
 @dataclass(frozen=True)
 class FinetuneSummary:
-    pairs: OutcomeCounts
+    pairs: alignments_file.OutcomeCounts
     step: int
 
     def __str__(self) -> str:
@@ -66,13 +53,13 @@ def finetune_reader(
     If over 1% of the images are missing or unreadable, it stops, unless `allow_missing`.
     """
     data, run, start = Path(data).absolute(), Path(run), Path(start)
-    plan = schedule(steps, rate, minutes, finish_in_time=finish_in_time)
+    plan = training.schedule(steps, rate, minutes, finish_in_time=finish_in_time)
     if limit < 1 or batch_size < 2:
         raise ValueError("the limit must be at least 1, and the batch size at least 2")
-    alignments, molecules = run.absolute() / ALIGNMENTS, run.absolute() / MOLECULES
+    alignments, molecules = run.absolute() / alignments_file.ALIGNMENTS, run.absolute() / MOLECULES
     with claimed_folder(run, "training"):
         is_begun, is_trained = alignments.exists(), (run / CHECKPOINT).exists()
-        check_run_folder(run, [data, *([alignments, molecules] if is_begun else [])])
+        training.check_run_folder(run, [data, *([alignments, molecules] if is_begun else [])])
         if is_trained and not is_begun:
             raise ValueError(
                 f"{run} is a run of another kind: give a new folder, and it as the start"
@@ -82,7 +69,7 @@ def finetune_reader(
             load_networks(start)
             open_reader(start.absolute())
 
-        tally = align_pairs(
+        tally = alignments_file.align_pairs(
             data,
             pairs,
             alignments,
@@ -97,26 +84,26 @@ def finetune_reader(
         )
         _check_enough(tally, alignments)
         with whole_file(molecules) as file:
-            records = read_records(alignments)
+            records = alignments_file.read_records(alignments)
             file.writelines(f"{r['SMILES']}\n" for _, r in records if "SMILES" in r)
 
-        manifest = manifest_to_train(run, start)
+        manifest = training.manifest_to_train(run, start)
         synthetic = Examples.of(molecules, batch_size // 2, seed, manifest=manifest)
         examples = MixedExamples(data, alignments, batch_size - synthetic.batch_size, synthetic)
         identity = {"model": "reader", "batch size": batch_size, "seed": seed}
-        identity["pairs"] = fingerprint(pairs)
+        identity["pairs"] = alignments_file.fingerprint(pairs)
         # Small batches, half in one style, would skew the statistics that all styles are read with.
-        step = fit(
+        step = training.fit(
             examples, identity, run, plan, manifest, start=start, seed=seed, keep_statistics=True
         )
-        if export and can_export() and not is_exported(run):
+        if export and training.can_export() and not training.is_exported(run):
             from molxlate.reader.train.export import export_reader  # its packages are optional
 
             export_reader(run)
     return FinetuneSummary(tally, step)
 
 
-def _check_enough(tally: OutcomeCounts, alignments: Path) -> None:
+def _check_enough(tally: alignments_file.OutcomeCounts, alignments: Path) -> None:
     if tally.aligned < FEWEST_ALIGNED:
         alignments.unlink()  # so that mended data, or another start, is aligned afresh
         raise ValueError(
