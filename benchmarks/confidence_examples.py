@@ -21,7 +21,7 @@ from molxlate.synth.lettering import FONTS, Lettering
 from molxlate.synth.molecules import NATURAL, SMALL, parse, sample, standard_inchi
 from molxlate.synth.strokes import StrokeStyle
 from molxlate.synth.styles import SHARES, Style, draw, wear
-from pages import NOT_MOLECULES
+from pages import NOT_MOLECULES, SEVERAL
 
 _TINY = (
     "CO CCO C=C C=O C#N CC#N O=C=O ClC(Cl)Cl CC(C)=O CC(=O)O C1CC1 C1CCC1 C1CCCCC1 c1ccccc1 CCCC"
@@ -39,25 +39,27 @@ def example(molecules: Sequence[str], fonts: Sequence[Path], rng: Random) -> Exa
     if 0.08 < roll < 0.22:
         picture = rng.choice([*NOT_MOLECULES.values(), _shapes, _shapes])(rng)
         return Example(load_ink(picture), None)
+    if roll < 0.02:
+        return Example(load_ink(rng.choice([*SEVERAL.values()])(rng)), "")
     (style,) = rng.choices(list(SHARES), list(SHARES.values()))
     molecule = sample(molecules, rng, rng.choice(((), (), NATURAL, SMALL)))
-    if 0.22 < roll < 0.25:
+    if 0.22 < roll < 0.26:
         molecule = parse(rng.choice(_TINY.split()))
     elif roll > 0.93:
         molecule = parse(_alkane(rng))
     inchi = standard_inchi(molecule)
     if len(Chem.GetMolFrags(molecule)) > 1 and roll < 0.5:
         raise ValueError("a picture that is filled or cut should hold one part")
-    if 0.22 < roll < 0.235 or 0.25 < roll < 0.3:
+    if 0.235 < roll < 0.3:
         return Example(load_ink(Draw.MolToImage(molecule, (rng.randint(250, 900),) * 2)), inchi)
     drawing = draw(molecule, style, rng, fonts=fonts)
     if style is not Style.COMPETITION:
         drawing = _captioned(drawing, rng) if 0.85 < roll < 0.95 else drawing
         drawing = damage.askew(drawing, rng) if 0.8 < roll < 0.87 else drawing
     drawing = wear(drawing, style, rng)
-    if 0.3 < roll < 0.36:
+    if 0.3 < roll < 0.37:
         return Example(_cut(drawing, rng), "")
-    return Example(_cropped(drawing, rng) if 0.36 < roll < 0.5 else drawing.ink, inchi)
+    return Example(_cropped(drawing, rng) if 0.37 < roll < 0.5 else drawing.ink, inchi)
 
 
 def _alkane(rng: Random) -> str:

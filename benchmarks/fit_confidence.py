@@ -24,6 +24,7 @@ from molxlate.images.search import find_images
 from molxlate.io.tables import read_rows, read_table
 from molxlate.parallel.pool import ordered_map
 from molxlate.reader.confidence import BIAS, ConfidenceModel
+from molxlate.reader.crop import NothingToRead
 from molxlate.reader.features import Features
 from molxlate.reader.folder import open_reader
 from molxlate.reader.rejection import reject
@@ -38,6 +39,7 @@ class Outcome(NamedTuple):
     source: str
     features: Features
     is_structure: bool
+    is_answer: bool  # it has an InChI, and is one structure
     is_right: bool
 
 
@@ -53,13 +55,18 @@ def contradicted() -> set[str]:
 
 
 def outcome(run: Path, source: str, given: Example) -> Outcome | None:
-    """None where the reader gives no molecule whatever its confidence."""
-    with suppress(ValueError):
+    """None where the reader finds no molecule at all."""
+    try:
         answer = open_reader(run).answer(given.ink)
-        reject(answer.coverage, 1.0)
-        is_right = answer.coverage.guess.molecule.inchi == given.inchi != ""
-        return Outcome(source, answer.features, given.inchi is not None, is_right)
-    return None
+    except NothingToRead:
+        return None
+    inchi = answer.coverage.guess.molecule.inchi
+    try:
+        reject(answer.coverage, is_structure=1)
+    except NothingToRead:
+        inchi = ""
+    is_right = inchi == given.inchi != ""
+    return Outcome(source, answer.features, given.inchi is not None, bool(inchi), is_right)
 
 
 def _labelled(run: Path, entry: tuple[str, str, str]) -> Outcome | None:
@@ -98,7 +105,7 @@ def logistic(rows: Sequence[Features], truths: Sequence[bool]) -> dict[str, floa
 
 
 def fit(outcomes: Sequence[Outcome]) -> ConfidenceModel:
-    shown = [each for each in outcomes if each.is_structure and not each.features["indefinite"]]
+    shown = [each for each in outcomes if each.is_structure and each.is_answer]
     return ConfidenceModel(
         logistic([each.features for each in outcomes], [each.is_structure for each in outcomes]),
         logistic([each.features for each in shown], [each.is_right for each in shown]),
@@ -110,7 +117,7 @@ def report(outcomes: Sequence[Outcome]) -> None:
     print("| --- " * 7 + "|")
     for source in sorted({each.source for each in outcomes} - {_SYNTHETIC}):
         model = fit([each for each in outcomes if each.source != source])
-        own = [e for e in outcomes if e.source == source and not e.features["indefinite"]]
+        own = [e for e in outcomes if e.source == source and e.is_answer]
         confidences = np.array([model.confidence(each.features) for each in own])
         right = np.array([each.is_right for each in own])
         parts = (np.ones(len(own), bool), confidences >= 0.9, confidences < 0.5)

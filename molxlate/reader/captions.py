@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import pairwise
 from typing import NamedTuple
 
 import cv2
@@ -17,6 +18,8 @@ from molxlate.reader.vocabulary import TAPERED
 
 _FEWEST_PIXELS = 16  # at the working scale: half a bond, or a letter
 _MOST_SPELT = 12
+_LINE_HEIGHT = 0.3  # bond lengths
+_AMOUNT = re.compile(r"^·?(\d*[./]\d+|[½nx])$")
 _STEREO_GROUP = re.compile(r"(?:(.*r)|.*d|[&8B])([\dl])")  # or1, and1 or &1, as spelt when tiny
 
 
@@ -24,7 +27,8 @@ class Patch(NamedTuple):
     """A word, or any other connected piece of stray ink."""
 
     text: str  # empty if it holds none, or if there are too many patches to spell
-    height: float  # in bond lengths
+    middle: complex  # in bond lengths, like the height
+    height: float
     is_adjoining: bool  # it touches the molecule
 
 
@@ -45,15 +49,30 @@ def stray_patches(coverage: Coverage) -> list[Patch]:
             x, y = coverage.view.crop.from_scaled(np.array([left + width / 2, row])).tolist()
             text = coverage.view.labels.text_at(x, y)
         is_adjoining = bool(coverage.explained[box].any())
-        patches.append(Patch(text, height / coverage.bond_length, is_adjoining))
+        middle, unit = complex(left + width / 2, top + height / 2), coverage.bond_length
+        patches.append(Patch(text, middle / unit, height / unit, is_adjoining))
     return patches
 
 
 def find_notes(coverage: Coverage, patches: Sequence[Patch]) -> list[Note]:
     """The text that changes what the drawing means, such as "(±)" or "hydrochloride"."""
-    groups = coverage.view.options.groups
-    texts = dict.fromkeys(patch.text for patch in patches)  # words of one line are spelt together
-    return [*(Note(text) for text in texts if is_note(text, groups)), *_stereo_groups(coverage)]
+    groups, notes = coverage.view.options.groups, list[str]()
+    for words in _lines(patches):
+        if is_note(line := " ".join(words), groups):
+            notes.append(line)
+        else:  # a word alone must not lose its amount, as the H2O of "0.3 H2O" would
+            pairs = pairwise(["", *words])
+            notes += [w for before, w in pairs if is_note(w, groups) and not _AMOUNT.search(before)]
+    return [*map(Note, notes), *_stereo_groups(coverage)]
+
+
+def _lines(patches: Sequence[Patch]) -> Iterator[list[str]]:
+    """The words of each line, from left to right. Close ones are spelt together, and come once."""
+    rest = sorted((patch for patch in patches if patch.text), key=lambda patch: patch.middle.real)
+    while rest:
+        line = [patch for patch in rest if abs((patch.middle - rest[0].middle).imag) < _LINE_HEIGHT]
+        rest = [patch for patch in rest if patch not in line]
+        yield list(dict.fromkeys(patch.text for patch in line))
 
 
 def _stereo_groups(coverage: Coverage) -> Iterator[Note]:

@@ -37,7 +37,7 @@ def _stray_ink(coverage: Coverage, patches: Sequence[Patch]) -> Iterator[CodedWa
     if len(patches) > _MOST_PATCHES and coverage.stray_share > 0.4:
         yield CodedWarning("stray-ink", "the picture holds much besides the structure")
         return
-    for text, height, is_adjoining in patches:
+    for text, _, height, is_adjoining in patches:
         if is_note(text, coverage.view.options.groups):
             continue
         if _STEREO_NOTE.match(text):

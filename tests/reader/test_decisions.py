@@ -14,7 +14,7 @@ from literal_graphs import (
     with_a_word,
 )
 from molxlate.chem.sketch import BondKind, Note, Sketch
-from molxlate.reader.captions import find_notes, stray_patches
+from molxlate.reader.captions import Patch, find_notes, stray_patches
 from molxlate.reader.confidence import BIAS, ConfidenceModel, candidates
 from molxlate.reader.crop import NothingToRead
 from molxlate.reader.early_exit import is_clear
@@ -103,6 +103,19 @@ def test_a_caption_is_passed_over_or_applied_or_warned_of(text, warned, is_note)
     coverage = captioned(text)
     assert codes(coverage) == warned
     assert find_notes(coverage, stray_patches(coverage)) == [Note(text)] * is_note
+
+
+@pytest.mark.parametrize(
+    ("words", "notes"),
+    [
+        (["and", "enantiomer"], ["and enantiomer"]),
+        (["1/2", "H2SO4"], ["1/2 H2SO4"]),
+        (["0.3", "H2O"], []),
+    ],
+)
+def test_the_words_of_a_line_are_one_note(words, notes):
+    patches = [Patch(word, complex(place, 9), 0.4, False) for place, word in enumerate(words)]
+    assert find_notes(coverage_of(sketch_of(AMINE)), patches[::-1]) == list(map(Note, notes))
 
 
 def test_a_stroke_that_was_missed_is_stray_ink():
