@@ -10,9 +10,9 @@ import cv2
 import numpy as np
 
 from molxlate.chem.notes import is_note
-from molxlate.chem.sketch import Note
+from molxlate.chem.sketch import BondKind, Note
 from molxlate.reader.coverage import Coverage
-from molxlate.reader.fine_details import small_text_on
+from molxlate.reader.fine_details import mark_on, small_text_on
 from molxlate.reader.labels import LabelReader
 from molxlate.reader.vocabulary import TAPERED
 
@@ -63,7 +63,7 @@ def find_notes(coverage: Coverage, patches: Sequence[Patch]) -> list[Note]:
         else:  # a word alone must not lose its amount, as the H2O of "0.3 H2O" would
             pairs = pairwise(["", *words])
             notes += [w for before, w in pairs if is_note(w, groups) and not _AMOUNT.search(before)]
-    return [*map(Note, notes), *_stereo_groups(coverage)]
+    return [*map(Note, notes), *_stereo_groups(coverage), *_oxygen_radicals(coverage)]
 
 
 def _lines(patches: Sequence[Patch]) -> Iterator[list[str]]:
@@ -83,3 +83,15 @@ def _stereo_groups(coverage: Coverage) -> Iterator[Note]:
             labels = LabelReader(view.predictors.speller, alone, None, small.height)
             if group := _STEREO_GROUP.fullmatch(labels.text_at(small.x, small.y)):
                 yield Note(("or" if group[1] else "and") + group[2].replace("l", "1"), centre)
+
+
+def _oxygen_radicals(coverage: Coverage) -> Iterator[Note]:
+    """A dot alone may be a speck, so the O must also lack the H that it would otherwise have."""
+    view = coverage.view
+    for index, (atom, own) in enumerate(zip(coverage.atoms, coverage.touching, strict=True)):
+        if (
+            (atom.symbol, atom.charge, [bond.kind for bond in own]) == ("O", 0, [BondKind.SINGLE])
+            and mark_on(view.crop, atom, view.evidence.bond_length) == "·"
+            and view.labels.text_at(atom.x, atom.y).strip("·.'⁻") == "O"
+        ):
+            yield Note("·", index)

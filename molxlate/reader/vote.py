@@ -52,7 +52,7 @@ def vote(views: Sequence[View]) -> list[Vote]:
         for guess in view.guesses:
             key = guess.molecule.key
             probabilities[key] += guess.probability * weight / sum(weights)
-            if key not in clearest or guess.probability > clearest[key][1].probability:
+            if key not in clearest or _clarity(view, guess) > _clarity(*clearest[key]):
                 clearest[key] = view, guess
     return [
         (clearest[key][0], replace(clearest[key][1], probability=probability))
@@ -71,6 +71,10 @@ def least_expected_distance(votes: Sequence[Vote]) -> Vote:
     return min(votes, key=expected)
 
 
+def _clarity(view: View, guess: Guess) -> float:
+    return guess.probability * _TURN_ODDS[view.pose.turns]
+
+
 def _is_misjudged(view: View, tolerance: float = 0.25) -> bool:
     return abs(math.log(view.evidence.bond_length / view.pose.bond_length)) > tolerance
 
@@ -78,9 +82,11 @@ def _is_misjudged(view: View, tolerance: float = 0.25) -> bool:
 def _may_be_upside_down(view: View) -> bool:
     """O, N, S and H look the same either way, so there may be no telling but to try."""
     spelt = any(atom.symbol == TEXT for atom in view.guesses[0].sketch.atoms)
-    if view.guesses[0].probability < _UNLIKELY and spelt:
+    if spelt and view.guesses[0].probability < _UNLIKELY:
         return True
-    return bool(view.evidence.turn_costs[2] < 5) and _merit(view) < (0.98 if spelt else SURE)
+    # Few pictures are upside down, and a caption can be read only the right way up.
+    is_suspect = view.pose.turns == 2 or _merit(view) < (0.98 if spelt else SURE)
+    return is_suspect and bool(view.evidence.turn_costs[2] < 5)
 
 
 def _merit(view: View) -> float:

@@ -66,6 +66,7 @@ class Variations:
         self._try(self._abbreviate_link, 0.8 if in_rows else 0.12)
         self._try(self._relabel_inner_atom, 0.15)
         self._try(self._stack_group, 0.2)
+        self._try(self._stand_iodine, 0.25)
         self._try(self._detach_charges, 0.4)
         for _ in range(rng.choice((0, 0, 1, 2, 3))):
             self._try(self._stretch)
@@ -187,6 +188,13 @@ class Variations:
             if (nodes[index].symbol, nodes[index].hydrogens, len(around)) == ("C", 3, 1):
                 is_leftwards = pull(self.figure, index, around).real > 0.6
                 nodes[index] = Node(TEXT, nodes[index].at, text="Me", anchor=int(is_leftwards))
+
+    def _stand_iodine(self) -> None:
+        """On an upright bond, an I without serifs is nearly a longer line."""
+        if picked := self._pick_end():
+            end, root = (self.figure.nodes[index] for index in picked)
+            if abs(unit(end.at - root.at).real) < 0.1:
+                self.figure.nodes[picked[0]] = Node("I", end.at, text="I")
 
     def _stack_group(self) -> None:
         """Write a group over or under its N, in the place of the H, with no bond between them."""

@@ -177,7 +177,7 @@ def gauge_example(drawing: Drawing, rng: Random, manifest: ReaderManifest = CURR
 def strip_example(drawing: Drawing, rng: Random, manifest: ReaderManifest = CURRENT) -> Batch:
     """A line through a label, and the character under each of its columns."""
     labels = [atom for atom, symbol in enumerate(drawing.symbols) if symbol == TEXT]
-    if labels and rng.random() < 0.75:
+    if labels and rng.random() < 0.65:
         x, y = drawing.points[rng.choice(labels)]
         line = [glyph for glyph in drawing.glyphs if abs(glyph.middle - y) < 1]
         x = rng.choice([x, *(g.left for g in line if abs(g.left - x) < 3 * drawing.bond_length)])
