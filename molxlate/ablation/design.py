@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, get_args
 
 from molxlate.core.paths import StrPath
 from molxlate.nn.config import check_names, checked, read_settings
-from molxlate.translator.config import Config, Search, configured
+from molxlate.translator.config import Config, SearchMethod, configured
 
 MAIN_STUDY = Path(__file__).parent / "attention"  # its config and its results
 SEARCH, LAYERS = "search", "layers"  # factors that are not one setting of the config
@@ -30,7 +30,7 @@ class Arm(NamedTuple):
     seed: int
     run: str  # the name of its folder
     config: Config
-    search: Search
+    search: SearchMethod
 
 
 @dataclass(frozen=True)
@@ -81,7 +81,7 @@ class Study:
 
     def _base_value(self, factor: str) -> Any:
         if factor == SEARCH:
-            return get_args(Search)[0]
+            return get_args(SearchMethod)[0]
         return None if factor == LAYERS else getattr(self.base, factor)
 
     def _arm(self, factor: str, value: Any, seed: int) -> Arm:
@@ -89,7 +89,7 @@ class Study:
         base = self.base.but(seed=seed, validation_size=0, average_last=0)
         config, search = base, self._base_value(SEARCH)
         if factor == SEARCH:
-            value = search = checked(SEARCH, value, Search)
+            value = search = checked(SEARCH, value, SearchMethod)
         elif factor == LAYERS:
             if value is not None:
                 config = base.but(encoder_layers=value, decoder_layers=value)

@@ -15,7 +15,7 @@ from molxlate.nn import checkpoint
 from molxlate.nn.compiled import Compiled
 from molxlate.nn.train.folder import CHECKPOINT
 from molxlate.translator.answers import answers
-from molxlate.translator.config import Search
+from molxlate.translator.config import SearchMethod
 from molxlate.translator.data.sources import Source
 from molxlate.translator.networks import build, inference
 from molxlate.translator.train.training_set import TrainingSet
@@ -24,7 +24,9 @@ from molxlate.translator.translator import Translator
 _REPEATS = 3
 
 
-def measure(run: Path, search: Search, source: Source, size: int, cache: Path) -> dict[str, Any]:
+def measure(
+    run: Path, search: SearchMethod, source: Source, size: int, cache: Path
+) -> dict[str, Any]:
     """Accuracy is after RDKit's normalisation. Speeds leave out loading the images, and RDKit."""
     translator = Translator(run, beams=None if search == "beam" else 1, refine=search == "refiner")
     (network,), vocabulary, rows = translator.networks, translator.vocabulary, translator.batch_size

@@ -14,7 +14,7 @@ SIZES = np.array([2, 4, 8, 16, 32, 48, 64, 96, 128, 256, 512])
 LONGEST = int(SIZES[-1])
 
 
-def size_for(lengths: Any) -> Any:
+def padded_size(lengths: Any) -> Any:
     return SIZES[np.searchsorted(SIZES, lengths)]
 
 
@@ -22,7 +22,7 @@ def shuffled_batches(
     lengths: Sequence[int] | Rows, batch_size: int, rng: np.random.Generator
 ) -> list[tuple[Rows, int]]:
     """An epoch: each batch's rows, and the size to pad them to. One batch may repeat rows."""
-    sizes, order = size_for(lengths), rng.permutation(len(lengths))
+    sizes, order = padded_size(lengths), rng.permutation(len(lengths))
     order = order[np.argsort(sizes[order], kind="stable")]
     spare = rng.integers(len(order), size=-len(order) % batch_size)
     batches = rng.permutation(np.concatenate([spare, order]).reshape(-1, batch_size))
@@ -36,7 +36,7 @@ def by_size(
     lengths: Sequence[int] | Rows, least: int = 32, most_rows: int = 4096
 ) -> Iterator[tuple[Rows, int]]:
     """Every row once, for inference, which saves less by short sizes than they cost to compile."""
-    sizes = size_for(np.maximum(lengths, least))
+    sizes = padded_size(np.maximum(lengths, least))
     for size in np.unique(sizes).tolist():
         rows = np.flatnonzero(sizes == size)
         for start in range(0, len(rows), most_rows):

@@ -11,7 +11,7 @@ from molxlate.core.paths import StrPath
 from molxlate.nn.config import at_least, read_settings, shares, updated
 
 PAGE = 16  # positions in a page of the decoder's cache
-Search = Literal["greedy", "beam", "refiner"]
+SearchMethod = Literal["greedy", "beam", "refiner"]
 
 
 @dataclass(frozen=True)

@@ -18,13 +18,13 @@ from molxlate.nn import devices
 from molxlate.nn.backend import count_trainable
 from molxlate.nn.best import BEST
 from molxlate.nn.compiled import Compiled
+from molxlate.nn.train.feed import Batch
 from molxlate.parallel.isolation import Isolated
 from molxlate.results.model import BatchModel, Draft, Model
 from molxlate.results.options import Options
 from molxlate.results.reading import Reading
 from molxlate.translator.answers import Hypothesis, answers
 from molxlate.translator.canvas import prepared
-from molxlate.translator.data.examples import Batch
 from molxlate.translator.drafts import Drafter
 from molxlate.translator.networks import build, inference
 from molxlate.translator.tokens import END, PAD

@@ -1,5 +1,6 @@
 """Choices that a small run of the notebooks never meets."""
 
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -8,15 +9,17 @@ from molxlate.api.trial import Trial
 from molxlate.chem.scores import is_valid
 from molxlate.core.platforms import COMPETITION
 from molxlate.nn import checkpoint, devices
-from molxlate.notebook import runs
+from molxlate.notebook import runs, submission
 from molxlate.notebook.molecules import example_molecules
 from molxlate.notebook.records import training_data
 from molxlate.notebook.trials import choose_model
 from molxlate.notebook.workspace import EXAMPLE, LARGE, Workspace
 from molxlate.results.reading import Reading
 from molxlate.synth.molecules import parse, standard_inchi
-from molxlate.translator.data.manifest import RecordsManifest
+from molxlate.translator.data.manifest import RecordsManifest, Shard
 from molxlate.translator.data.splits import list_images
+from molxlate.translator.preparation import LATEST
+from molxlate.translator.translator import Translator
 
 WATER = "InChI=1S/H2O/h1H2"
 
@@ -95,3 +98,17 @@ def test_the_reader_is_displaced_only_beyond_the_noise(mended, best):
     assert choose_model("translator", trials) == "translator"
     with pytest.raises(ValueError, match="one of best, reader, translator, both"):
         choose_model("tuned reader", trials)
+
+
+@pytest.mark.parametrize(("later", "is_used"), [(0, True), (1, False)])
+def test_a_submission_takes_only_records_that_were_prepared_as_its_translator_needs(
+    work, monkeypatch, tmp_path, later, is_used
+):
+    shard = Shard("test", 0, 1, 0, "", [], 0, 0)
+    RecordsManifest({"limit": None}, (64, 64), (), LATEST, [shard], finished=True).write(tmp_path)
+    translator = Translator.__new__(Translator)
+    translator.sizes = ((64, 64),)
+    translator.preparation = replace(LATEST, version=LATEST.version + later)
+    monkeypatch.setattr(submission, "find_records", lambda _: tmp_path)
+    monkeypatch.setattr(submission, "submit", lambda *_, records, **__: records)
+    assert submission.submit_in_time(work, translator) == (tmp_path if is_used else None)

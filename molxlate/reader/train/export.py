@@ -34,7 +34,7 @@ _CALIBRATION = """CC(=O)Oc1ccccc1C(=O)O CN1CCC[C@H]1c1cccnc1 N#Cc1ccc(Br)cc1S(N)
     C[C@]12CC[C@H]3[C@@H](CCC4=CC(=O)CC[C@]34C)[C@@H]1CC[C@@H]2O Cn1cnc2c1c(=O)n(C)c(=O)n2C"""
 
 
-Arrays = Sequence[NDArray[Any]]  # one example: the arguments of a network, with no batch axis
+Inputs = Sequence[NDArray[Any]]  # one example: the arguments of a network, with no batch axis
 
 
 def export_reader(folder: StrPath) -> None:
@@ -109,7 +109,7 @@ def _glance(folder: Path, examples: Batch, scratch: Path) -> dict[str, onnx.Mode
     return {"skimmer": skimmer, "quick_linker": linker}
 
 
-def _placed(examples: Batch) -> list[Arrays]:
+def _placed(examples: Batch) -> list[Inputs]:
     """The points of each example, and which are present, for a linker."""
     present = (examples["atoms"][..., 0] > 0).astype(np.float32)
     jitter = np.random.default_rng(0).random(examples["points"].shape, np.float32)  # against ties
@@ -120,7 +120,7 @@ def _convert(
     name: str,
     network: Callable[..., Any],
     shapes: Mapping[str, tuple[int | None, ...]],
-    example: Arrays,
+    example: Inputs,
     scratch: Path,
 ) -> onnx.ModelProto:
     import tensorflow as tf
@@ -159,7 +159,7 @@ def _large_products(model: onnx.ModelProto) -> list[str]:
 
 
 class _Calibration(quantization.CalibrationDataReader):  # type: ignore[misc]
-    def __init__(self, model: onnx.ModelProto, examples: Iterable[Arrays]) -> None:
+    def __init__(self, model: onnx.ModelProto, examples: Iterable[Inputs]) -> None:
         names = [given.name for given in model.graph.input]
         self._feeds = (
             {name: array[None] for name, array in zip(names, arrays, strict=True)}
@@ -173,7 +173,7 @@ class _Calibration(quantization.CalibrationDataReader):  # type: ignore[misc]
 def _quantised(
     model: onnx.ModelProto,
     nodes: list[str],
-    examples: Iterable[Arrays],
+    examples: Iterable[Inputs],
     scratch: Path,
     **options: Any,
 ) -> onnx.ModelProto:

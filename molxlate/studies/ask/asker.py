@@ -18,7 +18,7 @@ from molxlate.studies.ask.config import AskConfig
 from molxlate.studies.ask.network import MemoryNetwork
 from molxlate.studies.ask.question_set import QuestionSet
 from molxlate.studies.ask.stories import Question, WordVocabulary, facts_of, read_stories, words_of
-from molxlate.studies.batches import LONGEST, Rows, by_size, in_order, size_for
+from molxlate.studies.batches import LONGEST, Rows, by_size, in_order, padded_size
 
 Floats = NDArray[np.float32]
 
@@ -154,4 +154,4 @@ class Asker:
 def _widened(sentences: NDArray[np.int32]) -> NDArray[np.int32]:
     """Padded to one of a few widths, as each new width is compiled."""
     words = sentences.shape[1]
-    return np.pad(sentences, ((0, 0), (0, size_for(max(words, 16)) - words)))
+    return np.pad(sentences, ((0, 0), (0, padded_size(max(words, 16)) - words)))

@@ -7,7 +7,7 @@ from itertools import accumulate, islice
 
 import numpy as np
 
-from molxlate.translator.data.examples import Batch
+from molxlate.nn.train.feed import Batch
 from molxlate.translator.tokens import PAD
 
 BatchStream = Generator[Batch, None, None]

@@ -1,12 +1,8 @@
 """What every source of training data gives."""
 
-from typing import Any, NamedTuple, TypeAlias
-
-from numpy.typing import NDArray
+from typing import NamedTuple
 
 from molxlate.images.ink import Pixels
-
-Batch: TypeAlias = dict[str, NDArray[Any]]
 
 
 class PreparedImage(NamedTuple):

@@ -8,8 +8,9 @@ from collections.abc import Generator, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
+from molxlate.nn.train.feed import Batch
 from molxlate.translator.data.augmentation import augmented
-from molxlate.translator.data.examples import Batch, PreparedImage
+from molxlate.translator.data.examples import PreparedImage
 from molxlate.translator.data.shards import parsed, tf
 from molxlate.translator.tokens import PAD
 

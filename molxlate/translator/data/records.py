@@ -5,7 +5,8 @@ from pathlib import Path
 from typing import Any
 
 from molxlate.core.paths import StrPath
-from molxlate.translator.data.examples import Batch, PreparedImage
+from molxlate.nn.train.feed import Batch
+from molxlate.translator.data.examples import PreparedImage
 from molxlate.translator.data.manifest import RecordsManifest, shard_path
 from molxlate.translator.tokens import Vocabulary
 

@@ -6,8 +6,9 @@ from typing import Any, Protocol
 
 from molxlate.core.competition import LABELS
 from molxlate.core.paths import StrPath
+from molxlate.nn.train.feed import Batch
 from molxlate.translator.canvas import Size, checked_size
-from molxlate.translator.data.examples import Batch, PreparedImage
+from molxlate.translator.data.examples import PreparedImage
 from molxlate.translator.data.manifest import MANIFEST
 from molxlate.translator.data.records import Records
 from molxlate.translator.preparation import LATEST, Preparation, require_same_preparation

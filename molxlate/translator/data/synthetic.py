@@ -19,7 +19,7 @@ from molxlate.images.geometry import window
 from molxlate.images.ink import Pixels
 from molxlate.images.loader import load_ink
 from molxlate.io.digests import digest_json
-from molxlate.nn.train.feed import prefetched
+from molxlate.nn.train.feed import Batch, prefetched
 from molxlate.parallel.cores import usable_cores
 from molxlate.parallel.pool import ordered_map
 from molxlate.synth.lists import Entry, read_entries
@@ -28,7 +28,7 @@ from molxlate.synth.pictures import picture
 from molxlate.synth.styles import Style
 from molxlate.translator import canvas
 from molxlate.translator.canvas import Size, on_canvas
-from molxlate.translator.data.examples import Batch, PreparedImage
+from molxlate.translator.data.examples import PreparedImage
 from molxlate.translator.data.manifest import checked_split
 from molxlate.translator.data.splits import is_held_out
 from molxlate.translator.preparation import LATEST, Preparation

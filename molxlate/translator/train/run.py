@@ -18,11 +18,11 @@ from molxlate.nn import checkpoint, devices
 from molxlate.nn.backend import count_trainable, keras
 from molxlate.nn.best import BEST, load_best
 from molxlate.nn.compiled import Compiled
+from molxlate.nn.train.feed import Batch
 from molxlate.nn.train.folder import claimed_run
 from molxlate.nn.train.loop import CHECKPOINT, Plan, print_now, train
 from molxlate.translator.config import Config, make_config
 from molxlate.translator.data.buckets import BatchStream
-from molxlate.translator.data.examples import Batch
 from molxlate.translator.data.sources import Source, open_source
 from molxlate.translator.folder import SPEC_FILE
 from molxlate.translator.networks import build, inference

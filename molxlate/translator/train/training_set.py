@@ -16,8 +16,9 @@ from molxlate.io.digests import digest
 from molxlate.io.locks import claimed
 from molxlate.nn import checkpoint
 from molxlate.nn.compiled import Compiled
+from molxlate.nn.train.feed import Batch
 from molxlate.translator.data.buckets import BatchStream, bucket_lengths, by_length
-from molxlate.translator.data.examples import Batch, PreparedImage
+from molxlate.translator.data.examples import PreparedImage
 from molxlate.translator.data.sources import Source
 from molxlate.translator.networks import inference
 from molxlate.translator.networks.network import TranslatorNetwork
