@@ -10,7 +10,7 @@ from molxlate.chem.elements import NONMETALS
 from molxlate.chem.formula import Formula, Tree
 from molxlate.chem.groups import GroupTable, join, port_orders, repeat
 from molxlate.chem.parts import Mark, Part
-from molxlate.chem.tokens import CHARGE, SELDOM_METALS, Kind, Token, split
+from molxlate.chem.tokens import CHARGE, SELDOM_METALS, Token, TokenKind, split
 
 Attachments = tuple[tuple[int, int], ...]  # for each bond: the character it points at, its order
 
@@ -57,12 +57,14 @@ def _formulas(
 ) -> Iterator[Formula]:
     """The rows of parts that the tokens can be: several, as brackets have several meanings."""
     marks = [Mark(place, order=order) for place, order in attachments]
-    marks += [Mark(each.start, charge=each.count) for each in tokens if each.kind is Kind.CHARGE]
-    sign_before = {token.end: token.count for token in tokens if token.kind is Kind.BOND}
+    marks += [
+        Mark(each.start, charge=each.count) for each in tokens if each.kind is TokenKind.CHARGE
+    ]
+    sign_before = {token.end: token.count for token in tokens if token.kind is TokenKind.BOND}
     meanings = [
         list(_meanings(token, table))
         for token in tokens
-        if token.kind not in (Kind.CHARGE, Kind.BOND)
+        if token.kind not in (TokenKind.CHARGE, TokenKind.BOND)
     ]
     for choice in islice(product(*meanings), _MOST_ROWS):
         parts = [part for meaning in choice for part in meaning]
@@ -86,7 +88,7 @@ def _is_too_hard(parts: Sequence[Part], marks: Sequence[Mark]) -> bool:
 def _meanings(token: Token, table: GroupTable) -> Iterator[list[Part]]:
     """The parts that a token can stand for."""
     blank = Part(token.start, token.end)
-    if token.kind is Kind.ELEMENT:
+    if token.kind is TokenKind.ELEMENT:
         atom = replace(blank, element=token.value, isotope=token.isotope)
         if token.count > _MOST_COPIES:
             return
@@ -95,7 +97,7 @@ def _meanings(token: Token, table: GroupTable) -> Iterator[list[Part]]:
         elif atom.element != "C" or token.count == 1:  # C7H7 does not say which isomer it is
             yield [atom] * token.count
         return
-    for group in [token.value] if token.kind is Kind.GROUP else _bracketed(token, table):
+    for group in [token.value] if token.kind is TokenKind.GROUP else _bracketed(token, table):
         orders = port_orders(group)
         if len(orders) == 1 and token.count <= _MOST_COPIES:
             yield [replace(blank, group=group, copies=token.count)]

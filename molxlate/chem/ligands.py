@@ -14,7 +14,7 @@ from molxlate.chem.elements import ATOMIC_NUMBERS, NONMETALS, valences
 from molxlate.chem.groups import group_table, ports
 from molxlate.chem.labels import Expansion, expand
 from molxlate.chem.sketch import TEXT, Atom, Bond, BondKind
-from molxlate.chem.tokens import CHARGE, Kind, split
+from molxlate.chem.tokens import CHARGE, TokenKind, split
 
 _DONORS = frozenset({"N", "P", "As", "Sb", "O", "S", "Se", "Te"})
 _NOT_METALS = NONMETALS | {PLACEHOLDER}
@@ -35,7 +35,7 @@ def is_metal(atom: Atom) -> bool:
         return atom.symbol in ATOMIC_NUMBERS and atom.symbol not in NONMETALS
     splits = split(atom.text, group_table(), rare_metals=not re.fullmatch("Y|R.", atom.text))
     tokens = splits[0] if splits else ()
-    return any(each.kind is Kind.ELEMENT and each.value not in NONMETALS for each in tokens)
+    return any(each.kind is TokenKind.ELEMENT and each.value not in NONMETALS for each in tokens)
 
 
 def expand_ligand(

@@ -11,7 +11,7 @@ from molxlate.chem.grammar import Attachments, read_formula
 from molxlate.chem.groups import GroupTable, group_table
 from molxlate.chem.labels import Expansion, is_variable
 from molxlate.chem.sketch import Atom
-from molxlate.chem.tokens import R_GROUP, Kind, split
+from molxlate.chem.tokens import R_GROUP, TokenKind, split
 
 # A group's `*` are its bonds, so a metal that no one draws stands in for each variable, with the
 # variable's number as its mass.
@@ -59,9 +59,9 @@ def _expand(text: str, attachments: Attachments, table: GroupTable) -> Expansion
 def _variables(text: str, table: GroupTable) -> Iterator[str]:
     """Of the reading with fewest: the Me of NMeR could be a variable too."""
     splits = split(text, table, variables=True)
-    fewest = min(splits, key=lambda way: sum(t.kind is Kind.VARIABLE for t in way), default=())
+    fewest = min(splits, key=lambda way: sum(t.kind is TokenKind.VARIABLE for t in way), default=())
     for token in fewest:
-        if token.kind is Kind.VARIABLE:
+        if token.kind is TokenKind.VARIABLE:
             yield text[token.start : token.end]
-        elif token.kind is Kind.BRACKETS:
+        elif token.kind is TokenKind.BRACKETS:
             yield from _variables(token.value, table)

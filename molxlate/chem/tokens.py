@@ -46,7 +46,7 @@ _AS_IN_A_SALT = re.compile(rf"{CHARGE.pattern}|(?:F|Cl|Br|I|O|\(.+\))[2-6]")  # 
 _MOST_SPLITS = 16
 
 
-class Kind(Enum):
+class TokenKind(Enum):
     """What a token is, and so what its `value` holds."""
 
     ELEMENT = auto()  # its symbol
@@ -61,7 +61,7 @@ class Kind(Enum):
 class Token:
     """The characters `start` up to `end` of a label, any subscript included."""
 
-    kind: Kind
+    kind: TokenKind
     start: int
     end: int
     value: str = ""
@@ -95,18 +95,18 @@ def _tokens_at(
     text: str, start: int, table: GroupTable, rare_metals: bool, variables: bool
 ) -> Iterator[Token]:
     if text[start] in _BOND_SIGNS:
-        yield Token(Kind.BOND, start, start + 1, count=_BOND_SIGNS[text[start]])
+        yield Token(TokenKind.BOND, start, start + 1, count=_BOND_SIGNS[text[start]])
     if match := CHARGE.match(text, start):
         size = int(plain(match[1]) or len(match[2]))
-        yield Token(Kind.CHARGE, start, match.end(), count=size if "⁺" in match[2] else -size)
+        yield Token(TokenKind.CHARGE, start, match.end(), count=size if "⁺" in match[2] else -size)
     if variables and (match := VARIABLE.match(text, start)):
-        yield Token(Kind.VARIABLE, start, match.end())
+        yield Token(TokenKind.VARIABLE, start, match.end())
 
     countable = [*_groups_at(text, start, table), *_elements_at(text, start, rare_metals)]
     if end := closing_bracket(text, start):
         inside = text[start + 1 : end]
         if split(inside, table, variables=variables):
-            countable.append(Token(Kind.BRACKETS, start, end + 1, inside))
+            countable.append(Token(TokenKind.BRACKETS, start, end + 1, inside))
     for token in countable:
         count = _COUNT.match(text, token.end)
         yield replace(token, end=count.end(), count=int(count[0])) if count else token
@@ -126,19 +126,19 @@ def _elements_at(text: str, start: int, rare_metals: bool) -> Iterator[Token]:
         ):
             continue
         if symbol in HYDROGEN_ISOTOPES and not mass:
-            yield Token(Kind.ELEMENT, start, end, "H", isotope=HYDROGEN_ISOTOPES[symbol])
+            yield Token(TokenKind.ELEMENT, start, end, "H", isotope=HYDROGEN_ISOTOPES[symbol])
         elif symbol in ATOMIC_NUMBERS and (not mass or is_plausible_mass(symbol, mass)):
-            yield Token(Kind.ELEMENT, start, end, symbol, isotope=mass)
+            yield Token(TokenKind.ELEMENT, start, end, symbol, isotope=mass)
 
 
 def _groups_at(text: str, start: int, table: GroupTable) -> Iterator[Token]:
     for end in range(len(text), start, -1):
         if smiles := table.groups.get(text[start:end]):
-            yield Token(Kind.GROUP, start, end, smiles)
+            yield Token(TokenKind.GROUP, start, end, smiles)
     for pattern in _CHAINS:
         match = pattern.match(text, start)
         if match and (smiles := _chain(int(match["carbons"]), match["atom"], int(match["atoms"]))):
-            yield Token(Kind.GROUP, start, match.end(), smiles)
+            yield Token(TokenKind.GROUP, start, match.end(), smiles)
 
 
 def _chain(carbons: int, atom: str, atoms: int) -> str | None:

@@ -23,7 +23,7 @@ _MOST_MARKS = 160  # a hashed wedge has many
 _SHORTEST_STROKE = 90  # pixels
 _STROKE, _LETTER, _MARGIN = 44, 16, 48  # pixels of the new drawing
 
-Box = tuple[int, int, int, int]  # left, top, width and height
+Rectangle = tuple[int, int, int, int]  # left, top, width and height
 
 
 class Redrawn(NamedTuple):
@@ -81,9 +81,11 @@ def _stroke_length(outlines: list[MatLike]) -> float:
     return float(np.median(long)) if long.sum() > 0.4 * sides.sum() else 0.0
 
 
-def _labels(outlines: list[MatLike], stroke: float, shape: tuple[int, ...]) -> Iterator[list[Box]]:
+def _labels(
+    outlines: list[MatLike], stroke: float, shape: tuple[int, ...]
+) -> Iterator[list[Rectangle]]:
     """The boxes of the characters of each label. A rung of a hashed wedge is too thin for one."""
-    letters, bars = list[Box](), list[Box]()
+    letters, bars = list[Rectangle](), list[Rectangle]()
     for outline in outlines:
         left, top, width, height = cv2.boundingRect(outline)
         if max(width, height) < 0.4 * stroke:
