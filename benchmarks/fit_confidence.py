@@ -7,7 +7,6 @@ Nor are the drawings in contradicted_labels.csv.
 """
 
 import argparse
-import hashlib
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from functools import cache, partial
@@ -19,9 +18,10 @@ from typing import NamedTuple
 import numpy as np
 
 from confidence_examples import Example, example
+from labelled_sets import contradicted, is_set_aside
 from molxlate.images.loader import load_ink
 from molxlate.images.search import find_images
-from molxlate.io.tables import read_rows, read_table
+from molxlate.io.tables import read_rows
 from molxlate.parallel.pool import ordered_map
 from molxlate.reader.confidence import BIAS, ConfidenceModel
 from molxlate.reader.crop import NothingToRead
@@ -43,30 +43,19 @@ class Outcome(NamedTuple):
     is_right: bool
 
 
-def is_set_aside(image_id: str) -> bool:
-    return hashlib.sha256(image_id.encode()).digest()[0] % 3 == 0
-
-
-@cache
-def contradicted() -> set[str]:
-    """The ids whose labels, in a model's judgement, are not what is drawn."""
-    table = Path(__file__).with_name("contradicted_labels.csv")
-    return {image_id for _, image_id, _ in read_table(table, "image_id", "reason")}
-
-
 def outcome(run: Path, source: str, given: Example) -> Outcome | None:
     """None where the reader finds no molecule at all."""
     try:
-        answer = open_reader(run).answer(given.ink)
+        choice = open_reader(run).choose(given.ink)
     except NothingToRead:
         return None
-    inchi = answer.coverage.guess.molecule.inchi
+    inchi = choice.coverage.guess.molecule.inchi
     try:
-        reject(answer.coverage, is_structure=1)
+        reject(choice.coverage, is_structure=1)
     except NothingToRead:
         inchi = ""
     is_right = inchi == given.inchi != ""
-    return Outcome(source, answer.features, given.inchi is not None, bool(inchi), is_right)
+    return Outcome(source, choice.features, given.inchi is not None, bool(inchi), is_right)
 
 
 def _labelled(run: Path, entry: tuple[str, str, str]) -> Outcome | None:

@@ -14,7 +14,7 @@ from molxlate.api.models import ModelChoice
 from molxlate.api.read import read_many
 from molxlate.api.trial import Trial
 from molxlate.notebook.workspace import Sample, Workspace
-from molxlate.reader.train.finetune.alignments_file import ALIGNMENTS, read_records
+from molxlate.reader.train.finetune.alignments_file import ALIGNMENTS, read_alignments
 from molxlate.results.model import BatchModel
 
 if TYPE_CHECKING:
@@ -29,7 +29,7 @@ _CHUNK = 16
 def unseen_samples(work: Workspace, count: int, *runs: Path | None) -> list[Sample]:
     """Held-out images, less any that the readers among `runs` were fine-tuned on."""
     files = [run / ALIGNMENTS for run in runs if run and (run / ALIGNMENTS).exists()]
-    tuned_on = {record["image_id"] for file in files for _, record in read_records(file)}
+    tuned_on = {record["image_id"] for file in files for _, record in read_alignments(file)}
     return work.samples(count, held_out=True, but=tuned_on)
 
 

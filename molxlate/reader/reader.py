@@ -33,7 +33,7 @@ from molxlate.results.options import DEFAULTS, Options
 from molxlate.results.reading import DOUBTFUL, LOW_CONFIDENCE, Kind, Reading
 
 
-class Answer(NamedTuple):
+class Choice(NamedTuple):
     """The chosen molecule on its ink, and all that its confidence depends on."""
 
     coverage: Coverage
@@ -65,19 +65,19 @@ class Reader:
 
     def _read(self, ink: Pixels, options: Options) -> Reading:
         try:
-            answer = self.answer(ink, options)
+            choice = self.choose(ink, options)
             if not options.competition:
-                reject(answer.coverage, self._confidence.is_structure(answer.features))
-            return _reading(answer, self._confidence.confidence(answer.features))
+                reject(choice.coverage, self._confidence.is_structure(choice.features))
+            return _reading(choice, self._confidence.confidence(choice.features))
         except NothingToRead as reason:
             return Reading(kind=reason.kind, error=str(reason))
 
-    def answer(self, ink: Pixels, options: Options = DEFAULTS) -> Answer:
+    def choose(self, ink: Pixels, options: Options = DEFAULTS) -> Choice:
         """The best molecule, however unlikely. Raises `NothingToRead` if there is none."""
         pose = estimate_pose(ink, self._full.gauge)
-        if answer := self._at_a_glance(ink, pose, options):
-            return answer
-        return _answer(self.views(ink, pose, options), is_checked=not options.competition)
+        if choice := self._at_a_glance(ink, pose, options):
+            return choice
+        return _choose(self.views(ink, pose, options), is_checked=not options.competition)
 
     def views(
         self, ink: Pixels, first: Pose | None = None, options: Options = DEFAULTS
@@ -94,22 +94,22 @@ class Reader:
             raise failures[0]
         return views
 
-    def _at_a_glance(self, ink: Pixels, pose: Pose, options: Options) -> Answer | None:
+    def _at_a_glance(self, ink: Pixels, pose: Pose, options: Options) -> Choice | None:
         """The small networks' answer, if there is no reason whatever to check it."""
         if not self._glance:
             return None
         with suppress(NothingToRead):
             view = View(ink, pose, self._glance, options, early_exit.THRESHOLDS)
             if early_exit.is_clear(view):
-                answer = _answer([view], is_checked=True)
-                answer.features["glance"] = 1.0
-                reject(answer.coverage, self._confidence.is_structure(answer.features))
-                is_sure = self._confidence.confidence(answer.features) > early_exit.MIN_CONFIDENCE
-                return answer if is_sure and not answer.warnings else None
+                choice = _choose([view], is_checked=True)
+                choice.features["glance"] = 1.0
+                reject(choice.coverage, self._confidence.is_structure(choice.features))
+                is_sure = self._confidence.confidence(choice.features) > early_exit.MIN_CONFIDENCE
+                return choice if is_sure and not choice.warnings else None
         return None
 
 
-def _answer(views: Sequence[View], *, is_checked: bool) -> Answer:
+def _choose(views: Sequence[View], *, is_checked: bool) -> Choice:
     """The views' vote, and what the rest of the ink adds to it."""
     votes = vote(views)
     view, guess = least_expected_distance(votes) if views[0].options.competition else votes[0]
@@ -124,11 +124,11 @@ def _answer(views: Sequence[View], *, is_checked: bool) -> Answer:
                 guess = replace(guess, molecule=to_molecule(sketch, view.options.groups))
                 coverage.guess, votes = guess, [(view, guess)]
     warnings = [*guess.molecule.warnings, *warnings]
-    return Answer(coverage, votes, warnings, features_of(coverage, votes, views, warnings))
+    return Choice(coverage, votes, warnings, features_of(coverage, votes, views, warnings))
 
 
-def _reading(answer: Answer, confidence: float) -> Reading:
-    view, guess = answer.coverage.view, answer.coverage.guess
+def _reading(choice: Choice, confidence: float) -> Reading:
+    view, guess = choice.coverage.view, choice.coverage.guess
     molecule = guess.molecule
     is_doubtful = bool(molecule.inchi) and confidence < DOUBTFUL
     upright = Reading(
@@ -137,12 +137,12 @@ def _reading(answer: Answer, confidence: float) -> Reading:
         molfile=molecule.molfile,
         confidence=confidence if molecule.inchi else 0.0,
         kind=_kind_of(molecule),
-        box=answer.coverage.box,
+        box=choice.coverage.box,
         atoms=tuple(guess.sketch.atoms),
         bonds=tuple(guess.sketch.bonds),
-        candidates=candidates(answer.votes, (view, guess), confidence),
+        candidates=candidates(choice.votes, (view, guess), confidence),
         error=molecule.error,
-        warnings=(*answer.warnings, *[LOW_CONFIDENCE] * is_doubtful),
+        warnings=(*choice.warnings, *[LOW_CONFIDENCE] * is_doubtful),
     )
     return upright.mapped(partial(_turned_back, view)) if view.pose.turns else upright
 

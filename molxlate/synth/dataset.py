@@ -148,7 +148,7 @@ def _progress_so_far(
 ) -> tuple[list[_Job], int]:
     """The images that have gone missing, and how many molecules have been dealt with."""
     lost, done = [], 0
-    for record, entry in zip(folder.read_records(data), entries, strict=False):
+    for record, entry in zip(folder.read_truths(data), entries, strict=False):
         if record.get("molecule") != entry.text:
             raise ValueError(f"{data / folder.RECORDS} does not follow the list: use --overwrite")
         if "error" not in record:
@@ -216,7 +216,7 @@ def _write_tables(
         splits = ("train", "test") if with_test else ("train",)
         labels = {split: table(folder.LABELS[split], "image_id", "InChI") for split in splits}
         sample = table(folder.SAMPLE, "image_id", "InChI") if with_test else None
-        for (line, text), record in zip(entries, folder.read_records(data), strict=True):
+        for (line, text), record in zip(entries, folder.read_truths(data), strict=True):
             sizes[record.get("split", "skipped")] += 1
             if "error" in record:
                 skipped.writerow((line, escape_formula(text), record["error"]))

@@ -63,7 +63,7 @@ def clear(data: Path) -> None:
     """Remove what `synth` wrote, and nothing else."""
     mend_lines(data / RECORDS)
     folders = set[Path]()
-    for record in read_records(data):
+    for record in read_truths(data):
         if "error" not in record:
             path = image_of(data, record)
             path.unlink(missing_ok=True)
@@ -76,7 +76,7 @@ def clear(data: Path) -> None:
         (data / name).unlink(missing_ok=True)
 
 
-def read_records(data: Path) -> Iterator[Record]:
+def read_truths(data: Path) -> Iterator[Record]:
     with (data / RECORDS).open("rb") as lines:
         for number, line in enumerate(lines, start=1):
             try:

@@ -16,7 +16,7 @@ from molxlate.images import loader
 from molxlate.images.loader import load_frames, load_ink
 from molxlate.plots.readings import plot_reading
 from molxlate.reader.folder import SHIPPED
-from molxlate.reader.train.finetune.alignments_file import align_pairs, read_records
+from molxlate.reader.train.finetune.alignments_file import align_pairs, read_alignments
 from molxlate.reader.train.finetune.examples import MixedExamples
 from molxlate.reader.train.finetune.pairs import Pair
 from molxlate.results.display import as_drawn
@@ -197,6 +197,6 @@ def test_an_alignment_made_in_the_files_own_pixels_still_works(tmp_path):
     picture.save(tmp_path / "a.png")
     align_pairs(tmp_path, [Pair("a", inchi(SMILES), ("a.png",))], alignments, SHIPPED, workers=1)
     picture.save(tmp_path / "a.png", dpi=(200, 180))
-    ((offset, record),) = read_records(alignments)
+    ((offset, record),) = read_alignments(alignments)
     aligned = MixedExamples(tmp_path, alignments, 1, None).drawing(offset)
     assert list(aligned.ink.shape) == record["shape"]

@@ -56,7 +56,7 @@ def test_the_competitions_layout(listed, data):
     assert [row[0] for row in sample] == [row[0] for row in answers]
     assert {row[1] for row in sample[1:]}.isdisjoint(labels.values())
 
-    for smiles, record in zip(SMILES, folder.read_records(data), strict=True):
+    for smiles, record in zip(SMILES, folder.read_truths(data), strict=True):
         assert labels[record["image_id"]] == standard_inchi(parse(smiles))
         pixels = np.array(Image.open(folder.image_of(data, record)))
         assert set(np.unique(pixels)) == {0, 255}
@@ -71,7 +71,7 @@ def test_the_hand_style_labels_what_it_draws(listed, data):
     command = ["synth", str(listed(molecules)), str(data), "--style", "hand"]
     assert CliRunner().invoke(app, command).exit_code == 0
     labels = dict(rows(data / "train_labels.csv"))
-    for smiles, record in zip(molecules, folder.read_records(data), strict=True):
+    for smiles, record in zip(molecules, folder.read_truths(data), strict=True):
         atoms = [Atom(*atom[:4]) for atom in record["atoms"]]
         bonds = [Bond(begin, end, BondKind(kind)) for begin, end, kind in record["bonds"]]
         drawn = to_molecule(Sketch(atoms, bonds)).inchi
@@ -90,7 +90,7 @@ def test_the_seed_decides_and_the_workers_do_not(listed, tmp_path):
     first, second, reseeded = (contents(tmp_path / name) for name in "abc")
     assert first == second
     assert len(set(first.values()) & set(reseeded.values())) == 1  # the empty skipped.csv
-    records = list(folder.read_records(tmp_path / "a"))
+    records = list(folder.read_truths(tmp_path / "a"))
     assert {"competition", "pen"} <= {record["style"] for record in records}
     assert len({record["image_id"] for record in records}) == 80
     assert len({(record["InChI"], record["split"]) for record in records}) == 20  # no leak

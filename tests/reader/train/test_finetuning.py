@@ -26,7 +26,7 @@ from molxlate.reader.train.examples import Examples
 from molxlate.reader.train.finetune import alignments_file
 from molxlate.reader.train.finetune import pairs as pairs_module
 from molxlate.reader.train.finetune.alignment import align, correct
-from molxlate.reader.train.finetune.alignments_file import Outcome, align_pairs, read_records
+from molxlate.reader.train.finetune.alignments_file import Outcome, align_pairs, read_alignments
 from molxlate.reader.train.finetune.examples import MixedExamples
 from molxlate.reader.train.finetune.pairs import LabelledImage, sample_pairs
 from molxlate.reader.train.finetune.run import finetune_reader
@@ -234,7 +234,7 @@ def test_missing_images_stop_the_alignment_and_are_tried_again(data, aligned, tm
         Image.fromarray(~drawn(NICOTINE).ink).save(data / f"{name}.png")
     tally = align_all(data, path, allow_missing=False)
     assert (tally.aligned, tally.counts[Outcome.UNREADABLE]) == (14, 0)
-    assert [r["image_id"] for _, r in read_records(path)] == [pair.image_id for pair in pairs]
+    assert [r["image_id"] for _, r in read_alignments(path)] == [pair.image_id for pair in pairs]
 
 
 def test_other_pairs_or_a_newer_format_are_refused(data, aligned, monkeypatch):
@@ -256,7 +256,9 @@ def test_a_batch_is_part_aligned_and_part_synthetic(data, aligned, tmp_path):
 
 
 def test_an_image_that_changed_after_alignment_is_named(aligned, tmp_path):
-    offset, record = next(r for r in read_records(aligned[0]) if r[1]["outcome"] is Outcome.RIGHT)
+    offset, record = next(
+        r for r in read_alignments(aligned[0]) if r[1]["outcome"] is Outcome.RIGHT
+    )
     examples = MixedExamples(tmp_path, aligned[0], 1, None)
     with pytest.raises(ValueError, match="can no longer be read"):
         examples.drawing(offset)

@@ -91,7 +91,7 @@ def align_pairs(
                     missing.add(record["image_id"], record["error"])
                 yield json.dumps(record, separators=(",", ":")) + "\n"
 
-    outcomes = enumerate(record["outcome"] for _, record in read_records(path))
+    outcomes = enumerate(record["outcome"] for _, record in read_alignments(path))
     if retry and (lost := [place for place, outcome in outcomes if outcome is Outcome.UNREADABLE]):
         _replace_lines(path, dict(zip(lost, aligned([pairs[at] for at in lost]), strict=True)))
     with (
@@ -104,7 +104,7 @@ def align_pairs(
             bar.update()
 
     counts, faults = Counter[Outcome](), list[str]()
-    for _, record in read_records(path):
+    for _, record in read_alignments(path):
         counts[record["outcome"]] += 1
         if "error" in record and len(faults) < _SHOWN:
             faults.append(f"{record['image_id']}: {record['error']}")
@@ -115,7 +115,7 @@ def fingerprint(pairs: Sequence[LabelledImage]) -> str:
     return digest(json.dumps(pair[:2]).encode() for pair in pairs)
 
 
-def read_records(path: Path) -> Iterator[tuple[int, PairRecord]]:
+def read_alignments(path: Path) -> Iterator[tuple[int, PairRecord]]:
     """Each record, and the byte at which its line starts."""
     with path.open("rb") as lines:
         offset = len(next(lines))

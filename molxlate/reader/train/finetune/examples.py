@@ -13,7 +13,7 @@ from molxlate.images.geometry import rescaled
 from molxlate.images.loader import load_frame
 from molxlate.nn.train.feed import Batch
 from molxlate.reader.train.examples import Examples, batch_of
-from molxlate.reader.train.finetune.alignments_file import Outcome, read_records, record_at
+from molxlate.reader.train.finetune.alignments_file import Outcome, read_alignments, record_at
 from molxlate.synth.drawing import Drawing
 
 _EMPHASIS = 3  # how much more often a corrected pair is shown than one that was right already
@@ -57,7 +57,7 @@ class MixedExamples:
 @lru_cache(maxsize=1)
 def _offsets(alignments: Path, _modified: int) -> dict[Outcome, list[int]]:
     offsets = defaultdict(list)
-    for offset, record in read_records(alignments):
+    for offset, record in read_alignments(alignments):
         offsets[record["outcome"]].append(offset)
     return offsets
 

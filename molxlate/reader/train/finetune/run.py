@@ -84,7 +84,7 @@ def finetune_reader(
         )
         _check_enough(tally, alignments)
         with whole_file(molecules) as file:
-            records = alignments_file.read_records(alignments)
+            records = alignments_file.read_alignments(alignments)
             file.writelines(f"{r['SMILES']}\n" for _, r in records if "SMILES" in r)
 
         manifest = training.manifest_to_train(run, start)
