@@ -1,5 +1,6 @@
 """The Keras weights of the reader, and of its glance, in one file each."""
 
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -45,6 +46,8 @@ def load_weights(networks: keras.Model, folder: Path) -> keras.Model:
             f"{folder} holds no {path.name}: give a run of `molxlate train-reader`"
         )
     variables = named_variables(networks)
+    if not isinstance(networks, Networks):  # a glance has no speller
+        stored = replace(stored, alphabet=networks.manifest.alphabet)
     if networks.manifest == stored:
         arrays = checkpoint.load_group(path, "model", variables)
     elif isinstance(networks, Networks) and networks.manifest == stored.with_current_classes():
