@@ -23,9 +23,8 @@ from molxlate.synth.strokes import StrokeStyle
 from molxlate.synth.styles import SHARES, Style, draw, wear
 from pages import NOT_MOLECULES, SEVERAL
 
-_TINY = (
-    "CO CCO C=C C=O C#N CC#N O=C=O ClC(Cl)Cl CC(C)=O CC(=O)O C1CC1 C1CCC1 C1CCCCC1 c1ccccc1 CCCC"
-)
+_TINY = """CO CCO C=O C#N CC#N O=C=O ClC(Cl)Cl CC(C)=O CC(=O)O C=C C=C C#C CC=C CC#C C=CC=C
+    C1CC1 C1CCC1 C1=CCC=C1 C1CCCCC1 c1ccccc1 CCCC"""
 
 
 class Example(NamedTuple):
@@ -43,7 +42,7 @@ def example(molecules: Sequence[str], fonts: Sequence[Path], rng: Random) -> Exa
         return Example(load_ink(rng.choice([*SEVERAL.values()])(rng)), "")
     (style,) = rng.choices(list(SHARES), list(SHARES.values()))
     molecule = sample(molecules, rng, rng.choice(((), (), NATURAL, SMALL)))
-    if 0.22 < roll < 0.26:
+    if 0.22 < roll < 0.26 or 0.02 < roll < 0.06:
         molecule = parse(rng.choice(_TINY.split()))
     elif roll > 0.93:
         molecule = parse(_alkane(rng))

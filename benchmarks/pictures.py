@@ -54,7 +54,7 @@ def print_variants(folders: list[Path], count: int, seed: int) -> None:
 def print_pages(count: int, seed: int) -> None:
     print_row("", "as wanted")
     wanted: list[tuple[str, dict[str, Callable[[Random], Image.Image]], Callable[..., bool]]] = [
-        ("no molecule", NOT_MOLECULES, lambda reading: not reading.smiles),
+        ("no InChI", NOT_MOLECULES, lambda reading: not reading.inchi),
         ("reported as several", SEVERAL, lambda reading: "separate structures" in reading.error),
         ("one compound", ONE_COMPOUND, lambda reading: "." in reading.inchi),
     ]
@@ -62,7 +62,7 @@ def print_pages(count: int, seed: int) -> None:
         for name, make in kinds.items():
             rng = Random(seed)
             pages = (make(rng) for _ in range(count))
-            readings = molxlate.read_many(pages, workers=1, min_confidence=0)
+            readings = molxlate.read_many(pages, workers=1)
             print_row(f"{name}: {verdict}", share(map(is_wanted, readings)))
 
 

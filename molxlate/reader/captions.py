@@ -14,11 +14,12 @@ from molxlate.chem.sketch import BondKind, Note
 from molxlate.reader.coverage import Coverage
 from molxlate.reader.fine_details import mark_on, small_text_on
 from molxlate.reader.labels import LabelReader
+from molxlate.reader.view import View
 from molxlate.reader.vocabulary import TAPERED
 
 _FEWEST_PIXELS = 16  # at the working scale: half a bond, or a letter
 _MOST_SPELT = 12
-_LINE_HEIGHT = 0.3  # bond lengths
+_LINE_HEIGHT, _SHORTEST_WORD = 0.3, 0.5  # bond lengths
 _AMOUNT = re.compile(r"^·?(\d*[./]\d+|[½nx])$")
 _STEREO_GROUP = re.compile(r"(?:(.*r)|.*d|[&8B])([\dl])")  # or1, and1 or &1, as spelt when tiny
 
@@ -46,12 +47,24 @@ def stray_patches(coverage: Coverage) -> list[Patch]:
         box, text = np.s_[top : top + height, left : left + width], ""
         if len(patches) < _MOST_SPELT:
             row = top + 0.5 + np.average(np.arange(height), weights=stray[box].sum(axis=1))
-            x, y = coverage.view.crop.from_scaled(np.array([left + width / 2, row])).tolist()
-            text = coverage.view.labels.text_at(x, y)
+            ends = coverage.view.crop.from_scaled(np.array([(left, row), (left + width, row)]))
+            (start, y), (stop, _) = ends.tolist()
+            text = " ".join(_words(coverage.view, start, stop, y))
         is_adjoining = bool(coverage.explained[box].any())
         middle, unit = complex(left + width / 2, top + height / 2), coverage.bond_length
         patches.append(Patch(text, middle / unit, height / unit, is_adjoining))
     return patches
+
+
+def _words(view: View, start: float, stop: float, y: float) -> list[str]:
+    """The speller stops at a space, so what lies to either side of a word is spelt in turn."""
+    middle, shortest = (start + stop) / 2, _SHORTEST_WORD * view.evidence.bond_length
+    text, letters = view.labels.text_at(middle, y), view.labels.line(middle, y)
+    if not letters:
+        return [text] * bool(text)
+    before, after = (start, min(letters[0].left, middle)), (max(letters[-1].right, middle), stop)
+    left, right = (_words(view, a, b, y) if b - a > shortest else [] for a, b in (before, after))
+    return [*left, text, *right]
 
 
 def find_notes(coverage: Coverage, patches: Sequence[Patch]) -> list[Note]:
@@ -72,7 +85,7 @@ def _lines(patches: Sequence[Patch]) -> Iterator[list[str]]:
     while rest:
         line = [patch for patch in rest if abs((patch.middle - rest[0].middle).imag) < _LINE_HEIGHT]
         rest = [patch for patch in rest if patch not in line]
-        yield list(dict.fromkeys(patch.text for patch in line))
+        yield list(dict.fromkeys(word for patch in line for word in patch.text.split()))
 
 
 def _stereo_groups(coverage: Coverage) -> Iterator[Note]:

@@ -85,13 +85,14 @@ def _shape(coverage: Coverage) -> Features:
         for atom, own in enumerate(coverage.touching)
         if len(own) == 2
     ]
-    molecule = coverage.guess.molecule
+    molecule, is_bare = coverage.guess.molecule, all(atom.symbol == "C" for atom in atoms)
     return {
         "bonds": math.log1p(len(bonds)),
         "uneven bonds": sum(uneven) / (len(uneven) or 1),
         "most uneven bond": max(uneven, default=0),
         "odd angles": sum(map(abs, bends)) / (len(bends) or 1),
-        "no labels": float(all(atom.symbol == "C" for atom in atoms)),
+        "no labels": float(is_bare),
+        "bare and saturated": float(is_bare and all(bond.kind.order == 1 for bond in bonds)),
         "only single bonds": float(all(bond.kind is BondKind.SINGLE for bond in bonds)),
         "spelt labels": math.log1p(sum(atom.symbol == TEXT for atom in atoms)),
         "stereo marks": math.log1p(sum(bond.kind not in _PLAIN for bond in bonds)),

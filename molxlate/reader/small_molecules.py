@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from molxlate.images.geometry import rescaled, window
 from molxlate.images.ink import Pixels
-from molxlate.results.reading import Reading
+from molxlate.results.reading import LOW_CONFIDENCE, Reading
 
 _INKED = 64  # of 255
 _SETTLED = 0.95  # a confidence
@@ -38,7 +38,8 @@ def with_second_try(read: Callable[[Pixels], Reading], ink: Pixels) -> Reading:
     if is_settled or not (new := redrawn(ink)):
         return first
     second = read(new.ink)
-    if second.warning or second.confidence <= min(first.confidence, 0.8):
+    is_clean = set(second.warnings) <= {LOW_CONFIDENCE}
+    if not is_clean or second.confidence <= min(first.confidence, 0.8):
         return first
     return second.mapped(lambda x, y: ((x - _MARGIN) / new.scale, (y - _MARGIN) / new.scale))
 

@@ -13,8 +13,8 @@ from molxlate.app.pictures import find_drawings
 from molxlate.app.rows import Prediction
 from molxlate.core.errors import ImageError
 from molxlate.images.loader import load_ink
-from molxlate.images.search import find_images
-from molxlate.io import folders
+from molxlate.images.search import IMAGES, find_images
+from molxlate.io.folders import find_files
 from molxlate.reader.train.finetune.pairs import sample_pairs
 
 
@@ -93,11 +93,11 @@ def test_what_is_passed_over_is_listed(tmp_path):
     os.mkfifo(tmp_path / "pipe")
     save(tmp_path / ".cache" / "b.png", 1)
     image = str(save(tmp_path / "a.png", 1))
-    found = folders.search([tmp_path])
-    assert found.images == [image]
+    found = find_files([tmp_path], IMAGES)
+    assert found.files == [image]
     assert {Path(path).name for path in found.passed_over} == {*others, "pipe", ".cache"}
-    named = folders.search([tmp_path, tmp_path / "notes", tmp_path])
-    assert named.images == [image, str(tmp_path / "notes")]
+    named = find_files([tmp_path, tmp_path / "notes", tmp_path], IMAGES)
+    assert named.files == [image, str(tmp_path / "notes")]
     assert len(named.passed_over) == len(found.passed_over) - 1
 
 

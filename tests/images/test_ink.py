@@ -115,3 +115,9 @@ def test_a_tightly_cropped_square_is_not_a_border():
     ink[:, :40] = 255
     ink[3:-3, 3:37] = 0
     np.testing.assert_array_equal(to_ink(255 - ink), ink)
+
+
+def test_a_coloured_shadow_is_not_taken_for_a_highlight():
+    pixels = sheet((255, 250, 235), (20, 20, 90)) * np.linspace(0.55, 1, EXPECTED.shape[1])[:, None]
+    ink = to_ink(pixels.astype(np.uint8))
+    assert ink[STROKE].min() > 4 * ink[EXPECTED == 0].mean() + 100

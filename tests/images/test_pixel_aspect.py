@@ -18,8 +18,9 @@ from molxlate.plots.readings import plot_reading
 from molxlate.reader.folder import SHIPPED
 from molxlate.reader.train.finetune.alignments_file import align_pairs, read_alignments
 from molxlate.reader.train.finetune.examples import MixedExamples
-from molxlate.reader.train.finetune.pairs import Pair
+from molxlate.reader.train.finetune.pairs import LabelledImage
 from molxlate.results.display import as_drawn
+from molxlate.results.options import DEFAULTS
 from pictures import drawing, inchi
 
 SMILES = "Cc1cc(NS(=O)(=O)c2ccc(N)cc2)no1"
@@ -164,7 +165,7 @@ def test_the_report_marks_the_atoms_where_they_are_drawn(fax, tmp_path):
     path, sent = fax
     molxlate.predict(path, tmp_path / "rows.csv", workers=1)
     (row,) = read_predictions(tmp_path / "rows.csv")
-    (html,) = picture_rows([PicturedRow(row, str(path), "")], None, (), workers=1)
+    (html,) = picture_rows([PicturedRow(row, str(path), "")], None, DEFAULTS, workers=1)
     heights = sorted(map(float, re.findall(r'<circle class="\w+" cx="[\d.]+" cy="([\d.]+)"', html)))
     assert heights == pytest.approx(sorted(atom.y for atom in molxlate.read(sent).atoms), abs=6)
 
@@ -187,15 +188,19 @@ def test_the_app_marks_the_atoms_where_they_are_drawn(fax):
 
 def test_a_notebook_shows_the_molecule_as_it_was_sent(fax):
     path, sent = fax
-    shown = as_drawn(molxlate.read(path)).GetConformer().GetPositions()
-    plain = as_drawn(molxlate.read(sent)).GetConformer().GetPositions()
+    reading = molxlate.read(path)
+    shown = as_drawn(reading.molfile, reading.atoms, reading.bonds).GetConformer().GetPositions()
+    reading = molxlate.read(sent)
+    plain = as_drawn(reading.molfile, reading.atoms, reading.bonds).GetConformer().GetPositions()
     np.testing.assert_allclose(np.ptp(shown, axis=0), np.ptp(plain, axis=0), atol=0.3)
 
 
 def test_an_alignment_made_in_the_files_own_pixels_still_works(tmp_path):
     picture, alignments = drawing(SMILES), tmp_path / "alignments.jsonl"
     picture.save(tmp_path / "a.png")
-    align_pairs(tmp_path, [Pair("a", inchi(SMILES), ("a.png",))], alignments, SHIPPED, workers=1)
+    align_pairs(
+        tmp_path, [LabelledImage("a", inchi(SMILES), ("a.png",))], alignments, SHIPPED, workers=1
+    )
     picture.save(tmp_path / "a.png", dpi=(200, 180))
     ((offset, record),) = read_alignments(alignments)
     aligned = MixedExamples(tmp_path, alignments, 1, None).drawing(offset)

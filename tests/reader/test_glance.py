@@ -21,7 +21,7 @@ from molxlate.reader.networks.weights_file import load_networks, load_weights
 from molxlate.reader.reader import Reader
 from molxlate.reader.train import distillation
 from molxlate.results.options import Options
-from molxlate.synth.styles import Style, augment, draw
+from molxlate.synth.styles import Style, draw, wear
 
 MOLECULES = [
     "CC(=O)Oc1ccccc1C(=O)O",
@@ -115,7 +115,7 @@ def test_a_glance_changes_no_answer_even_on_damaged_drawings(
     without_glance, full_runs, competition
 ):
     inks = [
-        augment(drawn(smiles, style, seed), style, Random(seed)).ink
+        wear(drawn(smiles, style, seed), style, Random(seed)).ink
         for smiles in MOLECULES
         for style in (Style.COMPETITION, Style.PEN)
         for seed in range(3)

@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 import released_runs as runs
 
+import molxlate_utils as mx
 from molxlate.reader.folder import reader_identity
 from molxlate.reader.manifest import VERSION_1
 from molxlate.reader.train import distillation
@@ -64,3 +65,11 @@ def test_training_goes_on_with_each_variables_own_moments(released, capsys, monk
     assert runs.train_reader(run, steps=2) == 2
     assert "from step 1" in capsys.readouterr().out
     assert runs.constants(run, "trainable_weights") == runs.about(expected, 4e-6)
+
+
+def test_released_weights_load_into_the_default_networks(released):
+    """As the manual of 0.1.0 had it, though the speller has since gained letters."""
+    released("weights")
+    for kind in (mx.Networks, mx.Glance):
+        loaded, exact = mx.load_weights(kind(), Path("patterned")), runs.load(kind, "patterned")
+        np.testing.assert_array_equal(loaded.linker.get_weights()[0], exact.linker.get_weights()[0])

@@ -12,7 +12,7 @@ from molxlate.io.outputs import copy_file
 from molxlate.nn import checkpoint
 from molxlate.nn.backend import Tensor, keras, ops
 from molxlate.nn.train.loop import CHECKPOINT, print_now, train
-from molxlate.reader.folder import GLANCE_NAMES, SHIPPED
+from molxlate.reader.folder import CONFIDENCE_FILE, GLANCE_NAMES, SHIPPED
 from molxlate.reader.manifest import ReaderManifest
 from molxlate.reader.networks import weights_file
 from molxlate.reader.networks.glance import Glance
@@ -77,7 +77,7 @@ def distil_reader(
         def publish() -> None:
             for name in GLANCE_NAMES:
                 (run / f"{name}.onnx").unlink(missing_ok=True)
-            for file in teacher_files if teacher != run else ():
+            for file in [*teacher_files, *teacher.glob(CONFIDENCE_FILE)] if teacher != run else ():
                 copy_file(file, run / file.name)
             weights_file.save_weights(student, run)
 

@@ -11,6 +11,7 @@ from rdkit import Chem
 
 from molxlate.chem.sketch import TEXT
 from molxlate.nn import checkpoint
+from molxlate.nn.backend import keras
 from molxlate.reader import detector
 from molxlate.reader.classes import class_indices, current_logits
 from molxlate.reader.folder import SHIPPED, reader_files, reader_identity
@@ -54,6 +55,7 @@ TINY = replace(
 @pytest.fixture
 def tiny(tmp_path):
     (tmp_path / "tiny").mkdir()
+    keras.utils.set_random_seed(0)
     save_weights(Networks(TINY), tmp_path / "tiny")
     return tmp_path / "tiny"
 
@@ -132,7 +134,7 @@ def test_a_tiny_reader_exports_and_reads_at_its_own_scale(tiny, monkeypatch):
     monkeypatch.setattr("molxlate.reader.reader.estimate_pose", lambda *_: Pose(4, 0))
     Reader(tiny, detect).read(np.full((40, 40), 255, np.uint8))
     assert crops[0].shape == (176, 176)  # four times the size, and its margins
-    symbols = detect(crops[0]).logits[0]
+    symbols = detect(crops[0][:48, :48].copy()).logits[0]  # random weights find many points
     assert symbols.shape[1] == len(CURRENT.symbols)
     assert (symbols[:, CURRENT.symbols.index("Br")] < -1000).all()
     monkeypatch.undo()
