@@ -141,8 +141,10 @@ def _without_highlights(ink: Pixels, channels: list[Pixels]) -> Pixels:
     ]
     pairs = zip(channels, patches, strict=True)
     strokes = reduce(np.maximum, (_lifted(own, patch) * (patch <= _PALE) for own, patch in pairs))
-    is_tinted = (reduce(np.maximum, patches) > 0) & (reduce(np.minimum, patches) <= _PALE)
-    if is_tinted.mean() > 0.25 and np.r_[is_tinted[0], is_tinted[-1]].any():
+    deepest = reduce(np.maximum, patches)
+    # JPEG smears a fainter colour around every stroke.
+    is_tinted = (deepest > 2 * _MIN_CONTRAST) & (reduce(np.minimum, patches) <= _PALE)
+    if (deepest > 0).mean() > 0.25 and np.r_[deepest[0], deepest[-1]].any():
         return ink  # a shadow, or the grain of the paper
     count, regions = cv2.connectedComponents(is_tinted.view(np.uint8))
     # Where the strokes of a coloured letter meet there is a patch too, but only a small one.
@@ -150,9 +152,10 @@ def _without_highlights(ink: Pixels, channels: list[Pixels]) -> Pixels:
     stroked = np.bincount(
         np.asarray(regions, np.int32)[inside & (strokes > _PALE // 2)], minlength=count
     )
-    strong = (reduce(np.maximum, patches) > _PALE).view(np.uint8)
+    strong = (deepest > _PALE).view(np.uint8)
     is_bold_stroke = strong > cv2.morphologyEx(strong, cv2.MORPH_OPEN, disc, iterations=2)
-    return np.where((stroked > 2 * side)[regions] & ~is_bold_stroke, strokes, ink)
+    is_highlight = cv2.dilate((stroked > 2 * side)[regions].view(np.uint8), _NEIGHBOURS) > 0
+    return np.where(is_highlight & ~is_bold_stroke, strokes, ink)
 
 
 def _lifted(ink: Pixels, patches: Pixels) -> Pixels:

@@ -1,3 +1,4 @@
+import cv2
 import numpy as np
 import pytest
 
@@ -121,3 +122,12 @@ def test_a_coloured_shadow_is_not_taken_for_a_highlight():
     pixels = sheet((255, 250, 235), (20, 20, 90)) * np.linspace(0.55, 1, EXPECTED.shape[1])[:, None]
     ink = to_ink(pixels.astype(np.uint8))
     assert ink[STROKE].min() > 4 * ink[EXPECTED == 0].mean() + 100
+
+
+def test_bold_coloured_strokes_in_a_jpeg_stay_solid():
+    pixels = np.full((200, 200, 3), (250, 240, 215), np.uint8)
+    corners = np.array([(30, 60), (100, 20), (170, 60), (170, 140), (100, 180), (30, 140)])
+    cv2.polylines(pixels, [corners], True, (30, 50, 160), 7)
+    core = cv2.polylines(np.zeros((200, 200), np.uint8), [corners], True, 1, 3) > 0
+    jpeg = cv2.imencode(".jpg", pixels, (cv2.IMWRITE_JPEG_QUALITY, 75))[1]
+    assert to_ink(cv2.imdecode(jpeg, cv2.IMREAD_COLOR))[core].min() > 150
