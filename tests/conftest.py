@@ -23,8 +23,9 @@ def is_quick(path):
 
 def pytest_ignore_collect(collection_path, config):
     """The others are not even imported, as their extras may be missing."""
-    if config.option.markexpr == "quick" and collection_path.is_file():
-        return not is_quick(collection_path) or None
+    holds_quick = any(path.is_relative_to(collection_path) for path in QUICK)
+    if config.option.markexpr == "quick" and not (holds_quick or is_quick(collection_path)):
+        return True
     return None
 
 
