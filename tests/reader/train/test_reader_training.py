@@ -45,7 +45,7 @@ def test_tensorflow_goes_on_from_the_shipped_weights_to_a_model_that_reads(molec
     synth(molecules, data, style="indigo")
     right = [
         molxlate.read(folder.image_of(data, record), model=run).inchi == record["InChI"]
-        for record in folder.read_alignments(data)
+        for record in folder.read_truths(data)
     ]
     assert sum(right) >= 2
 
