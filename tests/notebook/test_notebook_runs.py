@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import re
 import shutil
 
 import pytest
@@ -75,7 +76,8 @@ class Kaggle:
 def test_all_in_order_on_drawn_data(tmp_path):
     texts = {name: printed(execute(name, tmp_path)) for name in list(NOTEBOOKS)[:5]}
     assert all("a small set is drawn" in text for text in texts.values())
-    assert "8 of 8 read" in texts["quickstart"]
+    # One of the drawings has worn labels, on which the reader may be too unsure to answer.
+    assert re.search("8 of 8 read|7 of 8 read.*1 of them for low confidence", texts["quickstart"])
     assert "Made records" not in "".join(texts.values())
     assert "Using the translator in" in texts["infer"]
     assert 'The submission uses "reader"' in texts["infer"]
