@@ -139,13 +139,13 @@ def _without_highlights(ink: Pixels, channels: list[Pixels]) -> Pixels:
     patches = [
         np.asarray(cv2.morphologyEx(own, cv2.MORPH_OPEN, disc), np.uint8) for own in channels
     ]
-    pairs = zip(channels, patches, strict=True)
-    strokes = reduce(np.maximum, (_lifted(own, patch) * (patch <= _PALE) for own, patch in pairs))
     deepest = reduce(np.maximum, patches)
-    # JPEG smears a fainter colour around every stroke.
-    is_tinted = (deepest > 2 * _MIN_CONTRAST) & (reduce(np.minimum, patches) <= _PALE)
     if (deepest > 0).mean() > 0.25 and np.r_[deepest[0], deepest[-1]].any():
         return ink  # a shadow, or the grain of the paper
+    pairs = zip(channels, patches, strict=True)
+    strokes = reduce(np.maximum, (_lifted(own, patch) * (patch <= _PALE) for own, patch in pairs))
+    # JPEG smears a fainter colour around every stroke.
+    is_tinted = (deepest > 2 * _MIN_CONTRAST) & (reduce(np.minimum, patches) <= _PALE)
     count, regions = cv2.connectedComponents(is_tinted.view(np.uint8))
     # Where the strokes of a coloured letter meet there is a patch too, but only a small one.
     inside = cv2.erode(is_tinted.view(np.uint8), disc, iterations=2).view(np.bool_)

@@ -113,10 +113,10 @@ def _edges(coverage: Coverage) -> Features:
     sides = crop.ink[0], crop.ink[-1], crop.ink[:, 0], crop.ink[:, -1]
     if max(side.max() for side in sides) <= INKED:
         return {}
-    runs = max(np.count_nonzero(np.diff(side > INKED, prepend=False)) + 1 for side in sides) // 2
-    roomy = np.count_nonzero(crop.margins > 0.1 * unit) / 3
     if crop.margins.min() > 0.1 * unit:  # only a speck touches it
         return {}
+    runs = max(np.count_nonzero(np.diff(side > INKED, prepend=False)) + 1 for side in sides) // 2
+    roomy = np.count_nonzero(crop.margins > 0.1 * unit) / 3
     room = crop.room(np.array([(atom.x, atom.y) for atom in coverage.atoms])).min(axis=1) / unit
     near = [own for own, gap in zip(coverage.touching, room.tolist(), strict=True) if gap < 0.15]
     return {
