@@ -1,0 +1,1 @@
+"""Every structure in a document, with its page, box and compound number."""

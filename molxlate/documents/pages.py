@@ -1,0 +1,46 @@
+"""A page of a PDF, or a picture, as something to render at any scale.
+
+A page is measured as it is shown, from its top left: in points if it is a PDF's, or else in pixels.
+"""
+
+from typing import Protocol
+
+import cv2
+import numpy as np
+import pypdfium2
+
+from molxlate.images.ink import Pixels
+from molxlate.results.reading import Box
+
+
+class PageSource(Protocol):
+    @property
+    def size(self) -> tuple[float, float]:
+        """The width and the height."""
+
+    def render(self, scale: float, box: Box | None = None) -> Pixels:
+        """A part of the page, or all of it, at `scale` pixels to the unit: grey or RGB."""
+
+
+class PdfPage:
+    def __init__(self, page: pypdfium2.PdfPage) -> None:
+        self.pdf_page = page
+        self.size: tuple[float, float] = page.get_size()
+
+    def render(self, scale: float, box: Box | None = None) -> Pixels:
+        width, height = self.size
+        crop = (box.x0, height - box.y1, width - box.x1, box.y0) if box else (0, 0, 0, 0)
+        bitmap = self.pdf_page.render(scale=scale, crop=crop, rev_byteorder=True)
+        return np.array(bitmap.to_numpy())
+
+
+class PicturePage:
+    def __init__(self, ink: Pixels) -> None:
+        self.ink = ink
+        self.size: tuple[float, float] = len(ink[0]), len(ink)
+
+    def render(self, scale: float, box: Box | None = None) -> Pixels:
+        x0, y0, x1, y1 = map(round, box or (0, 0, *self.size))
+        size = max(1, round((x1 - x0) * scale)), max(1, round((y1 - y0) * scale))
+        method = cv2.INTER_AREA if scale < 1 else cv2.INTER_CUBIC
+        return ~np.asarray(cv2.resize(self.ink[y0:y1, x0:x1], size, interpolation=method), np.uint8)
