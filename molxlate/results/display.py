@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from html import escape
 from math import pi
 from statistics import mode
+from typing import Any
 
 from rdkit import Chem, rdBase
 from rdkit.Chem.Draw import rdMolDraw2D
@@ -73,19 +74,31 @@ def as_drawn(molfile: str, atoms: Sequence[Atom], bonds: Sequence[Bond]) -> Chem
 
 def molecule_svg(molecule: Chem.Mol) -> str:
     """A picture of a molecule from `from_molfile`."""
-    canvas = rdMolDraw2D.MolDraw2DSVG(WIDTH, HEIGHT)
-    options = canvas.drawOptions()
-    options.prepareMolsBeforeDrawing = False  # it would choose wedges and double bonds afresh
-    options.fixedBondLength, options.bondLineWidth = LONGEST_BOND / 1.5, 1.5
-    options.updateAtomPalette({9: (0, 0.55, 0.6), 16: (0.65, 0.55, 0), 17: (0, 0.55, 0)})  # darker
-    canvas.DrawMolecule(molecule)
-    canvas.FinishDrawing()
-    return str(canvas.GetDrawingText())
+    return str(_drawn(molecule, rdMolDraw2D.MolDraw2DSVG(WIDTH, HEIGHT)))
+
+
+def molecule_png(molecule: Chem.Mol) -> bytes:
+    canvas = rdMolDraw2D.MolDraw2DCairo(WIDTH, HEIGHT)
+    canvas.drawOptions().includeMetadata = False
+    return bytes(_drawn(molecule, canvas))
 
 
 def molecule_html(molecule: Chem.Mol | None) -> str:
     if molecule is None:
         return ""
     # Inside an <img>, no label that was read from a drawing can act as markup.
-    svg = b64encode(molecule_svg(molecule).encode()).decode()
-    return f'<img alt="the molecule" src="data:image/svg+xml;base64,{svg}">'
+    return image_html(molecule_svg(molecule).encode(), "svg+xml", "the molecule")
+
+
+def image_html(contents: bytes, subtype: str, alt: str) -> str:
+    return f'<img alt="{alt}" src="data:image/{subtype};base64,{b64encode(contents).decode()}">'
+
+
+def _drawn(molecule: Chem.Mol, canvas: rdMolDraw2D.MolDraw2D) -> Any:
+    options = canvas.drawOptions()
+    options.prepareMolsBeforeDrawing = False  # it would choose wedges and double bonds afresh
+    options.fixedBondLength, options.bondLineWidth = LONGEST_BOND / 1.5, 1.5
+    options.updateAtomPalette({9: (0, 0.55, 0.6), 16: (0.65, 0.55, 0), 17: (0, 0.55, 0)})  # darker
+    canvas.DrawMolecule(molecule)
+    canvas.FinishDrawing()
+    return canvas.GetDrawingText()
