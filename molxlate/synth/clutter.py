@@ -44,7 +44,7 @@ _SYLLABLES = """methyl ethyl phenyl amino bromo chloro nitro oxo hydroxy benz py
     ine one yl di tri -2- -4- -N- 2,6- 1H- (3- )-""".split()
 
 
-def _caption(rng: Random) -> str:
+def caption(rng: Random) -> str:
     """A compound's number, code, name or mass."""
     roll = rng.random()
     if roll < 0.12:
@@ -69,10 +69,10 @@ def _caption(rng: Random) -> str:
         return amount + rng.choice(_SALTS)
     if roll < 0.52:
         return rng.choice(("Chiral", "Chiral", "rac", "(+)", "(-)", "(±)", "+", "abs", "and", "or"))
-    return _numbered(rng)
+    return compound_number(rng)
 
 
-def _numbered(rng: Random) -> str:
+def compound_number(rng: Random) -> str:
     number = rng.choice((str(rng.randint(1, 30)), str(rng.randint(1, 400)), rng.choice(_ROMAN)))
     number += rng.choice(("", "", "", "a", "b", "c", "A", "'", f"-{rng.randint(1, 20)}"))
     if rng.random() < 0.15:
@@ -111,7 +111,7 @@ def add_captions(
     glyphs: list[Glyph] = []
     for _ in range(rng.choice((3, 6, 12))):
         at = complex(rng.uniform(0, width), rng.uniform(0, height))
-        written = _write_if_clear(ink, lettering, _caption(rng), at, gap=0.9 * size)
+        written = _write_if_clear(ink, lettering, caption(rng), at, gap=0.9 * size)
         glyphs += written
         if written and rng.random() < 0.12:
             stop, row = round(written[0].left - size / 2), round(at.imag)
@@ -145,7 +145,7 @@ def add_page_marks(
     above = rng.random() < 0.5
     band = ink[: max(0, round(low.imag))] if above else ink[round(high.imag) :]
     if len(band) > 2 * size:
-        fill = rng.choice((_prose, _prose, _ideographs, _picture, _flow_chart, _line_chart))
+        fill = rng.choice((_prose, _prose, ideographs, picture, flow_chart, line_chart))
         fill(band, lettering, strokes, rng)
 
 
@@ -153,18 +153,18 @@ def _prose(band: NDArray[np.uint8], lettering: Lettering, _: StrokeStyle, rng: R
     size = lettering.cap_height
     page = np.zeros(np.add(band.shape, 4 * size), np.uint8)
     for row in np.arange(3 * size, len(band) + 1.2 * size, size * rng.uniform(1.5, 2.2)).tolist():
-        text = " ".join(_caption(rng) if rng.random() < 0.3 else _word(rng) for _ in range(14))
+        text = " ".join(caption(rng) if rng.random() < 0.3 else word(rng) for _ in range(14))
         fitting = [letter for letter in lettering.set(text) if letter.right < band.shape[1]]
         lettering.write(page, fitting, complex(2 * size, row))
     band[:] = page[2 * size : -2 * size, 2 * size : -2 * size]
 
 
-def _word(rng: Random) -> str:
+def word(rng: Random) -> str:
     word = "".join(rng.choices("eeettaaooiinnsshrdlcumwfgypbvk", k=rng.randint(1, 9)))
     return rng.choice((str.lower, str.lower, str.lower, str.title, str.upper))(word)
 
 
-def _ideographs(
+def ideographs(
     band: NDArray[np.uint8], lettering: Lettering, strokes: StrokeStyle, rng: Random
 ) -> None:
     """Squares of short strokes, which stand in for Chinese and Japanese captions."""
@@ -179,7 +179,7 @@ def _ideographs(
             strokes.line(band, *(corner + side * (1.15 * place + end) for end in ends))
 
 
-def _picture(
+def picture(
     band: NDArray[np.uint8], lettering: Lettering, strokes: StrokeStyle, rng: Random
 ) -> None:
     """Blots, a grid or bars."""
@@ -202,7 +202,7 @@ def _picture(
             cv2.rectangle(band, (x, height - 3), corner, 255, -1 if roll < 0.88 else strokes.width)
 
 
-def _flow_chart(
+def flow_chart(
     band: NDArray[np.uint8], lettering: Lettering, strokes: StrokeStyle, rng: Random
 ) -> None:
     """Boxes with round corners, and arrows at any angle."""
@@ -228,7 +228,7 @@ def _flow_chart(
         left += size.real + lettering.cap_height * rng.uniform(1, 4)
 
 
-def _line_chart(
+def line_chart(
     band: NDArray[np.uint8], lettering: Lettering, strokes: StrokeStyle, rng: Random
 ) -> None:
     """A jagged line between axes with ticks."""

@@ -4,81 +4,27 @@ B is the batch, H and W are pixels. Every network takes ink from 0 to 255 and an
 Weights are stored under their layers' names.
 """
 
-from functools import partial
-from typing import Any
-
 from molxlate.nn.backend import Tensor, keras, layers, ops
-from molxlate.nn.layers.basics import glorot
+from molxlate.nn.layers.convolutions import conv, halve, head, ink_input, merge, residual
 from molxlate.reader.manifest import CURRENT, ReaderManifest
 from molxlate.reader.networks.linker import FAR, Linker
 from molxlate.reader.vocabulary import STRIDE, STRIP_HEIGHT
 
-_Conv2D = partial(layers.Conv2D, kernel_initializer=glorot)
-
-
-def _ink(height: int | None = None) -> tuple[Tensor, Tensor]:
-    ink = keras.Input((height, None, 1), name="ink")
-    # The square root lifts hairlines, which shrinking leaves faint.
-    # ONNX Runtime multiplies thirty times slower while the last axis has a length of one.
-    return ink, ops.expand_dims(ops.sqrt(ops.squeeze(ink, -1) * (1 / 255)), -1)
-
-
-def _conv(
-    x: Tensor, name: str, width: int, size: Any = 3, *, relu: bool = True, **options: Any
-) -> Tensor:
-    x = _Conv2D(width, size, use_bias=False, name=name, **{"padding": "same", **options})(x)
-    gamma = "ones" if relu else "zeros"
-    x = layers.BatchNormalization(momentum=0.97, gamma_initializer=gamma, name=f"{name}_norm")(x)
-    return layers.ReLU()(x) if relu else x
-
-
-def _halve(x: Tensor, name: str, width: int, size: int = 3, strides: Any = 2) -> Tensor:
-    # Fixed padding, unlike "same", does not depend on the image's size: it exports as a constant.
-    return _conv(layers.ZeroPadding2D(1)(x), name, width, size, strides=strides, padding="valid")
-
-
-def _residual(x: Tensor, name: str) -> Tensor:
-    width = x.shape[-1]
-    return layers.ReLU()(x + _conv(_conv(x, f"{name}_a", width), f"{name}_b", width, relu=False))
-
-
-def _merge(fine: Tensor, coarse: Tensor, name: str) -> Tensor:
-    width = fine.shape[-1]
-    spread = _Conv2D(4 * width, 1, name=f"{name}_up")(coarse)
-    return _conv(fine + DepthToSpace()(spread), f"{name}_out", width)
-
-
-class DepthToSpace(layers.Layer):  # type: ignore[misc]
-    """(B, H, W, 4C) to (B, 2H, 2W, C): a learned doubling that costs only a copy."""
-
-    def call(self, x: Tensor) -> Tensor:
-        (_, height, width, _), channels = ops.shape(x), x.shape[-1] // 4
-        x = ops.transpose(ops.reshape(x, (-1, width, 2, 2 * channels)), (0, 2, 1, 3))
-        return ops.reshape(x, (-1, 2 * height, 2 * width, channels))
-
-    def compute_output_shape(self, shape: tuple[Any, ...]) -> tuple[Any, ...]:
-        return shape[0], *(side and 2 * side for side in shape[1:3]), shape[3] // 4
-
-
-def _head(x: Tensor, width: int, name: str, bias: float = 0) -> Tensor:
-    start = keras.initializers.Constant(bias)
-    return _Conv2D(width, 1, bias_initializer=start, dtype="float32", name=name)(x)
-
 
 def build_gauge(manifest: ReaderManifest = CURRENT) -> keras.Model:
     """Ink to log2(bond length / the manifest's), (B, 1), and logits of quarter turns, (B, 4)."""
-    ink, x = _ink()
+    ink, x = ink_input()
     stem, fine, *widths = manifest.gauge_widths
-    x = _halve(_halve(x, "stem", stem, 4), "fine", fine, 4)
+    x = halve(halve(x, "stem", stem, 4), "fine", fine, 4)
     for level, width in enumerate(widths):
-        x = _conv(_halve(x, f"level_{level}_in", width), f"level_{level}", width)
+        x = conv(halve(x, f"level_{level}_in", width), f"level_{level}", width)
 
     def pooled(width: int, name: str) -> Tensor:
         """Attention pooling: each cell weighs its own answer, so blank paper is ignored."""
         weights = ops.softmax(
-            layers.Reshape((-1, 1), dtype="float32")(_head(x, 1, f"{name}_attention")), 1
+            layers.Reshape((-1, 1), dtype="float32")(head(x, 1, f"{name}_attention")), 1
         )
-        answers = layers.Reshape((-1, width), dtype="float32")(_head(x, width, name))
+        answers = layers.Reshape((-1, width), dtype="float32")(head(x, width, name))
         return ops.sum(weights * answers, axis=1)
 
     return keras.Model(ink, [pooled(1, "octaves"), pooled(4, "turns")], name="gauge")
@@ -88,15 +34,15 @@ def build_spotter(manifest: ReaderManifest = CURRENT) -> keras.Model:
     """A U-Net. For each cell of 4 by 4 pixels it gives the logit that an atom is near, the offset
     in pixels from the cell's middle to that atom, and features for the linker.
     """
-    ink, x = _ink()
+    ink, x = ink_input()
     stem, fine_width, middle_width, coarse_width = manifest.spotter_widths
-    x = _halve(_halve(x, "stem", stem, 4), "fine_in", fine_width, 4)
-    fine = _conv(x, "fine", fine_width)  # (B, H/4, W/4, C)
-    middle = _residual(_halve(fine, "middle_in", middle_width), "middle")  # (B, H/8, W/8, C)
-    x = _halve(middle, "coarse_in", coarse_width)
-    coarse = _residual(_residual(x, "coarse_0"), "coarse_1")  # sees about eight bonds across
-    features = _merge(fine, _merge(middle, coarse, "middle"), "fine")
-    outputs = [_head(features, 1, "heat", bias=-4), _head(features, 2, "offsets"), features]
+    x = halve(halve(x, "stem", stem, 4), "fine_in", fine_width, 4)
+    fine = conv(x, "fine", fine_width)  # (B, H/4, W/4, C)
+    middle = residual(halve(fine, "middle_in", middle_width), "middle")  # (B, H/8, W/8, C)
+    x = halve(middle, "coarse_in", coarse_width)
+    coarse = residual(residual(x, "coarse_0"), "coarse_1")  # sees about eight bonds across
+    features = merge(fine, merge(middle, coarse, "middle"), "fine")
+    outputs = [head(features, 1, "heat", bias=-4), head(features, 2, "offsets"), features]
     return keras.Model(ink, outputs, name="spotter")
 
 
@@ -120,16 +66,16 @@ def brightest_peaks(heat: Tensor, offsets: Tensor, count: int) -> tuple[Tensor, 
 
 def build_speller(manifest: ReaderManifest = CURRENT) -> keras.Model:
     """A line of text, (B, 40, W, 1), to logits of the character at each column, (B, 1, W/2, A)."""
-    ink, x = _ink(STRIP_HEIGHT)
+    ink, x = ink_input(STRIP_HEIGHT)
     stem, *widths, row_width = manifest.speller_widths
-    x = _halve(x, "stem", stem, 4)
+    x = halve(x, "stem", stem, 4)
     for level, width in enumerate(widths):
-        x = _halve(x, f"level_{level}", width, strides=(2, 1))
+        x = halve(x, f"level_{level}", width, strides=(2, 1))
     x = layers.ZeroPadding2D((0, 1))(x)
-    x = _conv(x, "row_in", row_width, (5, 3), padding="valid")  # one row is left
+    x = conv(x, "row_in", row_width, (5, 3), padding="valid")  # one row is left
     for number in range(4):  # together they see three characters to each side
-        x = x + _conv(x, f"row_{number}", row_width, (1, 5))
-    return keras.Model(ink, _head(x, len(manifest.alphabet), "letters"), name="speller")
+        x = x + conv(x, f"row_{number}", row_width, (1, 5))
+    return keras.Model(ink, head(x, len(manifest.alphabet), "letters"), name="speller")
 
 
 class Networks(keras.Model):  # type: ignore[misc]
