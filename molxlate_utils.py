@@ -25,6 +25,7 @@ _NAMES = {  # from the lowest layer to the highest
     "reader.networks.glance": "Glance",
     "reader.networks.linker": "Linker",
     "reader.networks.weights_file": "load_weights",
+    "reader.train.config": "ReaderConfig",
     "reader.train.distillation": "distil_reader",
     "reader.train.export": "export_reader",
     "reader.train.finetune.run": "finetune_reader",

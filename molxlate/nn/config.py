@@ -58,7 +58,11 @@ def parse_settings(pairs: Iterable[str]) -> dict[str, Any]:
         name, equals, value = pair.partition("=")
         if not equals:
             raise ValueError(f"a setting is given as NAME=VALUE, not as {pair}")
-        settings[_plain(name)] = _list(value) if value.startswith("[") else value
+        if value.startswith("{"):
+            items = _list(value.strip("{}"))
+            settings[_plain(name)] = parse_settings(re.sub(r":\s*", "=", item) for item in items)
+        else:
+            settings[_plain(name)] = _list(value) if value.startswith("[") else value
     return settings
 
 
@@ -102,6 +106,11 @@ def checked(name: str, value: Any, kind: Any) -> Any:
         if not isinstance(value, list | tuple):
             raise ValueError(f"{name} must be a list in square brackets, not {value!r}")
         return tuple(checked(name, item, get_args(kind)[0]) for item in value)
+    if get_origin(kind) is dict:
+        if not isinstance(value, Mapping | None):
+            raise ValueError(f"{name} must be pairs such as {{name: 1}}, not {value!r}")
+        pairs = (value or {}).items()
+        return {_plain(key): checked(f"{name}: {key}", v, get_args(kind)[1]) for key, v in pairs}
     if kind is str and isinstance(value, str | os.PathLike | None):
         return os.fspath(value or "")
     if kind is bool and str(value).lower() in ("true", "false"):

@@ -1,7 +1,8 @@
 """An endless, seeded supply of clean drawings to train on, which can be kept on disk."""
 
 import json
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from functools import cache, lru_cache
 from pathlib import Path
 from random import Random
@@ -50,6 +51,7 @@ class DrawingStream:
     seed: int = 0
     fonts: tuple[Path, ...] = ()
     cache: Path | None = None
+    shares: Mapping[Style, float] = field(default_factory=SHARES.copy)
 
     def identity(self) -> dict[str, Any]:
         """All that decides what is drawn."""
@@ -57,6 +59,7 @@ class DrawingStream:
             "molecules": digest_file(self.molecules),
             "fonts": [digest_file(font) for font in self.fonts],
             "seed": self.seed,
+            "styles": None if self.shares == SHARES else dict(self.shares),
         }
 
     def chunk(self, number: int) -> list[tuple[Style, Drawing]]:
@@ -71,7 +74,7 @@ class DrawingStream:
 
     def _draw(self, number: int) -> list[tuple[Style, Drawing]]:
         rng, molecules = Random(f"draw {self.seed} {number}"), _molecules(self.molecules)
-        styles = rng.choices(list(SHARES), list(SHARES.values()), k=self.chunk_size)
+        styles = rng.choices(list(self.shares), list(self.shares.values()), k=self.chunk_size)
         return [(style, self._draw_one(molecules, style, rng)) for style in styles]
 
     def _draw_one(self, molecules: list[str], style: Style, rng: Random) -> Drawing:

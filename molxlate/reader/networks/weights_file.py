@@ -31,16 +31,25 @@ def save_weights(
     checkpoint.save(folder / _FILES[networks.name], {"model": networks.name}, model=arrays)
 
 
-def load_networks(folder: Path) -> Networks:
+def folder_of(source: Path) -> Path:
+    """Weights are named by their run, or by one of its files, such as its checkpoint."""
+    return source.parent if source.is_file() else source
+
+
+def load_networks(source: Path) -> Networks:
     """The four networks, as the folder's manifest describes them."""
-    networks = Networks(ReaderManifest.load(folder))
-    load_weights(networks, folder)
+    networks = Networks(ReaderManifest.load(folder_of(source)))
+    load_weights(networks, source)
     return networks
 
 
 def load_weights(networks: keras.Model, folder: Path) -> keras.Model:
-    """Into networks built from the folder's manifest, or from that with the current classes."""
-    path, stored = folder / _FILES[networks.name], ReaderManifest.load(folder)
+    """Into networks built from the folder's manifest, or from that with the current classes.
+
+    In place of a run's folder, one of its files may be named.
+    """
+    path = folder if folder.is_file() else folder / _FILES[networks.name]
+    stored = ReaderManifest.load(path.parent)
     if not path.is_file():
         raise FileNotFoundError(
             f"{folder} holds no {path.name}: give a run of `molxlate train-reader`"

@@ -1,7 +1,7 @@
 """Training batches: synthetic drawings, augmented afresh and cropped, with their targets."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from random import Random
@@ -15,9 +15,10 @@ from molxlate.reader import vocabulary as words
 from molxlate.reader.classes import ABSENT, class_indices
 from molxlate.reader.inputs import at_working_scale, strip
 from molxlate.reader.manifest import CURRENT, ReaderManifest
+from molxlate.reader.train.config import NETWORKS, Network
 from molxlate.synth.drawing import Drawing
 from molxlate.synth.stream import DrawingStream
-from molxlate.synth.styles import Style, augment
+from molxlate.synth.styles import SHARES, Style, augment
 
 HEIGHT, WIDTH = 192, 288  # most molecules fit whole
 MOST_ATOMS = 48
@@ -25,6 +26,7 @@ THUMBNAIL = 128
 STRIP_WIDTH = 128
 IGNORED = -1
 _USES = 3  # damaged copies of each drawing in a batch: drawing costs far more than damage
+_STRIPS = 8  # from each drawing, when the speller trains alone
 
 _SYMBOLS = {symbol: index for index, symbol in enumerate(words.SYMBOLS)}
 _LINKS = {link: index for index, link in enumerate(words.LINKS)}
@@ -37,6 +39,7 @@ class Examples:
     stream: DrawingStream
     batch_size: int
     manifest: ReaderManifest = CURRENT  # of the reader that is trained
+    networks: tuple[Network, ...] = NETWORKS  # that need examples
 
     @classmethod
     def of(
@@ -47,27 +50,42 @@ class Examples:
         fonts: Sequence[Path] = (),
         cache: Path | None = None,
         manifest: ReaderManifest = CURRENT,
+        shares: Mapping[Style, float] = SHARES,
+        networks: tuple[Network, ...] = NETWORKS,
     ) -> "Examples":
         chunk = math.ceil(batch_size / _USES)
-        return cls(DrawingStream(molecules, chunk, seed, tuple(fonts), cache), batch_size, manifest)
+        stream = DrawingStream(molecules, chunk, seed, tuple(fonts), cache, shares)
+        return cls(stream, batch_size, manifest, networks)
 
     def __call__(self, number: int) -> Batch:
         rng = Random(f"wear {self.stream.seed} {number}")
         chosen: list[tuple[Style, Drawing]] = (self.stream.chunk(number) * _USES)[: self.batch_size]
         drawings = [augment(drawing, style, rng) for style, drawing in chosen]
-        return batch_of(drawings, rng, self.manifest)
+        return batch_of(drawings, rng, self.manifest, self.networks)
 
 
-def batch_of(drawings: Sequence[Drawing], rng: Random, manifest: ReaderManifest = CURRENT) -> Batch:
+def batch_of(
+    drawings: Sequence[Drawing],
+    rng: Random,
+    manifest: ReaderManifest = CURRENT,
+    networks: Sequence[Network] = NETWORKS,
+) -> Batch:
     """An example for each network from each drawing, but the speller's from those with text."""
     lettered = [drawing for drawing in drawings if drawing.glyphs] or drawings
     labelled = [drawing for drawing in lettered if TEXT in drawing.symbols] or lettered
-    examples = [
-        graph_example(drawing, rng, manifest)
-        | gauge_example(drawing, rng, manifest)
-        | strip_example(rng.choice(labelled if rng.random() < 0.9 else lettered), rng, manifest)
-        for drawing in drawings
-    ]
+
+    def example_of(drawing: Drawing) -> Batch:
+        example = {}
+        if "spotter" in networks or "linker" in networks:
+            example |= graph_example(drawing, rng, manifest)
+        if "gauge" in networks:
+            example |= gauge_example(drawing, rng, manifest)
+        if "speller" in networks:
+            source = rng.choice(labelled if rng.random() < 0.9 else lettered)
+            example |= strip_example(source, rng, manifest)
+        return example
+
+    examples = list(map(example_of, [*drawings] * (_STRIPS if set(networks) == {"speller"} else 1)))
     batch = {name: np.stack([example[name] for example in examples]) for name in examples[0]}
     _relabel(batch, manifest)
     return batch
@@ -76,9 +94,13 @@ def batch_of(drawings: Sequence[Drawing], rng: Random, manifest: ReaderManifest 
 def _relabel(batch: Batch, manifest: ReaderManifest) -> None:
     """Put the targets in the classes of a run that an earlier release began."""
     of_atoms = ("symbols", "charges", "hydrogens", "lost_methyls")
-    targets = {output: batch["atoms"][..., column] for column, output in enumerate(of_atoms)}
-    targets |= {"links": batch["links"], "alphabet": batch["letters"]}
+    targets = {"alphabet": batch["letters"]} if "letters" in batch else {}
+    if "atoms" in batch:
+        targets |= {output: batch["atoms"][..., column] for column, output in enumerate(of_atoms)}
+        targets["links"] = batch["links"]
     for output, indices in class_indices(manifest).items():
+        if output not in targets:
+            continue
         unknown = indices[_SYMBOLS[TEXT]] if output == "symbols" else IGNORED
         own, target = np.where(indices == ABSENT, unknown, indices), targets[output]
         target[:] = np.where(target == IGNORED, IGNORED, own[target])

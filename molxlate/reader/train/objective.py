@@ -1,11 +1,13 @@
 """What the reader is trained to minimise."""
 
 import math
+from collections.abc import Sequence
 
 from molxlate.nn.backend import Tensor, ops
 from molxlate.reader.manifest import ReaderManifest
 from molxlate.reader.networks.convnets import Networks, brightest_peaks, cell_middles
 from molxlate.reader.networks.linker import FAR
+from molxlate.reader.train.config import NETWORKS, Network
 
 _SPREAD = 2.5  # pixels: the standard deviation of the bump of heat on an atom
 _MATCH_RADIUS = 7  # pixels within which a peak counts as having found an atom
@@ -16,23 +18,42 @@ _FAINTEST_NEGATIVE = -3.5  # a logit: fainter than any peak that reading would t
 class Objective(Networks):
     """Takes a batch of `Examples`; gives the loss, its parts, and the share of perfect graphs.
 
+    Only `networks` train, and only those that the batch has examples for are run.
     With `keep_statistics`, batch normalisation uses its stored statistics and leaves them alone.
     """
 
-    def __init__(self, manifest: ReaderManifest, *, keep_statistics: bool = False) -> None:
+    def __init__(
+        self,
+        manifest: ReaderManifest,
+        networks: Sequence[Network] = NETWORKS,
+        *,
+        keep_statistics: bool = False,
+    ) -> None:
         super().__init__(manifest)
         self._keep_statistics = keep_statistics
+        for name in set(NETWORKS).difference(networks):
+            getattr(self, name).trainable = False
 
     def call(self, batch: dict[str, Tensor], training: bool = False) -> dict[str, Tensor]:
         training = training and not self._keep_statistics
+        losses, shares = self._graph_losses(batch, training) if "ink" in batch else ({}, {})
+        if "thumbnail" in batch:
+            octaves, turns = self.gauge(_image(batch["thumbnail"]), training=training)
+            losses["gauge_scale"] = ops.mean(ops.abs(octaves[:, 0] - batch["octaves"]))
+            losses["gauge_turns"] = _mean_cross_entropy(turns, batch["thumbnail_turns"])
+        if "strip" in batch:
+            letters = self.speller(_image(batch["strip"]), training=training)[:, 0]
+            losses["letters"] = _mean_cross_entropy(letters, batch["letters"])
+        loss = sum(_WEIGHTS.get(name, 1) * part for name, part in losses.items())
+        return {"loss": loss, **shares, **losses}
 
-        def image(name: str) -> Tensor:
-            return ops.expand_dims(ops.cast(batch[name], "float32"), -1)
-
+    def _graph_losses(
+        self, batch: dict[str, Tensor], training: bool
+    ) -> tuple[dict[str, Tensor], dict[str, Tensor]]:
         atoms = ops.cast(batch["atoms"], "int32")
         real = ops.cast(atoms[..., 0] > 0, "float32")  # (B, atoms)
         truth = batch["points"] - FAR * ops.expand_dims(1 - real, -1)
-        heat, offsets, features = self.spotter(image("ink"), training=training)
+        heat, offsets, features = self.spotter(_image(batch["ink"]), training=training)
         losses = _spotter_losses(heat[..., 0], offsets, truth, ops.sum(real))
 
         points, present = _candidates(heat[..., 0], offsets, batch["points"], real)
@@ -55,24 +76,18 @@ class Objective(Networks):
             "links": _cross_entropy(links, bonds, linked) * per_atom,
             "turns": _mean_cross_entropy(turns, batch["turns"]),
         }
-
-        octaves, gauged_turns = self.gauge(image("thumbnail"), training=training)
-        letters = self.speller(image("strip"), training=training)[:, 0]
-        losses |= {
-            "gauge_scale": ops.mean(ops.abs(octaves[:, 0] - batch["octaves"])),
-            "gauge_turns": _mean_cross_entropy(gauged_turns, batch["thumbnail_turns"]),
-            "letters": _mean_cross_entropy(letters, batch["letters"]),
-        }
-
         mistakes = ops.sum(wrong(symbols, atoms[..., 0]) * present, axis=1)
         mistakes += ops.sum(wrong(links, bonds) * linked, axis=(1, 2))
-        loss = sum(_WEIGHTS.get(name, 1) * part for name, part in losses.items())
-        return {"loss": loss, "perfect": ops.mean(ops.cast(mistakes == 0, "float32")), **losses}
+        return losses, {"perfect": ops.mean(ops.cast(mistakes == 0, "float32"))}
 
 
 # Most of the gradient goes to the symbols and links, which are what the answer is made of.
 _WEIGHTS = {"heat": 0.5, "offsets": 0.05, "symbols": 1.5, "hydrogens": 0.3, "turns": 0.06}
 _WEIGHTS |= {"gauge_scale": 0.1, "gauge_turns": 0.05, "letters": 0.5}
+
+
+def _image(ink: Tensor) -> Tensor:
+    return ops.expand_dims(ops.cast(ink, "float32"), -1)
 
 
 def _squared_distances(these: Tensor, those: Tensor) -> Tensor:

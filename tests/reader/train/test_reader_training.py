@@ -62,7 +62,7 @@ def test_a_newer_checkpoint_replaces_the_weights_and_their_export(molecules, tmp
     run = shutil.copytree(SHIPPED, tmp_path / "run")
     os.utime(run / "weights.npz", (0, 0))
     (run / "checkpoint.npz").touch()
-    monkeypatch.setattr("molxlate.reader.train.run.train", lambda *_: 7)
+    monkeypatch.setattr("molxlate.reader.train.run.train", lambda *_, **__: 7)
     assert is_exported(run)
     assert train_reader(molecules, run) == 7
     assert moved_from_shipped(run) > 0.1
@@ -82,7 +82,7 @@ def test_bad_options_fail_before_anything_is_written(molecules, tmp_path):
     run = tmp_path / "run"
     with pytest.raises(ValueError, match="needs a number of minutes"):
         train_reader(molecules, run, finish_in_time=True)
-    with pytest.raises(ValueError, match="rate must be more than 0"):
+    with pytest.raises(ValueError, match="rate must be a number"):
         train_reader(molecules, run, rate=float("nan"))
     checkpoint.save(tmp_path / "weights.npz", {}, model=[np.eye(2)])
     with pytest.raises(ValueError, match="another model"):

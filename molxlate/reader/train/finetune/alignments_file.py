@@ -2,7 +2,7 @@
 
 import json
 from collections import Counter
-from collections.abc import Generator, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass
 from enum import StrEnum
@@ -23,15 +23,17 @@ from molxlate.parallel.progress import progress_bar
 from molxlate.reader.crop import NothingToRead
 from molxlate.reader.folder import open_reader
 from molxlate.reader.reader import Reader
-from molxlate.reader.train.finetune.alignment import align
+from molxlate.reader.train.finetune.alignment import Alignment, align
 from molxlate.reader.train.finetune.pairs import LabelledImage
 from molxlate.reader.train.finetune.targets import trace, upright_turns
+from molxlate.synth.drawing import Drawing
 from molxlate.synth.folder import mend_lines
 from molxlate.synth.molecules import UndrawableError, parse
 
 ALIGNMENTS = "alignments.jsonl"
 FORMAT = StoredFormat("molxlate alignments format", 1)
 PairRecord = dict[str, Any]  # one line of the file
+FEWEST_ALIGNED = 10
 _SHOWN = 5  # faulty pairs that a tally names
 
 
@@ -41,6 +43,9 @@ class Outcome(StrEnum):
     UNALIGNED = "not aligned"
     UNREADABLE = "unreadable"
     BAD_LABEL = "bad label"
+
+
+Attempt = Callable[[LabelledImage, Path, Reader], tuple[Outcome, PairRecord]]
 
 
 @dataclass(frozen=True)
@@ -69,19 +74,20 @@ def align_pairs(
     progress: bool = False,
     allow_missing: bool = False,
     retry: bool = True,
+    attempt: Attempt | None = None,
 ) -> OutcomeCounts:
     """Add to `path` the pairs that it lacks, as the reader in the folder `model` sees them.
 
     With `retry`, images that were missing or unreadable are tried again. If over 1% of them are,
-    this raises `ValueError`, unless `allow_missing`.
+    this raises `ValueError`, unless `allow_missing`. An `attempt` takes the place of alignment.
     """
     header = {"pairs": fingerprint(pairs)}
     if not path.exists():
         with whole_file(path) as file:
-            file.write(json.dumps(FORMAT.stamp(header)) + "\n")
+            file.write(json.dumps(FORMAT.stamp(header | {"positions": "model-labelled"})) + "\n")
     _check_header(path, header)
     done = mend_lines(path) - 1
-    work = partial(_record, data=data.absolute(), model=model.absolute())
+    work = partial(_record, attempt or _attempt, data=data.absolute(), model=model.absolute())
     missing = MissingImages(len(pairs), allow_missing)
 
     def aligned(some: Sequence[LabelledImage]) -> Generator[str, None, None]:
@@ -154,10 +160,13 @@ def _check_header(path: Path, wanted: dict[str, Any]) -> None:
     require_same_settings(path.parent, wanted, found, advice)
 
 
-def _record(pair: LabelledImage, data: Path, model: Path) -> PairRecord:
+def _record(attempt: Attempt, pair: LabelledImage, data: Path, model: Path) -> PairRecord:
     reader = open_reader(model)
     with rdBase.BlockLogs():
-        outcome, details = _attempt(pair, data, reader)
+        try:
+            outcome, details = attempt(pair, data, reader)
+        except Exception as error:  # noqa: BLE001 - one odd drawing must not end a job of thousands
+            outcome, details = Outcome.UNALIGNED, {"error": f"aligning it failed: {error!r}"}
     return {"image_id": pair.image_id, "outcome": outcome, **details}
 
 
@@ -184,13 +193,18 @@ def _attempt(pair: LabelledImage, data: Path, reader: Reader) -> tuple[Outcome, 
         return Outcome.UNREADABLE, {"error": str(error)}
     except NothingToRead:
         alignment = None
-    except Exception as error:  # noqa: BLE001 - one odd drawing must not end a job of thousands
-        return Outcome.UNALIGNED, {"error": f"aligning it failed: {error!r}"}
     if alignment is None:
         return Outcome.UNALIGNED, {"SMILES": Chem.MolToSmiles(molecule)}
 
     first = max((view.guesses[0] for view in views), key=lambda guess: guess.probability)
-    return Outcome.RIGHT if first.molecule.inchi == pair.inchi else Outcome.CORRECTED, {
+    outcome = Outcome.RIGHT if first.molecule.inchi == pair.inchi else Outcome.CORRECTED
+    return outcome, traced_record(pair, alignment, turns, drawing)
+
+
+def traced_record(
+    pair: LabelledImage, alignment: Alignment, turns: int, drawing: Drawing
+) -> PairRecord:
+    return {
         "SMILES": alignment.smiles,
         "image": pair.images[0],
         "turns": turns,

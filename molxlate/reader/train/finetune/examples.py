@@ -1,8 +1,11 @@
-"""Fine-tuning batches: aligned drawings, and synthetic ones so that no other style is forgotten."""
+"""Batches of real drawings, and of synthetic ones so that no other style is forgotten."""
 
-from collections import defaultdict
+import math
+from collections import Counter
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import accumulate
 from pathlib import Path
 from random import Random
 
@@ -20,6 +23,14 @@ _EMPHASIS = 3  # how much more often a corrected pair is shown than one that was
 _STRETCH = 0.1
 
 
+def _stretched(drawing: Drawing, rng: Random) -> Drawing:
+    """Half stay as they are, since resampling blurs the very texture that is to be learnt."""
+    if rng.random() < 0.5:
+        return drawing
+    aspect = 1 + rng.uniform(-_STRETCH, _STRETCH)
+    return drawing.resized(rescaled(drawing.ink, aspect, 1 / aspect))
+
+
 @dataclass(frozen=True)
 class MixedExamples:
     """Calling it gives the batch with that number: `own` aligned drawings, then the synthetic."""
@@ -28,16 +39,16 @@ class MixedExamples:
     alignments: Path
     own: int
     synthetic: Examples
+    vary: Callable[[Drawing, Random], Drawing] = _stretched
+    by_folder: bool = False  # a folder's share grows only as the root of its number of drawings
 
     def __call__(self, number: int) -> Batch:
         rng = Random(f"own {self.synthetic.stream.seed} {number}")
-        groups = _offsets(self.alignments, self.alignments.stat().st_mtime_ns)
-        right, corrected = groups[Outcome.RIGHT], groups[Outcome.CORRECTED]
-        chosen = rng.choices(
-            (right, corrected), (len(right), _EMPHASIS * len(corrected)), k=self.own
-        )
-        drawings = [_stretched(self.drawing(rng.choice(group)), rng) for group in chosen]
-        own, synthetic = batch_of(drawings, rng, self.synthetic.manifest), self.synthetic(number)
+        modified, synthetic = self.alignments.stat().st_mtime_ns, self.synthetic(number)
+        offsets, totals = _offsets(self.alignments, self.by_folder, modified)
+        chosen = rng.choices(offsets, cum_weights=totals, k=self.own)
+        drawings = [self.vary(self.drawing(offset), rng) for offset in chosen]
+        own = batch_of(drawings, rng, self.synthetic.manifest, self.synthetic.networks)
         return {name: np.concatenate([own[name], synthetic[name]]) for name in own}
 
     def drawing(self, offset: int) -> Drawing:
@@ -55,16 +66,16 @@ class MixedExamples:
 
 
 @lru_cache(maxsize=1)
-def _offsets(alignments: Path, _modified: int) -> dict[Outcome, list[int]]:
-    offsets = defaultdict(list)
-    for offset, record in read_alignments(alignments):
-        offsets[record["outcome"]].append(offset)
-    return offsets
-
-
-def _stretched(drawing: Drawing, rng: Random) -> Drawing:
-    """Half stay as they are, since resampling blurs the very texture that is to be learnt."""
-    if rng.random() < 0.5:
-        return drawing
-    aspect = 1 + rng.uniform(-_STRETCH, _STRETCH)
-    return drawing.resized(rescaled(drawing.ink, aspect, 1 / aspect))
+def _offsets(alignments: Path, by_folder: bool, _modified: int) -> tuple[list[int], list[float]]:
+    """Where each drawing's record starts, and the running total of their weights."""
+    kept = {
+        offset: (record["outcome"], by_folder and record["image"].rpartition("/")[0])
+        for offset, record in read_alignments(alignments)
+        if "drawing" in record
+    }
+    sizes = Counter(folder for _, folder in kept.values())
+    weights = (
+        (_EMPHASIS if outcome is Outcome.CORRECTED else 1) / math.sqrt(sizes[folder])
+        for outcome, folder in kept.values()
+    )
+    return list(kept), list(accumulate(weights))

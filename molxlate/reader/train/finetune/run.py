@@ -14,11 +14,11 @@ from molxlate.reader.networks.weights_file import load_networks
 from molxlate.reader.train import run as training
 from molxlate.reader.train.examples import Examples
 from molxlate.reader.train.finetune import alignments_file
+from molxlate.reader.train.finetune.alignments_file import FEWEST_ALIGNED
 from molxlate.reader.train.finetune.examples import MixedExamples
 from molxlate.reader.train.finetune.pairs import sample_pairs
 
 MOLECULES = "molecules.smi"
-FEWEST_ALIGNED = 10
 
 
 @dataclass(frozen=True)

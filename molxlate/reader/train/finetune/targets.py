@@ -14,7 +14,7 @@ from molxlate.reader.train.finetune.alignment import Alignment
 from molxlate.reader.view import View
 from molxlate.synth.drawing import Drawing, Glyph
 
-_UNKNOWN = "?"  # not in the alphabet, so the columns under it are ignored
+UNKNOWN = "?"  # not in the alphabet, so the columns under it are ignored
 
 
 def upright_turns(views: Sequence[View]) -> int:
@@ -91,7 +91,7 @@ def _glyphs(view: View, sketch: Sketch, hydrogens: Sequence[int]) -> list[Glyph]
                 atom.x + reach,
                 *(x for at in letters for x in (at.left, at.right)),
             ]
-            unknown.append(Glyph(_UNKNOWN, min(edges), max(edges), atom.y))
+            unknown.append(Glyph(UNKNOWN, min(edges), max(edges), atom.y))
     return [*unknown, *known] if known else []  # a later glyph covers an earlier one
 
 
