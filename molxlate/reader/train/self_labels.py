@@ -1,7 +1,7 @@
 """Labels for unlabelled drawings: the reading on which several views of one agree."""
 
 import re
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
@@ -33,6 +33,7 @@ from molxlate.synth.drawing import Glyph
 # Factors on the bond length, and tilts in degrees. Only a level view's positions can be kept.
 _FURTHER_VIEWS = (1.2, 0), (0.84, 0), (1.13, 3), (0.93, -3)
 _MOST_DISSENT = 1
+_SURE = 0.95  # a probability: views that are all unsure often share one mistake
 _FEWEST_BONDS = 4  # fewer can be found in any marks
 _MOST_STRAY_INK = 0.2  # a share, which leaves room for a compound's number
 
@@ -48,8 +49,6 @@ def label(picture: LabelledImage, data: Path, reader: Reader) -> tuple[Outcome, 
         return Outcome.UNREADABLE, {"error": str(error)}
     except NothingToRead as reason:
         return Outcome.UNALIGNED, {"reason": str(reason)}
-    if dissent > _MOST_DISSENT:
-        return Outcome.UNALIGNED, {"reason": "the views disagree"}
 
     coverage = Coverage(agreeing, guess := agreeing.guesses[0])
     if reason := _doubt(coverage):
@@ -63,19 +62,25 @@ def label(picture: LabelledImage, data: Path, reader: Reader) -> tuple[Outcome, 
 
 
 def _majority(ink: Pixels, first: View, turns: int) -> tuple[View, int]:
-    """A level view that reads what most do, and how many do not. It stops once too many differ."""
-    views, readings = [first], Counter([_reading(first)])
+    """The surest level view that reads what most do, and how many read otherwise.
+
+    Raises `NothingToRead` if too many do, or if none of the majority is sure.
+    """
+    level, readings = [first], defaultdict(list, {_reading(first): [first]})
     for taken, (factor, tilt) in enumerate(_FURTHER_VIEWS, start=2):
         tilted = Image.fromarray(ink).rotate(tilt, Image.Resampling.BICUBIC, expand=True)
         pose = Pose(first.evidence.bond_length * factor, turns)
         with suppress(NothingToRead):
             view = View(np.asarray(tilted), pose, first.predictors, first.options)
-            readings[_reading(view)] += 1
-            views += [] if tilt else [view]
-        [(commonest, count)] = readings.most_common(1)
-        if (dissent := taken - count) > _MOST_DISSENT:
-            return first, dissent
-    return next(view for view in views if _reading(view) == commonest), dissent
+            readings[_reading(view)].append(view)
+            level += [] if tilt else [view]
+        majority = max(readings.values(), key=len)
+        if (dissent := taken - len(majority)) > _MOST_DISSENT:
+            raise NothingToRead("the views disagree")
+    majority.sort(key=lambda view: -view.guesses[0].probability)
+    if majority[0].guesses[0].probability < _SURE:
+        raise NothingToRead("no view is sure")
+    return next(view for view in majority if view in level), dissent
 
 
 def _reading(view: View) -> tuple[str, ...]:
