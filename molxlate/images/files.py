@@ -10,25 +10,23 @@ from typing import IO
 from PIL import Image, UnidentifiedImageError
 
 from molxlate.core.errors import ImageError
-from molxlate.images.formats import HEAD, READ, UNREAD, format_by_content, format_by_name
+from molxlate.images import formats
+from molxlate.images.formats import HEAD, format_by_content, format_by_name
 from molxlate.images.picture import MAX_PIXELS, MAX_SIDE
 from molxlate.images.tiff import tiff_pages
 
-_DECODERS = tuple(each.name for each in READ)
 _TOO_LARGE = f"image is too large: the limit is {MAX_PIXELS:,} pixels"
 
 
 @contextmanager
 def opened(picture: object) -> Iterator[tuple[Image.Image, Sequence[int | ImageError]]]:
     """An image, not yet decoded, and for each frame what to `seek`, or why it is lost."""
-    with _open_file(picture) as file:
+    with open_file(picture) as file:
         with decoding():
             if not (head := file.read(HEAD)):
                 raise ImageError("file is empty")
             found = format_by_content(head) or format_by_name(getattr(file, "name", ""))
-            if found and found in UNREAD:
-                raise ImageError(f"file is {found.name}: save the structure as a PNG first")
-            image = Image.open(file, formats=_DECODERS)
+            image = _open_image(file, found)
             places = _places(image, file)
         yield image, places
 
@@ -46,12 +44,12 @@ def decoding() -> Iterator[None]:
     except ImageError:
         raise
     except UnidentifiedImageError as error:
-        known = ", ".join(_DECODERS)
+        known = ", ".join(each.name for each in formats.READ)
         raise ImageError(f"not an image ({known}), or its header is damaged") from error
     except Image.DecompressionBombError as error:
         raise ImageError(_TOO_LARGE) from error
     except Exception as error:  # on damaged files, decoders raise anything from OSError to KeyError
-        raise ImageError(f"image is truncated or damaged: {error}") from error
+        raise ImageError(f"image is truncated or damaged: {error}".strip()) from error
 
 
 def check_size(width: int, height: int) -> None:
@@ -64,7 +62,7 @@ def check_size(width: int, height: int) -> None:
         raise ImageError("image is empty")
 
 
-def _open_file(picture: object) -> IO[bytes]:
+def open_file(picture: object) -> IO[bytes]:
     if isinstance(picture, bytes | bytearray | memoryview):
         return BytesIO(picture)
     if not isinstance(picture, str | os.PathLike):
@@ -74,6 +72,24 @@ def _open_file(picture: object) -> IO[bytes]:
         return open(os.fsdecode(picture), "rb")
     except OSError as error:
         raise ImageError(f"cannot open file: {error.strerror}") from error
+
+
+def _open_image(file: IO[bytes], found: formats.Format | None) -> Image.Image:
+    """The libraries beyond Pillow are imported only for the files that need them."""
+    if found is formats.SVG:
+        from molxlate.images.svg import SvgImage
+
+        return SvgImage(file)
+    if found is formats.HEIC:
+        from pi_heif import HeifImageFile
+
+        file.seek(0)
+        return HeifImageFile(file)  # not registered, which would change the caller's own Pillow
+    if found is formats.PDF:
+        raise ImageError("file is a PDF: find its structures with `molxlate extract`")
+    if found and found in formats.UNREAD:
+        raise ImageError(f"file is {found.name}: save the structure as a PNG first")
+    return Image.open(file, formats=[each.name for each in formats.PILLOW])
 
 
 def _places(image: Image.Image, file: IO[bytes]) -> Sequence[int | ImageError]:

@@ -2,9 +2,12 @@
 
 import os
 import re
+import zlib
+from contextlib import suppress
 from typing import NamedTuple
 
 HEAD = 4096  # bytes to tell a format by: an SVG may begin with a licence
+GZIP = b"\x1f\x8b"
 
 
 class Format(NamedTuple):
@@ -14,7 +17,7 @@ class Format(NamedTuple):
 
 
 # Under Pillow's names. The list is closed because some of its other decoders run outside programs.
-READ = (
+PILLOW = (
     Format("PNG", ".png .apng", rb"\x89PNG\r\n"),
     Format("JPEG", ".jpg .jpeg .jpe .jfif .jif .pjpeg .pjp .mpo", rb"\xff\xd8\xff"),
     Format("GIF", ".gif", rb"GIF8[79]a"),
@@ -22,22 +25,25 @@ READ = (
     Format("PPM", ".pbm .pgm .ppm .pnm .pfm", rb"P[1-6f](?:(?:\s|#[^\r\n]*+)++\d++){2}\s"),
     Format("TIFF", ".tif .tiff", rb"II[*+]\0|MM\0[*+]"),
     Format("WEBP", ".webp", rb"RIFF.{4}WEBP"),
+    Format("AVIF", ".avif .avifs", rb".{4}ftyp(?:.{4}){0,8}avi[fs]"),
+    Format("JPEG2000", ".jp2 .j2k .j2c .jpc .jpf .jpx .jpm", rb"\0\0\0\x0cjP  |\xffO\xffQ"),
 )
 
 _XML_PROLOGUE = rb"(?:\xef\xbb\xbf)?(?>\s|<\?.*?\?>|<!--.*?-->|<!DOCTYPE[^>[]*(?:\[.*?]\s*)?>)*+"
 
+HEIC = Format("HEIC", ".heic .heics .heif .heifs .hif", rb".{4}ftyp(?:he[iv].|m[is]f1)")
+SVG = Format("SVG", ".svg .svgz", _XML_PROLOGUE + rb"<(?:\w+:)?svg[\s>]")
+READ = (*PILLOW, HEIC, SVG)  # AVIF before HEIC: both are HEIF, and may give its general brand first
+
+PDF = Format("a PDF", ".pdf", rb"%PDF-")
+
 # These may well hold a drawing, so each gets a row that says why it was not read.
 UNREAD = (
-    Format("a PDF", ".pdf", rb"%PDF-"),
-    Format("an SVG", ".svg .svgz", _XML_PROLOGUE + rb"<(?:\w+:)?svg[\s>]"),
+    PDF,
     Format("an EPS", ".eps .epsf .epsi", rb"%!PS-Adobe-\S+ EPSF|\xc5\xd0\xd3\xc6"),
     Format("PostScript", ".ps", rb"%!PS(?!-AdobeFont)"),
     Format("an EMF", ".emf .emz", rb"\x01\0\0\0.{36} EMF"),
     Format("a WMF", ".wmf .wmz", rb"\xd7\xcd\xc6\x9a|[\x01\x02]\0\x09\0\0[\x01\x03]"),
-    # Before HEIC: both are HEIF, and may give its general brand first.
-    Format("an AVIF", ".avif .avifs", rb".{4}ftyp(?:.{4}){0,8}avi[fs]"),
-    Format("a HEIC (HEIF)", ".heic .heics .heif .heifs .hif", rb".{4}ftyp(?:he[iv].|m[is]f1)"),
-    Format("a JPEG 2000", ".jp2 .j2k .j2c .jpc .jpf .jpx .jpm", rb"\0\0\0\x0cjP  |\xffO\xffQ"),
     Format("a JPEG XL", ".jxl", rb"\0\0\0\x0cJXL |\xff\x0a"),
     Format("a JPEG XR", ".jxr .wdp", rb"II\xbc\x01"),
     Format("a JBIG2", ".jb2 .jbig2", rb"\x97JB2\r\n"),
@@ -71,6 +77,10 @@ _BY_SUFFIX = {suffix: each for each in READ + UNREAD for suffix in each.suffixes
 
 def format_by_content(head: bytes) -> Format | None:
     """The format of the file that starts with these `HEAD` bytes, if it is a picture."""
+    if head.startswith(GZIP):
+        with suppress(zlib.error):
+            head = zlib.decompressobj(wbits=31).decompress(head, HEAD)
+        return SVG if re.match(SVG.signature, head, re.DOTALL) else None
     return next((each for each in READ + UNREAD if re.match(each.signature, head, re.DOTALL)), None)
 
 

@@ -12,6 +12,7 @@ from molxlate.core.errors import ImageError
 from molxlate.images.files import check_size, decoding, opened
 from molxlate.images.frame import Frame
 from molxlate.images.ink import Pixels, to_ink
+from molxlate.images.jpeg2000 import deep_colours
 from molxlate.images.metadata import upright
 from molxlate.images.picture import Picture, Raster
 
@@ -52,6 +53,12 @@ def each_frame(
                     yield error
     except ImageError as error:
         yield error
+
+
+def load_frame_at(image: Image.Image, place: int | ImageError) -> Frame:
+    """One frame of a file, from what `opened` gives."""
+    _seek(image, place)
+    return _frame(_image_raster(image))
 
 
 def load_frames(picture: Picture) -> Iterator[Pixels | ImageError]:
@@ -107,6 +114,8 @@ def _image_raster(image: Image.Image) -> Raster:
     """Decode the current frame."""
     check_size(*image.size)
     with decoding():
+        if (colours := deep_colours(image)) is not None:
+            return Raster(colours)
         image, aspect = upright(image)
         if image.mode.startswith(("I", "F")):  # Pillow would clip these to 8 bits, not scale them
             return Raster(_to_bytes(np.asarray(image)), aspect)

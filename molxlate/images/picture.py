@@ -13,6 +13,7 @@ Picture: TypeAlias = "StrPath | bytes | Image | NDArray[Any]"
 
 MAX_PIXELS = 40_000_000  # an A4 page at 600 dpi has 35 million
 MAX_SIDE = 65_535  # JPEG's own limit. Buffers for rows and margins make a thinner strip cost more
+MAX_SVG_BYTES = 20_000_000  # as a tree, it takes some fifty times as much
 MAX_TIFF_PAGES = 2_000  # libtiff passes all the pages to decode one, so the time is quadratic
 
 

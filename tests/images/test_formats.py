@@ -26,17 +26,9 @@ def encode(kind, mode="RGB", **options):
 
 SVG = b'<svg xmlns="http://www.w3.org/2000/svg"/>'
 UNREAD = [
-    ("SVG", SVG),
-    ("SVG", b'\xef\xbb\xbf<?xml version="1.0"?>\n<!-- a > b -->\n<!DOCTYPE svg [<!a>]>\n' + SVG),
-    ("HEIC", b"\0\0\0\x18ftypheic\0\0\0\0mif1heic"),
-    ("HEIF", b"\0\0\0\x18ftypmif1\0\0\0\0mif1heic"),
-    ("AVIF", b"\0\0\0\x1cftypavif\0\0\0\0avifmif1miaf"),
-    ("AVIF", b"\0\0\0\x1cftypmif1\0\0\0\0mif1avifmiaf"),
     ("EMF", b"\1\0\0\0" + bytes(36) + b" EMF" + bytes(44)),
     ("WMF", b"\xd7\xcd\xc6\x9a" + bytes(40)),
     ("JPEG XL", b"\0\0\0\x0cJXL \r\n\x87\n"),
-    ("JPEG 2000", encode("JPEG2000")),
-    ("JPEG 2000", encode("JPEG2000", no_jp2=True)),
     ("icon", encode("ICO")),
     ("XBM", encode("XBM", "1")),
     *((kind, encode(kind)) for kind in ("PDF", "EPS", "PCX", "DIB", "SGI", "DDS")),
@@ -57,7 +49,7 @@ def test_a_format_that_is_not_read_is_named_from_its_content(name, data, tmp_pat
 
 
 @pytest.mark.parametrize(
-    ("suffix", "name"), [(".svgz", "SVG"), (".EMZ", "EMF"), (".tga", "TGA"), (".heif", "HEIF")]
+    ("suffix", "name"), [(".EMZ", "EMF"), (".tga", "TGA"), (".pdf", "PDF.*molxlate extract")]
 )
 def test_or_else_from_its_extension(suffix, name, tmp_path):
     (tmp_path / f"figure{suffix}").write_bytes(b"\x1f\x8b\x08 and so on")
@@ -70,8 +62,9 @@ def test_or_else_from_its_extension(suffix, name, tmp_path):
 def test_readable_pictures_are_read_under_any_name(tmp_path):
     kinds = {"a.jpe": "JPEG", "b.apng": "PNG", "c.dat": "PNG", "d.svg": "PNG"}
     kinds |= {f"e{kind}": kind for kind in ("BMP", "GIF", "JPEG", "PNG", "PPM", "TIFF", "WEBP")}
+    kinds |= {"f": "JPEG2000", "g": "AVIF"}
     for name, kind in kinds.items():
-        (tmp_path / name).write_bytes(encode(kind))
+        (tmp_path / name).write_bytes(encode(kind, quality=100))
     molxlate.predict(tmp_path, tmp_path / "out.csv", workers=1)
     with (tmp_path / "out.csv").open(encoding="utf-8") as file:
         rows = {Path(row["path"]).name: row["InChI"] for row in csv.DictReader(file)}
