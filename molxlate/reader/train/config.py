@@ -20,7 +20,7 @@ class ReaderConfig:
     styles: dict[str, float] = field(default_factory=dict)  # changes to `SHARES`; 0 leaves one out
     drawings_share: float = 0.3  # of each batch, if real drawings are given
     networks: tuple[Network, ...] = NETWORKS  # those that train; the others stay as they are
-    validation_size: int = 48  # drawings of each style
+    validation_size: int = 32  # drawings of each style
     export: Literal["last", "best"] = "last"  # the weights that the run reads with
     seed: int = 0
 
@@ -29,6 +29,8 @@ class ReaderConfig:
         at_least(0, self, "rate", "validation_size", "seed")
         shares(self, "drawings_share")
         check_names(self.styles, list(Style))
+        if absent := [name for name, share in self.styles.items() if share and name not in SHARES]:
+            raise ValueError(f"the {absent[0]} style needs a toolkit that is not installed")
         if min(self.style_shares.values()) < 0 or not any(self.style_shares.values()):
             raise ValueError("the shares in styles must be 0 or more, and not all 0")
         if not self.networks:

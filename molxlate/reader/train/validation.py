@@ -10,7 +10,7 @@ from molxlate.nn.backend import keras, ops
 from molxlate.nn.compiled import Compiled
 from molxlate.nn.train.feed import Batch
 from molxlate.reader.train.examples import Examples, batch_of
-from molxlate.synth.styles import Style, augment
+from molxlate.synth.styles import SHARES, Style, augment
 
 _SEED = -1  # no run's, so that the drawings are held out, and the same for runs that are compared
 _BATCH_SIZE = 16
@@ -49,7 +49,7 @@ class Validation:
 
     @cached_property
     def _batches(self) -> dict[Style, Batch]:
-        return {style: self._batch(style) for style in Style}
+        return {style: self._batch(style) for style in SHARES}
 
     def _batch(self, style: Style) -> Batch:
         examples, rng = self._examples, Random(f"validate {style}")
