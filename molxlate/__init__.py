@@ -10,9 +10,12 @@ from molxlate.core.version import __version__ as __version__
 disable_telemetry()
 
 __all__ = [
+    "Document",
     "ImageError",
     "Reading",
     "evaluate",
+    "extract",
+    "extract_files",
     "predict",
     "read",
     "read_many",
@@ -23,20 +26,25 @@ __all__ = [
 
 if TYPE_CHECKING:
     from molxlate.api.evaluate import evaluate
+    from molxlate.api.extract import extract, extract_files
     from molxlate.api.predict import predict
     from molxlate.api.read import read, read_many
     from molxlate.api.submit import submit
     from molxlate.app.report import report
     from molxlate.app.server import serve
     from molxlate.core.errors import ImageError
+    from molxlate.results.document import Document
     from molxlate.results.reading import Reading
 else:
     __getattr__ = lazy_exports(
         __name__,
         {
+            "Document": "molxlate.results.document",
             "ImageError": "molxlate.core.errors",
             "Reading": "molxlate.results.reading",
             "evaluate": "molxlate.api.evaluate",
+            "extract": "molxlate.api.extract",
+            "extract_files": "molxlate.api.extract",
             "predict": "molxlate.api.predict",
             "read": "molxlate.api.read",
             "read_many": "molxlate.api.read",

@@ -5,14 +5,21 @@ import sys
 
 from molxlate.core.streams import prepare_streams
 
+_READER = "molxlate.images.loader molxlate.reader.reader"
+_PRELOADS = {
+    "predict": _READER,
+    "submit": _READER,
+    "extract": "molxlate.documents.files molxlate.documents.extraction",
+}
+
 
 def main() -> None:
     prepare_streams()
-    if sys.argv[1:2] in (["predict"], ["submit"]):
+    if preload := _PRELOADS.get("".join(sys.argv[1:2])):
         from molxlate.parallel.supervisor import Worker, release_worker
 
         # It imports the reader on one core while the command starts on another.
-        release_worker(Worker(preload="molxlate.images.loader molxlate.reader.reader"))
+        release_worker(Worker(preload))
     gc.disable()  # imports make much that stays, and no garbage
     from molxlate.cli.main import app
 

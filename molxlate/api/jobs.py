@@ -24,10 +24,12 @@ from molxlate.results.reading import Reading
 
 Result = TypeVar("Result")
 
-TIMEOUT = 60.0  # seconds for one picture, by default
+TIMEOUT = 60.0  # seconds for one picture or page, by default
+NOT_A_FILE = "cannot open file: it is a folder, a pipe or a device"
 # The pictures in a chunk, and the chunks that a worker may be ahead of the caller:
 _CHUNKS_OF_READINGS = 8, CHUNKS_AHEAD
 _CHUNKS_OF_ROWS = 16, 32  # paths and rows are small, so a slow image need hold up nobody
+_REMOTE_CHUNK = 32  # a task costs the scheduler about a millisecond
 _OWN_STREAMS = "/dev/stdin", "/dev/fd/"
 
 
@@ -89,12 +91,30 @@ def _results(
     reader: TaskReader, pictures: Iterable[Picture], resources: Resources, chunks: tuple[int, int]
 ) -> Generator[Any, None, None]:
     recovery = Recovery(skip_failed_step, PROBE, resources.timeout)
-    tasks = (_task(picture, is_remote=bool(resources.cluster)) for picture in pictures)
+    tasks = (task_of(picture, is_remote=bool(resources.cluster)) for picture in pictures)
+    return map_tasks(reader, tasks, resources, recovery, chunks, _REMOTE_CHUNK)
+
+
+def map_tasks(
+    reader: Callable[[Any], Any],
+    tasks: Iterator[Any],
+    resources: Resources,
+    recovery: Recovery,
+    chunks: tuple[int, int],
+    remote_chunk: int,
+) -> Generator[Any, None, None]:
+    """In `chunks` on this machine, or else `remote_chunk` tasks at a time on the cluster."""
     if resources.cluster:
         from molxlate.parallel.cluster import map_on_cluster
 
         return map_on_cluster(
-            reader, tasks, resources.cluster, recovery, _installed_version, _files_to_send
+            reader,
+            tasks,
+            resources.cluster,
+            recovery,
+            _installed_version,
+            _files_to_send,
+            remote_chunk,
         )
     size, ahead = chunks
     return ordered_map(
@@ -128,12 +148,12 @@ def _finished(
         yield checksum, list(islice(readings, len(frames)))
 
 
-def _task(picture: Picture, *, is_remote: bool) -> ReadTask:
+def task_of(picture: Picture, *, is_remote: bool) -> ReadTask:
     path = path_of(picture)
     try:
         if isinstance(picture, str | os.PathLike):
             is_ours = is_remote or path.startswith(_OWN_STREAMS)
-            return ReadTask(_contents(path) if is_ours else path, path)
+            return ReadTask(contents_of(path) if is_ours else path, path)
         if isinstance(picture, bytes):
             return ReadTask(picture)
         from molxlate.images.loader import snapshot
@@ -146,10 +166,10 @@ def _task(picture: Picture, *, is_remote: bool) -> ReadTask:
         return ReadTask(ImageError(str(error)), path)
 
 
-def _contents(path: str) -> bytes:
+def contents_of(path: str) -> bytes:
     """For a worker that cannot open the file itself."""
     if os.path.exists(path) and not (os.path.isfile(path) or path.startswith(_OWN_STREAMS)):
-        raise ImageError("cannot open file: it is a folder, a pipe or a device")  # it might hang
+        raise ImageError(NOT_A_FILE)  # it might hang
     try:
         with open(path, "rb") as file:
             if os.fstat(file.fileno()).st_size <= LARGEST_FILE:

@@ -3,17 +3,33 @@
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from typing import TypeAlias
+from typing import TYPE_CHECKING, TypeAlias, cast
 
 from molxlate.core.paths import StrPath
 from molxlate.reader.folder import open_reader, reader_identity
+from molxlate.results.document import Structure
 from molxlate.results.model import BatchModel, Model
+from molxlate.results.options import Options
 from molxlate.translator.folder import is_translator, open_translator
 
-__all__ = ["ModelChoice", "identity", "open_reader", "pinned_loader", "resolved"]
+if TYPE_CHECKING:
+    from molxlate.documents.pages import PageSource
+    from molxlate.reader.reader import Reader
+
+__all__ = [
+    "Extractor",
+    "ModelChoice",
+    "identity",
+    "open_extractor",
+    "open_reader",
+    "pinned_loader",
+    "reader_folder",
+    "resolved",
+]
 
 ModelChoice: TypeAlias = StrPath | BatchModel | None
 Loader: TypeAlias = Callable[[Path | None], Model]
+Extractor: TypeAlias = Callable[["PageSource"], list[Structure]]
 
 
 def resolved(model: ModelChoice) -> Path | BatchModel | None:
@@ -22,6 +38,25 @@ def resolved(model: ModelChoice) -> Path | BatchModel | None:
         return model
     run = Path(model).absolute()
     return open_translator(run) if is_translator(run) else run
+
+
+def reader_folder(model: ModelChoice) -> Path | None:
+    """For a job that only a reader can do. A translator is refused without being loaded."""
+    if model is None:
+        return None
+    if isinstance(model, BatchModel) or is_translator(Path(model)):
+        raise ValueError(
+            "documents need a reader, as a translator cannot tell where a structure lies: "
+            "leave out the model, or give a run of `molxlate train-reader` or `molxlate finetune`"
+        )
+    return Path(model).absolute()
+
+
+def open_extractor(load_reader: Callable[[], Model], options: Options) -> Extractor:
+    """What reads a page, in a worker."""
+    from molxlate.documents.extraction import read_page
+
+    return partial(read_page, reader=cast("Reader", load_reader()), options=options)
 
 
 def identity(model: ModelChoice) -> dict[str, str]:

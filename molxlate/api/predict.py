@@ -1,48 +1,26 @@
 """Files and folders of drawings to a file of molecules."""
 
-import sys
-from collections.abc import Callable, Generator, Iterable, Sequence
-from contextlib import closing
-from dataclasses import dataclass, field
-from pathlib import Path
+from collections.abc import Generator, Iterable, Sequence
+from functools import partial
 
-from molxlate.api import models
 from molxlate.api.jobs import TIMEOUT, Resources, map_readings
+from molxlate.api.long_jobs import Summary, claimed_outputs, find_inputs, job_of, resumed_rows
 from molxlate.api.models import ModelChoice
 from molxlate.api.read import Groups, groups_of
 from molxlate.core.paths import StrPath, one_or_many, paths_among
-from molxlate.core.streams import printable, reserve_descriptors
-from molxlate.images.search import IMAGES
-from molxlate.io.digests import digest_json
-from molxlate.io.folders import find_files
+from molxlate.core.streams import reserve_descriptors
 from molxlate.io.journal import Journal
-from molxlate.io.locks import claimed
-from molxlate.io.outputs import whole_file
 from molxlate.parallel.progress import with_progress
 from molxlate.results.options import MIN_CONFIDENCE, Options
-from molxlate.results.writers import TSV, FormattedRows, OutputFormat, format_of
+from molxlate.results.reading import Reading
+from molxlate.results.rows import READING_COLUMNS, reading_row
+from molxlate.results.writers import FormattedRows, OutputFormat, output_to
+
+_FORMATS = ".csv", ".tsv", ".sdf", ".jsonl"
 
 
-@dataclass
-class PredictionSummary:
-    """How many rows were written, and how many of them need a look."""
-
-    rows: int = 0
-    failed: int = 0  # rows with an error, and so with no InChI
-    doubtful: int = 0  # rows with an InChI and a warning
-    resumed: int = field(default=0, compare=False)  # files that an earlier call had read
-    withheld: int = 0  # those of the failed rows that hold a guess below the minimum confidence
-    # What the folders held besides images. An earlier call's output may be among it.
-    passed_over: int = field(default=0, compare=False)
-
-    def __str__(self) -> str:
-        return (
-            f"{self.rows - self.failed:,} of {self.rows:,} read, "
-            f"{self.doubtful:,} with a warning; {self.failed:,} failed"
-            + f", {self.withheld:,} of them for low confidence" * bool(self.withheld)
-            + f". An earlier run had done {self.resumed:,} of the files" * bool(self.resumed)
-            + _passed_over(self.passed_over)
-        )
+class PredictionSummary(Summary):
+    inputs, items = "images", "files"
 
 
 def predict(
@@ -68,63 +46,28 @@ def predict(
     reserve_descriptors()
     options = Options(groups_of(groups), min_confidence=min_confidence, every_frame=True)
     resources = Resources(workers, timeout, cluster, accelerator)
-    if output is None and sys.stdout is None:
-        raise ValueError("standard output is closed, so the rows cannot be printed: give an output")
-    paths = one_or_many(paths)
-    output_format = TSV if output is None else format_of(Path(output))
-    files, others = find_files(paths, IMAGES)
-    if not files:
-        where = ", ".join(map(str, paths)) or "an empty list"
-        raise ValueError(f"no images found in {where}{_passed_over(len(others))}")
+    table = output_to(output, READING_COLUMNS, _FORMATS)
+    files, others = find_inputs(one_or_many(paths), PredictionSummary.inputs)
 
     def read(pending: Sequence[int]) -> Generator[tuple[int, FormattedRows], None, None]:
-        results = map_readings(
-            (files[at] for at in pending), output_format.rows, model, options, resources
-        )
+        pictures, summarise = (files[at] for at in pending), partial(_formatted, table.format)
+        results = map_readings(pictures, summarise, model, options, resources)
         return with_progress(results, len(files), len(pending)) if progress else results
 
-    if output is None:
-        with closing(read(range(len(files)))) as results:
-            summary = _write((rows for _, rows in results), output_format, _print)
-        summary.passed_over = len(others)
-        return summary
+    def invalidate(journal: Journal) -> None:
+        journal.invalidate_changed(files.__getitem__, workers)
 
-    output = Path(output)
-    job = models.identity(model) | {"table of groups": digest_json(list(options.groups.items()))}
-    # Part of the model, as its beams are. The wording is stored in journals.
-    job["model"] += f" with a minimum confidence of {float(min_confidence)}"
-    with claimed(output, inputs=[*files, *paths_among(groups)]):
-        with Journal(output, job, files) as journal:
-            journal.warn_of_other_jobs()
-            journal.invalidate_changed(files.__getitem__, workers)
-            pending = journal.pending()
-            with closing(read(pending)) as results:
-                for position, (checksum, rows) in zip(pending, results, strict=True):
-                    journal.add(position, checksum, rows)
-        with whole_file(output) as file:
-            summary = _write(journal.rows(), output_format, file.write)
-        journal.remove()
-    summary.resumed, summary.passed_over = len(files) - len(pending), len(others)
+    job = partial(job_of, model, options)
+    with (
+        claimed_outputs([table], [*files, *paths_among(groups)]),
+        resumed_rows(table.path, job, files, read, invalidate) as (rows, resumed),
+        table.open() as append,
+    ):
+        summary = PredictionSummary(resumed=resumed, passed_over=len(others))
+        for formatted in rows:
+            summary.add(formatted, append)
     return summary
 
 
-def _passed_over(count: int) -> str:
-    return f". Passed over, as hidden or not images: {count:,}" * bool(count)
-
-
-def _print(text: str) -> None:
-    sys.stdout.write(printable(text))
-
-
-def _write(
-    files: Iterable[FormattedRows], output_format: OutputFormat, write: Callable[[str], object]
-) -> PredictionSummary:
-    summary = PredictionSummary()
-    for text, rows, failed, doubtful, withheld in files:
-        # The header no sooner, so that a model that fails to load prints nothing.
-        write(text if summary.rows else output_format.header + text)
-        summary.rows += rows
-        summary.failed += failed
-        summary.doubtful += doubtful
-        summary.withheld += withheld
-    return summary
+def _formatted(output_format: OutputFormat, readings: list[Reading]) -> FormattedRows:
+    return output_format.formatted(list(map(reading_row, readings)))

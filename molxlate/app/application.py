@@ -17,6 +17,7 @@ from molxlate.app.figures import page_file
 from molxlate.app.study_api import study_routes
 from molxlate.app.tabs import page
 from molxlate.app.uploads import UploadReader
+from molxlate.results.rows import reading_row
 from molxlate.results.writers import write_jsonl
 
 MOST_BYTES = 200_000_000  # the largest picture that is read, as uncompressed RGBA, has 160 million
@@ -37,7 +38,8 @@ def application(uploads: UploadReader, hosts: Sequence[str]) -> ASGIApp:
     @app.post("/api/read")
     async def read(request: Request, name: str = "") -> Response:
         rows = StringIO()
-        write_jsonl(await run_in_threadpool(uploads.read, await _file(request), name), rows)
+        readings = await run_in_threadpool(uploads.read, await _file(request), name)
+        write_jsonl(map(reading_row, readings), rows)
         return Response(rows.getvalue(), media_type="application/x-ndjson")
 
     @app.post("/api/cards")

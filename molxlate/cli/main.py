@@ -11,7 +11,7 @@ from molxlate.core.version import __version__
 
 # In the order of --help. A command is the function of its name, in the module of that name.
 _COMMANDS = (
-    *("predict", "submit", "evaluate", "report", "serve"),
+    *("predict", "extract", "submit", "evaluate", "report", "serve"),
     *("synth", "preprocess", "train", "ablate"),
     *("train-reader", "finetune", "distil-reader", "export-reader", "kaggle"),
 )

@@ -39,7 +39,9 @@ MinConfidence = Annotated[
 ]
 Timeout = Annotated[
     float,
-    typer.Option(metavar="SECONDS", help="Give up on an image after this long; inf never does."),
+    typer.Option(
+        metavar="SECONDS", help="Give up on an image or a page after this long; inf never does."
+    ),
 ]
 Cluster = Annotated[
     str | None,
@@ -111,8 +113,9 @@ Config = Annotated[
 Limit = Annotated[int, typer.Option(min=1, help="Take so many, from the top of the list.")]
 
 
-def wants_progress(option: bool | None) -> bool:
-    return is_terminal(sys.stderr) if option is None else option
+def wants_progress(option: bool | None, *, prints_rows: bool = False) -> bool:
+    rows_scroll_past = prints_rows and is_terminal(sys.stdout)
+    return is_terminal(sys.stderr) and not rows_scroll_past if option is None else option
 
 
 def changes_of(settings: list[str] | None) -> dict[str, Any]:

@@ -1,6 +1,5 @@
 """`molxlate predict`."""
 
-import sys
 from pathlib import Path
 from typing import Annotated
 
@@ -11,7 +10,6 @@ from molxlate.api.jobs import TIMEOUT
 from molxlate.cli import options
 from molxlate.cli.errors import SOME_FAILED
 from molxlate.cli.models import chosen_model
-from molxlate.core.streams import is_terminal
 from molxlate.parallel.cores import use_one_thread
 from molxlate.results.options import MIN_CONFIDENCE
 
@@ -43,9 +41,6 @@ def predict(
     With --output, the same command goes on where it was stopped.
     """
     use_one_thread()
-    if progress is None:
-        rows_scroll_past = output is None and is_terminal(sys.stdout)
-        progress = is_terminal(sys.stderr) and not rows_scroll_past
     summary = molxlate.predict(
         paths,
         output,
@@ -56,7 +51,7 @@ def predict(
         timeout=timeout,
         cluster=cluster,
         accelerator=accelerator,
-        progress=progress,
+        progress=options.wants_progress(progress, prints_rows=output is None),
     )
     if output or summary.rows > 1 or summary.passed_over:
         typer.echo(summary, err=True)

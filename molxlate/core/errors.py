@@ -7,6 +7,13 @@ class ImageError(ValueError):
     """A picture cannot be read. The message names the cause."""
 
 
+class BlankImageError(ImageError):
+    """A picture has no ink."""
+
+    def __init__(self, message: str = "image is blank") -> None:
+        super().__init__(message)
+
+
 class WorkerError(RuntimeError):
     """A worker process ended without giving its results."""
 

@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from molxlate.core.errors import ImageError
+from molxlate.core.errors import BlankImageError
 from molxlate.parallel.lockstep import hurry, pause
 
 Pixels: TypeAlias = NDArray[np.uint8]
@@ -40,7 +40,7 @@ def to_ink(pixels: Pixels) -> Pixels:
         ink = _without_highlights(ink, inks)
     contrast = int(ink.max())
     if contrast < _MIN_CONTRAST:
-        raise ImageError("image is blank")
+        raise BlankImageError
     if contrast < 255:
         ink = np.asarray(cv2.convertScaleAbs(ink, alpha=255 / contrast), np.uint8)
     return _on_even_paper(ink) if _has_broad_patches(ink) else ink
@@ -63,7 +63,7 @@ def _flatten(planes: list[Pixels], alpha: Pixels) -> list[Pixels]:
     """Lay a picture with transparent parts on the paper that it was meant for."""
     visible = alpha > alpha.max() // 2
     if not visible.any():
-        raise ImageError("image is blank")
+        raise BlankImageError
     colours = np.stack([plane[visible] for plane in planes])  # (3, visible pixels)
     solid = cv2.erode(visible.view(np.uint8), _WIDER_THAN_ANY_STROKE)
     if np.count_nonzero(solid) > colours.shape[1] / 2:

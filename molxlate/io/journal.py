@@ -10,7 +10,7 @@ import glob
 import json
 import logging
 from array import array
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
@@ -120,6 +120,12 @@ class Journal:
             if checksum != self._checksums[position] and not (
                 keep_missing and checksum == NO_CHECKSUM
             ):
+                self._checksums[position] = NO_CHECKSUM
+
+    def keep_matching(self, checksums: Iterable[int]) -> None:
+        """Like `invalidate_changed`, where the checksum at every position is known already."""
+        for position, checksum in enumerate(checksums):
+            if checksum != self._checksums[position]:
                 self._checksums[position] = NO_CHECKSUM
 
     def rows(self) -> Iterator[Any]:

@@ -8,14 +8,16 @@ import logging
 import pickle
 import warnings
 from collections import deque
-from collections.abc import Callable, Generator, Iterator
+from collections.abc import Callable, Generator, Iterator, Sequence
 from concurrent.futures import CancelledError
 from contextlib import suppress
 from functools import lru_cache
 from io import BytesIO
 from pathlib import Path
+from shutil import rmtree
 from tempfile import mkdtemp
 from typing import Any, Protocol
+from weakref import WeakKeyDictionary, finalize
 
 import cloudpickle
 
@@ -24,12 +26,12 @@ from molxlate.core.extras import needing
 from molxlate.core.version import __version__
 from molxlate.parallel import supervisor
 from molxlate.parallel.pool import CHUNKS_AHEAD
+from molxlate.parallel.shared import SharedFile
 from molxlate.parallel.supervisor import Recovery
 
 with needing("cluster"):
     import distributed
 
-_CHUNK_SIZE = 32  # a task costs the scheduler about a millisecond
 _CHUNK_BYTES = 4_000_000
 _BYTES_AHEAD = 256_000_000
 _RECOUNT_EVERY = 16  # chunks, as workers may join at any time
@@ -47,10 +49,12 @@ def map_on_cluster(
     recovery: Recovery,
     version: Callable[[], str],
     files_of: Callable[[Path], list[Path]],
+    chunk_size: int,
 ) -> Generator[Any, None, None]:
     """Like `ordered_map`. Every machine must give the same `version`.
 
-    A path that `function` holds is a folder, and its `files_of` go along.
+    A path that `function` holds is a folder, and its `files_of` go along. A task may hold a
+    `SharedFile`.
     """
     _Packer(packed := BytesIO(), files_of).dump(function)
     try:
@@ -59,7 +63,8 @@ def map_on_cluster(
         raise ValueError(f"no Dask scheduler answers at {address}: {error}") from error
     with client:
         try:
-            yield from _results(client, packed.getvalue(), _chunks(tasks), recovery, version)
+            chunks = _chunks(tasks, chunk_size)
+            yield from _results(client, packed.getvalue(), chunks, recovery, version)
         except WorkerError:
             raise
         except (distributed.KilledWorker, CancelledError) as error:
@@ -95,12 +100,19 @@ def _results(
     if not client.nthreads():
         logging.getLogger(__name__).warning("the cluster has no workers yet: waiting for one")
     pending: deque[tuple[Any, int]] = deque()
+    copies: WeakKeyDictionary[SharedFile, Any] = WeakKeyDictionary()
     expected, held, most = version(), 0, 0
     for number, (chunk, size) in enumerate(chunks):
         if number % _RECOUNT_EVERY == 0:
             most = CHUNKS_AHEAD * (sum(client.nthreads().values()) or 1)
-        work = pickle.dumps((chunk, recovery))  # or Dask would search it for tasks
-        pending.append((submit(_run_chunk, version, expected, job, work), size))
+        packer = _ChunkPacker(work := BytesIO())
+        packer.dump((chunk, recovery))  # or Dask would search it for tasks
+        for file in packer.shared:
+            if file not in copies:
+                copies[file] = submit(_Copy, file.contents, file.suffix)
+        needed = [copies[file] for file in packer.shared]
+        future = submit(_run_chunk, version, expected, job, work.getvalue(), *needed)
+        pending.append((future, size))
         held += size
         while len(pending) >= most or held > _BYTES_AHEAD:
             future, size = pending.popleft()
@@ -110,20 +122,22 @@ def _results(
         yield from pending.popleft()[0].result()
 
 
-def _chunks(tasks: Iterator[Payload]) -> Iterator[tuple[list[Payload], int]]:
+def _chunks(tasks: Iterator[Payload], most: int) -> Iterator[tuple[list[Payload], int]]:
     """With the bytes that each holds."""
     chunk, size = [], 0
     for task in tasks:
         chunk.append(task)
         size += task.nbytes
-        if len(chunk) == _CHUNK_SIZE or size >= _CHUNK_BYTES:
+        if len(chunk) == most or size >= _CHUNK_BYTES:
             yield chunk, size
             chunk, size = [], 0
     if chunk:
         yield chunk, size
 
 
-def _run_chunk(version: Callable[[], str], expected: str, packed: bytes, work: bytes) -> list[Any]:
+def _run_chunk(
+    version: Callable[[], str], expected: str, packed: bytes, work: bytes, *copies: "_Copy"
+) -> list[Any]:
     """In one of a Dask worker's threads."""
     host = distributed.get_worker()
     if version() != expected:
@@ -133,7 +147,7 @@ def _run_chunk(version: Callable[[], str], expected: str, packed: bytes, work: b
         )
     function, worker = _unpacked(packed, host.local_directory), supervisor.acquire_worker()
     try:
-        return worker.map(function, *pickle.loads(work))
+        return worker.map(function, *_ChunkUnpacker(work, copies).load())
     finally:
         supervisor.release_worker(worker, most=host.state.nthreads)
 
@@ -153,6 +167,40 @@ class _Packer(cloudpickle.Pickler):  # type: ignore[misc]
             files = {file.name: file.read_bytes() for file in self._files_of(value)}
             return _folder_of, (files,)
         return super().reducer_override(value)
+
+
+class _ChunkPacker(pickle.Pickler):
+    """Leaves out each shared file, and writes its place in `shared` instead."""
+
+    def __init__(self, file: BytesIO) -> None:
+        super().__init__(file)
+        self.shared: dict[SharedFile, int] = {}
+
+    def persistent_id(self, value: object) -> int | None:
+        if isinstance(value, SharedFile):
+            return self.shared.setdefault(value, len(self.shared))
+        return None
+
+
+class _ChunkUnpacker(pickle.Unpickler):
+    def __init__(self, work: bytes, copies: Sequence["_Copy"]) -> None:
+        super().__init__(BytesIO(work))
+        self._copies = copies
+
+    def persistent_load(self, place: int) -> str:
+        return str(self._copies[place].path)
+
+
+class _Copy:
+    """A shared file in one Dask worker's scratch space, for as long as Dask keeps this there."""
+
+    def __init__(self, contents: bytes, suffix: str) -> None:
+        self.path = _folder_of({f"shared{suffix}": contents}) / f"shared{suffix}"
+        finalize(self, rmtree, self.path.parent, ignore_errors=True)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Moved to another worker, it becomes a file there."""
+        return _Copy, (self.path.read_bytes(), self.path.suffix)
 
 
 def _folder_of(files: dict[str, bytes]) -> Path:

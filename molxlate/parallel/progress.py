@@ -19,10 +19,10 @@ def progress_bar(total: int, done: int, unit: str, *, shown: bool = True) -> "tq
 
 
 def with_progress(
-    results: Generator[Result, None, None], files: int, left: int
+    results: Generator[Result, None, None], total: int, left: int, unit: str = "image"
 ) -> Generator[Result, None, None]:
-    """Pass on each remaining file's result, and count it."""
-    with closing(results), progress_bar(files, files - left, "image") as bar:
+    """Pass on each remaining item's result, and count it."""
+    with closing(results), progress_bar(total, total - left, unit) as bar:
         for result in results:
             bar.update()
             yield result

@@ -208,6 +208,18 @@ def release_worker(worker: Worker, most: int = 1) -> None:
         worker.close()
 
 
+def call_in_idle_workers(function: Callable[[None], object]) -> None:
+    """To have them let go of what the last job left open."""
+    workers = []
+    with suppress(IndexError):
+        while True:
+            workers.append(_idle.pop())
+    for worker in filter(Worker.is_alive, workers):
+        with suppress(WorkerError):
+            worker.map(pack(function), [None], None)
+    _idle.extend(workers)
+
+
 def close_idle_workers() -> None:
     with suppress(IndexError):
         while True:

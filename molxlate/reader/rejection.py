@@ -9,6 +9,7 @@ from molxlate.reader.coverage import INKED, Coverage
 from molxlate.reader.crop import NothingToRead
 from molxlate.results.reading import Kind
 
+_ADVICE = "crop it to one, or read them all with `molxlate extract`"
 _UNLIKELY = 0.2  # above this a guess is worth showing, though its confidence withholds the InChI
 
 
@@ -18,10 +19,10 @@ def reject(coverage: Coverage, is_structure: float) -> None:
     if is_structure < _UNLIKELY:
         raise NothingToRead("no structure could be read with any confidence")
     if (count := count_structures(smiles)) > 1:
-        error = f"the picture holds {count} separate structures: crop it to one"
+        error = f"the picture holds {count} separate structures: {_ADVICE}"
         raise NothingToRead(error, Kind.SEVERAL_STRUCTURES)
     if "." in smiles and _has_an_arrow(coverage):
-        error = "the picture holds a reaction of separate structures: crop it to one"
+        error = f"the picture holds a reaction of separate structures: {_ADVICE}"
         raise NothingToRead(error, Kind.REACTION)
 
 

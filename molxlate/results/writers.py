@@ -1,109 +1,144 @@
-"""Readings as CSV, SDF and JSON Lines. Every format keeps the rows that failed."""
+"""Rows as CSV, SDF, JSON Lines and XLSX. Every format keeps the rows that failed.
+
+Workers turn rows into text, which a journal can hold, and the output is made of those pieces.
+"""
 
 import csv
 import json
-from collections.abc import Callable, Iterable
-from contextlib import suppress
+import sys
+from base64 import b64encode
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager
 from functools import partial
 from io import StringIO
 from pathlib import Path
 from typing import NamedTuple, TextIO, TypeAlias
 
+from molxlate.core.paths import StrPath
+from molxlate.core.streams import printable
+from molxlate.io.outputs import whole_file
 from molxlate.io.tables import escape_formula
-from molxlate.results.reading import Reading
+from molxlate.results.rows import Row
+from molxlate.results.workbook import whole_workbook
 
-# One image file's rows as text; and how many there are, have failed, have a warning, are withheld.
+# A file's or a page's rows as text; and how many there are, have failed, have a warning, are
+# withheld.
 FormattedRows: TypeAlias = tuple[str, int, int, int, int]
+Append: TypeAlias = Callable[[str], object]
 
 _EMPTY_MOLFILE = "\n  molxlate\n\n  0  0  0  0  0  0  0  0  0  0999 V2000\nM  END\n"
 
 
 class OutputFormat(NamedTuple):
-    """A file is its header, and then any number of calls of `write`."""
+    """`write` gives the text of rows. `open` begins a file of some columns, to append it to."""
 
-    write: Callable[[Iterable[Reading], TextIO], None]
-    header: str = ""
+    write: Callable[[Iterable[Row], TextIO], None]
+    open: Callable[[Path, Sequence[str]], AbstractContextManager[Append]]
 
-    def rows(self, readings: list[Reading]) -> FormattedRows:
-        self.write(readings, text := StringIO(newline=""))
-        failed = sum(bool(reading.error) for reading in readings)
-        warned = sum(bool(reading.warning and not reading.error) for reading in readings)
-        withheld = sum(reading.withheld for reading in readings)
-        return text.getvalue(), len(readings), failed, warned, withheld
+    def formatted(self, rows: list[Row]) -> FormattedRows:
+        self.write(rows, text := StringIO(newline=""))
+        failed = sum(bool(row.cells.get("error")) for row in rows)
+        warned = sum(bool(row.cells.get("warning") and not row.cells["error"]) for row in rows)
+        withheld = sum(row.reading.withheld for row in rows)
+        return text.getvalue(), len(rows), failed, warned, withheld
 
 
-def write_csv(readings: Iterable[Reading], file: TextIO, delimiter: str = ",") -> None:
-    """Write a row for each reading, safe to open in a spreadsheet."""
+def write_csv(rows: Iterable[Row], file: TextIO, delimiter: str = ",") -> None:
+    """Write a line for each row, safe to open in a spreadsheet."""
     writer = csv.writer(file, delimiter=delimiter, lineterminator="\n")
-    for reading in readings:
-        writer.writerow(escape_formula(_one_line(value)) for value in _columns(reading).values())
+    for row in rows:
+        writer.writerow(escape_formula(_one_line(value)) for value in row.cells.values())
 
 
-def write_jsonl(readings: Iterable[Reading], file: TextIO) -> None:
-    """Write an object a line, with the table's columns, the molfile and the candidates."""
-    for reading in readings:
-        candidates = [
-            {"InChI": inchi, "SMILES": smiles, "confidence": round(confidence, 4)}
-            for inchi, smiles, confidence in reading.candidates
-        ]
-        extras = {"molfile": reading.molfile, "candidates": candidates}
-        print(json.dumps(_columns(reading) | extras), file=file)
+def write_jsonl(rows: Iterable[Row], file: TextIO) -> None:
+    """Write an object a line, with the table's columns and the details."""
+    for row in rows:
+        print(json.dumps({**row.cells, **row.details}), file=file)
 
 
-def write_sdf(readings: Iterable[Reading], file: TextIO) -> None:
-    """Write a record for each reading, with no atoms where no molecule was read."""
-    for reading in readings:
-        _title, _, molecule = (reading.molfile or _EMPTY_MOLFILE).partition("\n")
-        file.write(f"{_sdf_line(_decoded(reading.image_id))}\n{molecule.rstrip()}\n")
-        for name, value in _columns(reading).items():
+def write_sdf(rows: Iterable[Row], file: TextIO) -> None:
+    """Write a record for each row, with no atoms where no molecule was read."""
+    for row in rows:
+        _title, _, molecule = (row.reading.molfile or _EMPTY_MOLFILE).partition("\n")
+        file.write(f"{_sdf_line(row.title)}\n{molecule.rstrip()}\n")
+        for name, value in row.cells.items():
             line = _sdf_line(value)
             file.write(f">  <{name}>\n{line}\n\n" if line else f">  <{name}>\n\n")
         file.write("$$$$\n")
 
 
-def _columns(reading: Reading) -> dict[str, str | float]:
-    return {
-        "image_id": _decoded(reading.image_id),
-        "InChI": reading.inchi,
-        "SMILES": reading.smiles,
-        "confidence": round(float(reading.confidence), 4),
-        "error": reading.error,
-        "warning": reading.warning,
-        "path": _decoded(reading.path),
-        "frame": reading.frame,
-    }
+def write_illustrated(rows: Iterable[Row], file: TextIO) -> None:
+    """Write the lines that `whole_workbook` takes: the crop, the molecule and the cells."""
+    for cells, reading, _, _, crop in rows:
+        depiction = b""
+        if reading.molfile:
+            from molxlate.results import display  # RDKit's drawing code is slow to import
+
+            if molecule := display.as_drawn(reading.molfile, reading.atoms, reading.bonds):
+                depiction = display.molecule_png(molecule)
+        pictures = [b64encode(png).decode() for png in (crop, depiction)]
+        print(json.dumps([pictures, list(cells.values())]), file=file)
 
 
-def _decoded(name: str) -> str:
-    """A file's name is most likely UTF-8, where the locale could make nothing of its bytes."""
-    with suppress(UnicodeError):
-        return name.encode(errors="surrogateescape").decode()
-    return name
+def _one_line(value: str | float | None) -> str:
+    text = "" if value is None else str(value)
+    return " ".join(text.splitlines())  # even a file's name may hold a line break
 
 
-def _one_line(value: str | float) -> str:
-    return " ".join(str(value).splitlines())  # even a file's name may hold a line break
-
-
-def _sdf_line(value: str | float) -> str:
+def _sdf_line(value: str | float | None) -> str:
     """A line that cannot pass for the end of a record."""
     line = _one_line(value)
     return f" {line}" if line.startswith("$$$$") else line
 
 
-_NAMES = list(_columns(Reading()))
+@contextmanager
+def _text_file(path: Path, columns: Sequence[str], delimiter: str = "") -> Iterator[Append]:
+    with whole_file(path) as file:
+        if delimiter:
+            file.write(delimiter.join(columns) + "\n")
+        yield file.write
+
+
+@contextmanager
+def _standard_output(columns: Sequence[str]) -> Iterator[Append]:
+    # The header comes with the first rows, so that a model that fails to load prints nothing.
+    header = iter(["\t".join(columns) + "\n"])
+    yield lambda text: sys.stdout.write(printable(next(header, "") + text))
+
+
 # Tabs leave InChIs unquoted and easy to copy.
-TSV = OutputFormat(partial(write_csv, delimiter="\t"), "\t".join(_NAMES) + "\n")
+TSV = OutputFormat(partial(write_csv, delimiter="\t"), partial(_text_file, delimiter="\t"))
+XLSX = OutputFormat(write_illustrated, whole_workbook)
 _FORMATS = {
-    ".csv": OutputFormat(write_csv, ",".join(_NAMES) + "\n"),
+    ".csv": OutputFormat(write_csv, partial(_text_file, delimiter=",")),
     ".tsv": TSV,
-    ".sdf": OutputFormat(write_sdf),
-    ".jsonl": OutputFormat(write_jsonl),
+    ".sdf": OutputFormat(write_sdf, _text_file),
+    ".jsonl": OutputFormat(write_jsonl, _text_file),
+    ".xlsx": XLSX,
 }
 
 
-def format_of(path: Path) -> OutputFormat:
-    """The format that a file's extension asks for."""
-    if path.suffix.lower() not in _FORMATS:
-        raise ValueError(f"{path}: the output's name must end in one of {', '.join(_FORMATS)}")
-    return _FORMATS[path.suffix.lower()]
+class Output(NamedTuple):
+    """A table to write: to a file, or with no path to standard output."""
+
+    path: Path | None
+    format: OutputFormat
+    columns: Sequence[str]
+
+    def open(self) -> AbstractContextManager[Append]:
+        if self.path is None:
+            return _standard_output(self.columns)
+        return self.format.open(self.path, self.columns)
+
+
+def output_to(path: StrPath | None, columns: Sequence[str], suffixes: Sequence[str]) -> Output:
+    """In the format that the file's extension asks for, which must be among `suffixes`."""
+    if path is None:
+        if sys.stdout is None:
+            raise ValueError(
+                "standard output is closed, so the rows cannot be printed: give an output"
+            )
+        return Output(None, TSV, columns)
+    if (suffix := Path(path).suffix.lower()) not in suffixes:
+        raise ValueError(f"{path}: the output's name must end in one of {', '.join(suffixes)}")
+    return Output(Path(path), _FORMATS[suffix], columns)
