@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from molxlate.synth.drawing import Glyph
+from molxlate.synth.figure import unit
 from molxlate.synth.lettering import Lettering
 from molxlate.synth.strokes import StrokeStyle
 
@@ -19,6 +20,8 @@ _WORDS = """Example Compound Formula Step Scheme Intermediate Chiral rac racemic
     wherein Isomer Figure Table Ex. No. acid salt yield mixture of the (R) (S) (+) (-)""".split()
 _SALTS = """hydrochloride hydrobromide hydrate sulfate maleate fumarate tartrate citrate mesylate
     tosylate acetate oxalate phosphate succinate H2O H2SO4""".split()
+_RESULTS = """{0}, {1}%|{0} ({1}%)|{1}% yield|{1}% ee|>20:1 dr|{1}:1 er|{1} h|R = Me|X = Cl|n = 2
+    |Ar = Ph|{1} °C|({1} equiv)""".replace("\n    ", "").split("|")
 _ROMAN = "I II III IV V VI VII VIII IX X XI XII XIV XX".split()
 _ANNOTATIONS = (
     "(R)",
@@ -69,6 +72,8 @@ def caption(rng: Random) -> str:
         return amount + rng.choice(_SALTS)
     if roll < 0.52:
         return rng.choice(("Chiral", "Chiral", "rac", "(+)", "(-)", "(±)", "+", "abs", "and", "or"))
+    if roll < 0.66:
+        return rng.choice(_RESULTS).format(compound_number(rng), rng.randint(5, 99))
     return compound_number(rng)
 
 
@@ -111,7 +116,7 @@ def add_captions(
     glyphs: list[Glyph] = []
     for _ in range(rng.choice((3, 6, 12))):
         at = complex(rng.uniform(0, width), rng.uniform(0, height))
-        written = _write_if_clear(ink, lettering, caption(rng), at, gap=0.9 * size)
+        written = _write_if_clear(ink, lettering, caption(rng), at, size * rng.uniform(0.5, 1))
         glyphs += written
         if written and rng.random() < 0.12:
             stop, row = round(written[0].left - size / 2), round(at.imag)
@@ -224,7 +229,7 @@ def flow_chart(
                 (0.45, -0.45)
             )
             strokes.line(band, middle - half, middle + half)
-            strokes.arrowhead(band, middle + half, half / abs(half) * 0.7 * lettering.cap_height)
+            strokes.arrowhead(band, middle + half, unit(half) * 0.8 * lettering.cap_height, rng)
         left += size.real + lettering.cap_height * rng.uniform(1, 4)
 
 
@@ -251,6 +256,34 @@ def add_annotations(
         text = str(rng.randint(1, 17)) if numbered else rng.choice(_ANNOTATIONS)
         offset = cmath.rect(size * rng.uniform(1, 1.9), rng.uniform(0, 6.3))
         _write_if_clear(ink, small, text, rng.choice(points.tolist()) + offset, gap=0.25 * size)
+
+
+def name_rings(
+    ink: NDArray[np.uint8], centres: list[complex], lettering: Lettering, rng: Random
+) -> None:
+    """The A, B and C of a steroid, or the Ar that stands for any aryl ring."""
+    for at in rng.sample(centres, min(len(centres), rng.randint(1, 4))):
+        text = rng.choice(("Ar", "Het", *"ABCDE"))
+        middle = at - lettering.set(text, len(text) // 2)[0].left / 3 * (len(text) == 2)
+        _write_if_clear(ink, lettering, text, middle, gap=1)
+
+
+def add_curly_arrows(
+    ink: NDArray[np.uint8],
+    points: NDArray[np.complex128],
+    bond_length: float,
+    strokes: StrokeStyle,
+    rng: Random,
+) -> None:
+    """The arrows of a mechanism, or of an NMR correlation."""
+    arrows = np.zeros_like(ink)
+    for _ in range(rng.randint(1, 3)):
+        centre = rng.choice(points.tolist()) + cmath.rect(0.6 * bond_length, rng.uniform(0, 6.3))
+        angles = rng.uniform(0, 6.3) + np.linspace(0, rng.choice((-1, 1)) * rng.uniform(2, 3.6), 16)
+        arc = (centre + bond_length * rng.uniform(0.35, 0.9) * np.exp(1j * angles)).tolist()
+        strokes.line(arrows, *arc)
+        strokes.arrowhead(arrows, arc[-1], 0.3 * bond_length * unit(arc[-1] - arc[-3]), rng)
+    np.maximum(ink, (arrows * rng.triangular(0.5, 1, 1)).astype(np.uint8), out=ink)
 
 
 def add_punctuation(ink: NDArray[np.uint8], lettering: Lettering, rng: Random) -> None:

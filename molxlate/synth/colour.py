@@ -7,6 +7,7 @@ from random import Random
 
 import cv2
 import numpy as np
+from numpy.typing import NDArray
 
 from molxlate.synth.drawing import Drawing
 
@@ -17,9 +18,20 @@ def coloured(
     """Most drawings are left as they are, unless their program is one that `often` colours."""
     if rng.random() < (0.5 if often else 0.1):
         drawing = tinted(drawing, palette(rng), rng.choice((0.28, 0.5)))
-    if rng.random() < (0.25 if often else 0.05):
+    elif rng.random() < (0.4 if often else 0.05):
+        drawing = _two_toned(drawing, rng)
+    if rng.random() < (0.2 if often else 0.05):
         drawing = highlighted(drawing, rings, rng)
     return drawing
+
+
+def _two_toned(drawing: Drawing, rng: Random) -> Drawing:
+    """A run of atoms in a second colour, as a scheme marks what came from one reactant."""
+    strength, first = np.full_like(drawing.ink, 255), rng.randrange(len(drawing.points))
+    shade, radius = rng.randint(110, 230), round(0.62 * drawing.bond_length)
+    for at in drawing.points[first : first + rng.randint(2, 14)].astype(int).tolist():
+        cv2.circle(strength, at, radius, shade, cv2.FILLED)
+    return _dimmed(drawing, strength)
 
 
 def has_washes(drawing: Drawing) -> bool:
@@ -41,6 +53,10 @@ def tinted(drawing: Drawing, shades: Mapping[str, float], reach: float) -> Drawi
     for symbol, at in zip(drawing.symbols, drawing.points.astype(int).tolist(), strict=True):
         if symbol != "C":
             cv2.circle(strength, at, radius, round(255 * shades[symbol]), cv2.FILLED)
+    return _dimmed(drawing, strength)
+
+
+def _dimmed(drawing: Drawing, strength: NDArray[np.uint8]) -> Drawing:
     ink = cv2.multiply(drawing.ink, strength, scale=1 / 255)
     return replace(drawing, ink=np.asarray(ink, np.uint8))
 

@@ -20,6 +20,7 @@ from molxlate.synth.labels import free_direction
 from molxlate.synth.layout import to_figure
 from molxlate.synth.lettering import BOLD_SANS, Lettering, raised
 from molxlate.synth.strokes import StrokeStyle
+from molxlate.synth.variations import Variations
 
 _BOND_LENGTH = 56  # pixels, while it is drawn
 
@@ -51,13 +52,14 @@ def draw_like_a_database(molfile: str, rng: Random, font: Path, *, faithful: boo
         hollow_wedges=False,
     )
     if not faithful:
+        Variations(figure, lettering, _BOND_LENGTH, rng).crowd()
         _draw_out_stereo_hydrogens(figure, rng)
-        if rng.random() < 0.6:
+        if rng.random() < 0.7:
             _draw_out_vinyl_hydrogens(figure, rng)
-    _label(figure, lettering, rng)
+    _label(figure, lettering, rng, 1.45 if faithful else 1.8)
     ink = render.blank_paper(figure, lettering, 1.2 * _BOND_LENGTH)
     hydrogens, shades = np.zeros_like(ink), colour.palette(rng)
-    _draw_hydrogens(hydrogens, figure, lettering, strokes)
+    _draw_hydrogens(hydrogens, figure, lettering, strokes, faithful or rng.random() < 0.7)
     render.draw_bonds(ink, figure, lettering, strokes, rng)
     glyphs = render.write_labels(ink, figure, lettering, clearing=rng.choice((0, 1, 2)))
     drawing = colour.tinted(figure.drawn(ink, figure.points(), _BOND_LENGTH, glyphs), shades, 0.42)
@@ -70,8 +72,11 @@ def _draw_out_stereo_hydrogens(figure: Figure, rng: Random) -> None:
     around, in_ring = figure.neighbours(), {index for ring in figure.rings for index in ring}
     for bond in list(figure.bonds):
         centre = figure.nodes[bond.begin]
+        is_fusion = sum(other in in_ring for other in around[bond.begin]) > 2
         is_wedged = bond.kind in (BondKind.WEDGE, BondKind.HASH) and centre.hydrogens == 1
-        if is_wedged and rng.random() < (0.8 if {bond.begin, bond.end} <= in_ring else 0.1):
+        if is_wedged and rng.random() < (
+            0.9 if is_fusion or {bond.begin, bond.end} <= in_ring else 0.1
+        ):
             step = free_direction(figure, bond.begin, around[bond.begin], rng) * _BOND_LENGTH
             figure.bonds.append(
                 Bond(bond.begin, figure.add(Node("H", centre.at + step)), bond.kind)
@@ -95,7 +100,7 @@ def _draw_out_vinyl_hydrogens(figure: Figure, rng: Random) -> None:
                     node.hydrogens = 0
 
 
-def _label(figure: Figure, lettering: Lettering, rng: Random) -> None:
+def _label(figure: Figure, lettering: Lettering, rng: Random, furthest_charge: float) -> None:
     """A heteroatom's hydrogens are marks beside it, like the H of an OH, and not atoms."""
     reach = max(_BOND_LENGTH * rng.uniform(0.55, 0.7), lettering.cap_height * rng.uniform(1, 1.4))
     stereo_reach, neighbours = rng.triangular(0.55, 1, 0.7), figure.neighbours()
@@ -126,17 +131,17 @@ def _label(figure: Figure, lettering: Lettering, rng: Random) -> None:
         if node.charge and not node.text.endswith(sign):
             side = free_direction(figure, index, around, rng)
             offset = (1 if side.real > -0.4 and rng.random() < 0.5 else side) * lettering.cap_height
-            node.satellites += ((sign, offset * rng.uniform(0.9, 1.45)),)
+            node.satellites += ((sign, offset * rng.uniform(0.9, furthest_charge)),)
 
 
 def _draw_hydrogens(
-    ink: NDArray[np.uint8], figure: Figure, lettering: Lettering, strokes: StrokeStyle
+    ink: NDArray[np.uint8], figure: Figure, lettering: Lettering, strokes: StrokeStyle, bonded: bool
 ) -> None:
-    """Each H, and what little of its bond the two letters leave."""
+    """Each H, and what little of its bond the two letters leave, if it is `bonded` at all."""
     for node in figure.nodes:
         for text, offset in node.satellites:
             if text == "H":
                 lettering.write(ink, lettering.set(text), node.at + offset)
                 clearance = unit(offset) * 0.8 * lettering.cap_height
-                if abs(offset) > 2 * abs(clearance):
+                if bonded and abs(offset) > 2 * abs(clearance):
                     strokes.line(ink, node.at + clearance, node.at + offset - clearance)

@@ -25,6 +25,7 @@ class Node:
     stacked_above: bool = False
     satellites: tuple[tuple[str, complex], ...] = ()  # a charge or an H set apart, and its offset
     is_adjoined: bool = False  # written against its neighbour, with no stroke between them
+    is_acceptor: bool = False  # a metal, whose bonds from N, P, O and S are arrows
 
     @property
     def truth(self) -> str:
@@ -42,6 +43,8 @@ class Figure:
     bonds: list[Bond]
     rings: list[tuple[int, ...]] = field(default_factory=list)
     aromatic_rings: list[tuple[int, ...]] = field(default_factory=list)
+    pale: frozenset[int] = frozenset()  # the bonds of these nodes are grey, as if further back
+    heavy: frozenset[int] = frozenset()  # double bonds between these are drawn thick
 
     def add(self, node: Node) -> int:
         """Append a node and return its index."""

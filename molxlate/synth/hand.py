@@ -48,6 +48,7 @@ def draw_by_hand(molfile: str, rng: Random, fonts: Sequence[Path], *, faithful: 
     if faithful:
         label_atoms(figure, rng)
     else:
+        lettering = replace(lettering, tilt=rng.choice((0, rng.gauss(0.1, 0.3))))
         variations = Variations(figure, lettering, bond_length, rng)
         (variations.apply if rng.random() < 0.2 else variations.apply_few)()
         _loosen_anchors(figure, rng)
@@ -55,8 +56,8 @@ def draw_by_hand(molfile: str, rng: Random, fonts: Sequence[Path], *, faithful: 
     if rng.random() < 0.2 and (not faithful or render.circles_lose_nothing(figure)):
         render.circle_aromatic_rings(ink, figure, strokes, rng)
     render.draw_bonds(ink, figure, lettering, strokes, rng, widest_gap=0.75)
-    render.draw_marks(ink, figure, lettering, strokes, rng)
-    glyphs = render.write_labels(ink, figure, lettering)
+    glyphs = render.draw_marks(ink, figure, lettering, strokes, rng)
+    glyphs += render.write_labels(ink, figure, lettering)
     if rng.random() < 0.15:
         clutter.rule_paper(ink, bond_length, rng)
     return figure.drawn(ink, figure.points(), bond_length, glyphs)

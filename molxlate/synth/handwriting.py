@@ -60,6 +60,7 @@ class Handwriting(Lettering):
     width: float = 2.0  # of a stroke
     slant: float = 0.0
     breadth: float = 1.0
+    tilt: float = 0.0  # radians clockwise, of each letter and of a short label's line
     _shapes: dict[tuple[int, str], Shape] = field(default_factory=dict, init=False)
 
     def shape(self, cap_height: int, character: str) -> Shape:
@@ -70,12 +71,13 @@ class Handwriting(Lettering):
     def write(
         self, ink: NDArray[np.uint8], letters: list[PlacedLetter], at: complex, clearing: int = 0
     ) -> list[Glyph]:
-        wander, slope = 0.06 * self.cap_height, self.rng.gauss(0, 0.06)
+        wander, slope = 0.06 * self.cap_height, self.rng.gauss(self.tilt, 0.06)
+        furthest = 4 * wander + min(abs(self.tilt), 0.4) * self.cap_height
         uneven = [
             letter._replace(
                 baseline=letter.baseline
                 + self.rng.triangular(-2 * wander, 2 * wander)
-                + float(np.clip(slope * letter.left, -4 * wander, 4 * wander))
+                + float(np.clip(slope * letter.left, -furthest, furthest))
             )
             for letter in letters
         ]
@@ -95,6 +97,7 @@ class Handwriting(Lettering):
             )
         lean = (self.slant + rng.gauss(0, 0.08)) * (path.imag + 0.5)
         path = size * (self.breadth * path.real - lean + 1j * path.imag)
+        path += (path - path.mean()) * (cmath.rect(1, self.tilt) - 1)
 
         # Twice as large, and then halved, for smooth edges.
         pad = round(self.width) + 1

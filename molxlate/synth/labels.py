@@ -100,6 +100,9 @@ def crowding(figure: Figure, lettering: Lettering, bond_length: float) -> int:
     count = int((abs(points[:, None] - points) < 0.3 * bond_length).sum()) - len(points)
     marks = np.concatenate([points, points[ends].mean(axis=1)])
     margin = 0.15 * bond_length
+    unwritten = [
+        i for i, node in enumerate(figure.nodes) if node.symbol.islower() and not node.text
+    ]
     for index, node in enumerate(figure.nodes):
         if len(node.text) > 1:
             letters, offsets = lettering.set(node.text, node.anchor), marks - node.at
@@ -109,9 +112,7 @@ def crowding(figure: Figure, lettering: Lettering, bond_length: float) -> int:
                 & (abs(offsets.imag) < 0.6 * lettering.cap_height + margin)
             )
             second_anchors = sum(
-                other.symbol == node.symbol and not other.text and covered[place]
-                for place, other in enumerate(figure.nodes)
-                if not other.symbol[0].isupper()
+                figure.nodes[other].symbol == node.symbol and covered[other] for other in unwritten
             )
             own_bonds = covered[len(points) :][(ends == index).any(axis=1)]
             crossed = own_bonds.sum() if len(node.text) > 3 else 0

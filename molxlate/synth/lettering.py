@@ -1,7 +1,7 @@
 """Fonts, and the setting of chemical text: subscripts, charges and mass numbers."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import lru_cache
 from importlib.util import find_spec
 from pathlib import Path
@@ -64,7 +64,8 @@ def is_handwriting(font: Path) -> bool:
     return font.parent.name == "handwriting"
 
 
-SUPERSCRIPTS = dict(zip("⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻ᵗⁱⁿ", "0123456789+\u2212tin", strict=True))
+SUPERSCRIPTS = dict(zip("⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻ᵗⁱⁿᵃᵇᶜᵈᵉᶠᵖˢˣ", "0123456789+\u2212tinabcdefpsx", strict=True))
+BALLS = "●◍◉"  # solid, pale with a rim, and shaded: each stands for a variable, and is read as R
 _RAISED = str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹")
 
 
@@ -93,6 +94,19 @@ def printed_shape(font: Path, cap_height: int, character: str) -> Shape:
     return Shape(pixels, left, top, face.getlength(character))
 
 
+@lru_cache(maxsize=512)
+def _ball(diameter: int, character: str) -> Shape:
+    across = np.linspace(-1.1, 1.1, diameter)
+    points = across + 1j * across[:, None]
+    shade = {
+        "●": 1.0,
+        "◍": np.where(abs(points) > 0.88, 1, 0.2 + diameter % 4 / 8),
+        "◉": (0.1 + 0.75 * abs(points + 0.3 + 0.3j)).clip(0, 1),
+    }[character]
+    mask = 255 * shade * ((1 - abs(points)) * diameter / 2.2 + 0.5).clip(0, 1)
+    return Shape(mask.astype(np.uint8), 0, -diameter // 2, diameter)
+
+
 class PlacedLetter(NamedTuple):
     """A character placed relative to the middle of its label's anchor."""
 
@@ -116,6 +130,10 @@ class Lettering:
     circled_charges: bool = False
     bold: bool = False
     hyphen_for_minus: bool = False
+    charge_size: float = 1.0  # against the other scripts
+    _lines: dict[tuple[str, int], list[PlacedLetter]] = field(
+        default_factory=dict, init=False, compare=False
+    )
 
     @classmethod
     def random(cls, rng: Random, font: Path, cap_height: float) -> Self:
@@ -136,6 +154,14 @@ class Lettering:
 
     def set(self, text: str, anchor: int = 0) -> list[PlacedLetter]:
         """Lay out one line, with character `anchor` centred on the origin."""
+        if (text, anchor) not in self._lines:
+            self._lines[text, anchor] = self._set(text, anchor)
+        return self._lines[text, anchor]
+
+    def _set(self, text: str, anchor: int) -> list[PlacedLetter]:
+        if text and text in BALLS:
+            ball = _ball(round(2.1 * self.script_size * self.cap_height), text)
+            return [PlacedLetter("R", ball, -ball.advance / 2, ball.advance / 2, 0)]
         small = max(5, round(self.cap_height * self.script_size))
         letters, left, in_formula = [], 0.0, False
         for character in text:
@@ -143,6 +169,8 @@ class Lettering:
             if character in SUPERSCRIPTS:
                 shown, size = SUPERSCRIPTS[character], small
                 baseline = -self.superscript_rise * self.cap_height
+                if character in "⁺⁻":
+                    size = round(small * self.charge_size)
                 if self.circled_charges:
                     shown = {"⁺": "⊕", "⁻": "⊖"}.get(character, shown)
                 elif self.hyphen_for_minus and character == "⁻":

@@ -40,6 +40,8 @@ NATURAL = [
     for pattern in (
         "^[^NnFl]*@[^NnFl]*$",
         "^[^NnFlc]*@[^NnFlc]*[34][^NnFlc]*$",
+        "^[^NnFlc]*@[^NnFlc]*[34][^NnFlc]*$",
+        "(@[^@]+){9}",
         "-]",
         "^[^NnFl]{,40}$",
         "^[^Nnc]*$",
@@ -56,6 +58,8 @@ _RARE_GROUPS = (
     *("[N+](C)(C)C", "[NH3+]", "[O-]", "C(=O)[O-]", "S(=O)(=O)[O-]", "N=[N+]=[N-]", "[N+]#[C-]"),
     *("[S+](C)[O-]", "S(C)=O", "N=C=O", "C=C=C", "C(=N)N", "C=N", "[Sn](C)(C)C", "[As](C)C"),
     *("[Ge](C)(C)C", "[Te]C", "[Hg]Cl", "[Mg]Br", "[Li]", "O[Na]", "[Zn]Cl", "[Al](C)C", "C=O"),
+    *("I", "C#N", "C1CC2CCC1(C)C2(C)C", "C1CC2CCC1(C)OC2(C)C", "C1CC2CC(C1C)C2(C)C", "C12CC(C1)C2"),
+    *("C12CC3CC(CC(C3)C1)C2", "C12C3C4C1C1C2C3C41", "C1CC2CCC(C1)N2C", "C1C2CC3OC(=O)C1C3C2"),
 )
 _COUNTER_IONS = (
     *("Cl", "Cl", "Cl.Cl", "Br", "O", "[Cl-]", "[Br-]", "[I-]", "[Na+]", "[K+]", "[Li+]", "[Ca+2]"),
@@ -64,13 +68,24 @@ _COUNTER_IONS = (
 
 
 _CARBON_WITH_HYDROGEN = Chem.MolFromSmarts("[#6;!H0]")
+_IONISABLE = [  # with the charge and the hydrogens that each gains
+    (Chem.MolFromSmarts(smarts), charge, hydrogens)
+    for smarts, charge, hydrogens in (
+        *[("[#7;!H0;+0]", -1, -1)] * 3,
+        *[("[O,S;H1;+0]", -1, -1)] * 2,
+        *[("[#7;v3;+0]", 1, 1)] * 2,
+        ("[O,S;v2;+0]", 1, 1),
+        ("[C;!H0;+0]", 1, -1),
+        ("[C;!H0;+0]", -1, -1),
+    )
+]
 _BRANCHED_CARBON = Chem.MolFromSmarts("[CX4;H0,H1]")
 
 
 def sample(
     molecules: Sequence[str], rng: Random, favoured: Sequence[re.Pattern[str]] = ()
 ) -> Chem.Mol:
-    """A molecule to train on, with more rare groups, stereo and salts than the list has.
+    """A molecule to train on, with more rare groups, ions, stereo and salts than the list has.
 
     Most often, it matches one of the `favoured` patterns.
     """
@@ -84,6 +99,9 @@ def sample(
     if rng.random() < 0.15:
         for _ in range(rng.choice((1, 1, 2, 3))):
             _substitute(molecule, rng.choice(_RARE_GROUPS), rng)
+    if rng.random() < 0.14:
+        for _ in range(rng.choice((1, 1, 2, 3))):
+            _ionise(molecule, rng)
     if rng.random() < 0.04:
         molecule.InsertMol(parse(rng.choice(_COUNTER_IONS)))
     if rng.random() < 0.3:
@@ -99,6 +117,16 @@ def _substitute(molecule: Chem.RWMol, group: str, rng: Random) -> None:
         molecule.InsertMol(parse(group))
         molecule.AddBond(rng.choice(sites), first, Chem.BondType.SINGLE)
         molecule.UpdatePropertyCache(strict=False)
+
+
+def _ionise(molecule: Chem.RWMol, rng: Random) -> None:
+    pattern, charge, hydrogens = rng.choice(_IONISABLE)
+    if sites := molecule.GetSubstructMatches(pattern):
+        atom = molecule.GetAtomWithIdx(rng.choice(sites)[0])
+        atom.SetNumExplicitHs(max(0, atom.GetTotalNumHs() + hydrogens))  # its H may be a D
+        atom.SetNoImplicit(True)
+        atom.SetFormalCharge(charge)
+        atom.UpdatePropertyCache(strict=False)
 
 
 def _make_hydrocarbon(molecule: Chem.RWMol, rng: Random) -> None:

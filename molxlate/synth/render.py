@@ -39,11 +39,15 @@ def circles_lose_nothing(figure: Figure) -> bool:
 
 
 def circle_aromatic_rings(
-    ink: NDArray[np.uint8], figure: Figure, strokes: StrokeStyle, rng: Random
+    ink: NDArray[np.uint8],
+    figure: Figure,
+    strokes: StrokeStyle,
+    rng: Random,
+    ring_sizes: tuple[int, ...] = (6,),
 ) -> None:
     size = rng.uniform(0.5, 0.72)
     for ring in figure.aromatic_rings:
-        if len(ring) == 6:
+        if len(ring) in ring_sizes:
             centre = figure.centre(ring)
             strokes.circle(ink, centre, size * min(abs(figure.nodes[i].at - centre) for i in ring))
             for bond in figure.bonds:
@@ -63,6 +67,7 @@ def draw_bonds(
     around, gap = figure.neighbours(), lettering.cap_height * rng.uniform(0.08, widest_gap)
     astride = rng.random() < 0.15  # some programs centre every double bond outside a ring
     crossing = _crossing_bonds(figure) if rng.random() < 0.6 else set()
+    pale = np.zeros_like(ink) if figure.pale else ink
     for place, bond in enumerate(figure.bonds):
         first, last = figure.nodes[bond.begin], figure.nodes[bond.end]
         if first.is_adjoined or last.is_adjoined:
@@ -78,7 +83,16 @@ def draw_bonds(
             not trim and len(around[end]) > 1
             for trim, end in zip(trims, (bond.begin, bond.end), strict=True)
         ]
-        strokes.bond(ink, bond.kind, start, stop, side, (insets[0], insets[1]))
+        ends = {bond.begin, bond.end}
+        paper = pale if ends & figure.pale else ink
+        strokes.bond(paper, bond.kind, start, stop, side, (insets[0], insets[1]))
+        if side and ends <= figure.heavy:
+            strokes.bond(paper, BondKind.BOLD, start, stop, side, (False, False))
+        for metal, donor, tip, heading in (last, first, stop, along), (first, last, start, -along):
+            if metal.is_acceptor and donor.symbol in ("N", "P", "O", "S", TEXT):
+                strokes.arrowhead(ink, tip, heading * min(0.35 * length, 2 * strokes.spacing), rng)
+    if figure.pale:
+        np.maximum(ink, (pale * rng.uniform(0.3, 0.7)).astype(np.uint8), out=ink)
 
 
 def _clearance(node: Node, along: complex, lettering: Lettering, gap: float) -> float:
@@ -126,17 +140,21 @@ def _crossing_bonds(figure: Figure) -> set[int]:
 
 def draw_marks(
     ink: NDArray[np.uint8], figure: Figure, lettering: Lettering, strokes: StrokeStyle, rng: Random
-) -> None:
-    """Attachment waves and repeat brackets."""
-    size = lettering.cap_height * rng.uniform(0.8, 1.4)
+) -> list[Glyph]:
+    """Attachment marks and repeat brackets. Returns the characters of the brackets' counts."""
+    size, glyphs = lettering.cap_height * rng.uniform(0.8, 1.4), []
     for index, around in enumerate(figure.neighbours()):
         node = figure.nodes[index]
-        if node.symbol == ATTACHMENT:
-            along = -unit(pull(figure, index, around))
-            if rng.random() < 0.25:
-                strokes.arrowhead(ink, node.at, 0.7 * size * along)
+        if node.symbol == ATTACHMENT and not node.text:
+            along, roll = -unit(pull(figure, index, around)), rng.random()
+            if roll < 0.3:
+                strokes.arrowhead(ink, node.at, size * rng.uniform(0.5, 1.1) * along, rng)
                 continue
-            half = 1j * along * size * rng.uniform(0.9, 2.2)
+            half = 1j * along * size * rng.uniform(0.7, 2)
+            if roll < 0.38:
+                dashed = replace(strokes, dashes_along=True)
+                dashed.bond(ink, BondKind.DASHED, node.at - half, node.at + half, 0, (False, False))
+                continue
             ripple = strokes.wave_length * rng.choice((1, 1, 0.6))
             replace(strokes, wave_length=ripple).wave(ink, node.at - half, node.at + half)
             strokes.line(ink, node.at, node.at + along * size * rng.choice((0, 0, 0.6, 1.5)))
@@ -149,7 +167,10 @@ def draw_marks(
             strokes.line(ink, *(curve.tolist() if node.stacked in "()" else square))
             if inward < 0:
                 small = replace(lettering, cap_height=max(6, round(0.75 * lettering.cap_height)))
-                small.write(ink, small.set(rng.choice("nnm2345")), ends[1] + 0.5 * small.cap_height)
+                count = rng.choice((*"nnmx23456789", str(rng.randint(2, 24))))
+                at = ends[1] + small.cap_height * complex(0.55, rng.uniform(-0.4, 0.3))
+                glyphs += small.write(ink, small.set(count), at)
+    return glyphs
 
 
 def write_labels(

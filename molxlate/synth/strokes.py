@@ -61,11 +61,15 @@ class StrokeStyle:
         x, y = _fixed([centre])[0].tolist()
         cv2.circle(ink, (x, y), round(16 * radius), 255, self.width, cv2.LINE_AA, _SHIFT)
 
-    def arrowhead(self, ink: NDArray[np.uint8], tip: complex, step: complex) -> None:
-        for spread in (0.1, 0.2, 0.3, 0.4):
-            self.line(
-                ink, tip - step * cmath.rect(1, spread), tip, tip - step * cmath.rect(1, -spread)
-            )
+    def arrowhead(self, ink: NDArray[np.uint8], tip: complex, step: complex, rng: Random) -> None:
+        """Open, or solid with a flat or notched back."""
+        barb = cmath.rect(1, rng.uniform(0.22, 0.45))
+        left, right = tip - step * barb, tip - step / barb
+        if rng.random() < 0.25:
+            self.line(ink, left, tip, right)
+        else:
+            outline = _fixed([left, tip, right, tip - step * rng.uniform(0.7, 0.95)])
+            cv2.fillPoly(ink, [outline], 255, cv2.LINE_AA, _SHIFT)
 
     def wave(self, ink: NDArray[np.uint8], start: complex, stop: complex, flare: float = 0) -> None:
         waves = max(2, round(abs(stop - start) / self.wave_length))

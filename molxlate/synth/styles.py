@@ -11,13 +11,14 @@ from rdkit import Chem
 
 from molxlate.chem.sketch import BondKind
 from molxlate.synth import colour, damage, exact_layouts
+from molxlate.synth.cdk import cdk_layout, draw_with_cdk, has_cdk
 from molxlate.synth.database import draw_like_a_database
 from molxlate.synth.drawing import Drawing
 from molxlate.synth.hand import draw_by_hand
 from molxlate.synth.layout import indigo_layout, rdkit_layout, turned
-from molxlate.synth.lettering import FONTS, is_handwriting
+from molxlate.synth.lettering import FONTS, HELVETICA_LIKE, is_handwriting
 from molxlate.synth.molecules import UndrawableError, standard_inchi
-from molxlate.synth.pen import draw_with_pen
+from molxlate.synth.pen import draw_like_a_journal, draw_with_pen
 from molxlate.synth.toolkits import draw_with_indigo, draw_with_rdkit
 
 
@@ -28,17 +29,21 @@ class Style(StrEnum):
     PEN = "pen"
     DATABASE = "database"
     HAND = "hand"
+    JOURNAL = "journal"
+    CDK = "cdk"
 
 
 SHARES = {  # of the reader's training
-    Style.COMPETITION: 0.19,
-    Style.PEN: 0.33,
-    Style.RDKIT: 0.07,
-    Style.INDIGO: 0.02,
+    Style.COMPETITION: 0.16,
+    Style.PEN: 0.25,
+    Style.JOURNAL: 0.14,
+    Style.RDKIT: 0.04,
+    Style.INDIGO: 0.01,
     Style.DATABASE: 0.19,
-    Style.HAND: 0.2,
+    Style.HAND: 0.15,
+    **({Style.CDK: 0.06} if has_cdk() else {}),
 }
-_OWN_RENDERERS = Style.PEN, Style.DATABASE, Style.HAND
+_OWN_RENDERERS = Style.PEN, Style.JOURNAL, Style.DATABASE, Style.HAND
 
 
 def draw(
@@ -73,7 +78,9 @@ def _any_layout(molecule: Chem.Mol, style: Style, rng: Random) -> str:
     if style is Style.COMPETITION:
         molfile = indigo_layout(molecule, through_inchi=True)
         return turned(molfile, _angle(rng)) if rng.random() < 0.1 else molfile
-    if rng.random() < (0.8 if style in (Style.RDKIT, Style.DATABASE) else 0.3):
+    if style is Style.CDK:
+        molfile = cdk_layout(molecule)
+    elif rng.random() < (0.8 if style in (Style.RDKIT, Style.DATABASE) else 0.3):
         molfile = rdkit_layout(molecule, rng)
     else:
         molfile = indigo_layout(molecule, through_inchi=rng.random() < 0.1)
@@ -89,6 +96,10 @@ def _render(
     if style is Style.HAND:
         return draw_by_hand(molfile, rng, list(filter(is_handwriting, fonts)), faithful=faithful)
     font = rng.choice((*FONTS, *filterfalse(is_handwriting, fonts)))
+    if style in (Style.JOURNAL, Style.CDK):
+        renderer = draw_with_cdk if style is Style.CDK else draw_like_a_journal
+        sans = [HELVETICA_LIKE, *(own for own in fonts if "Sans" in own.name)]
+        return renderer(molfile, rng, rng.choice((font, *sans)), faithful=faithful)
     if style is Style.DATABASE:
         return draw_like_a_database(molfile, rng, font, faithful=faithful)
     if style is Style.INDIGO:
@@ -114,7 +125,7 @@ def wear(drawing: Drawing, style: Style, rng: Random) -> Drawing:
 
 def augment(drawing: Drawing, style: Style, rng: Random) -> Drawing:
     """`wear`, and at times a tilt or a camera's blur, which only training asks a reader to bear."""
-    if style is not Style.COMPETITION and rng.random() < (0.3 if style is Style.HAND else 0.08):
+    if style is not Style.COMPETITION and rng.random() < (0.3 if style is Style.HAND else 0.1):
         drawing = damage.askew(drawing, rng)
         if style is not Style.DATABASE and rng.random() < 0.3:
             return damage.like_photo(drawing, rng)

@@ -102,7 +102,9 @@ def draw_with_rdkit(molfile: str, rng: Random, font: Path, *, faithful: bool) ->
         bond.SetIsAromatic(False)
     Chem.ReapplyMolBlockWedging(molecule)
     if not faithful:
-        _abbreviate_ends(figure, molecule, rng)
+        for end, spellings in abbreviate_ends(figure, molecule, rng).items():
+            for key, text in zip(("_displayLabel", "_displayLabelW"), spellings, strict=True):
+                molecule.GetAtomWithIdx(end).SetProp(key, _SUBSCRIPT.sub(r"<sub>\g<0></sub>", text))
 
     canvas = rdMolDraw2D.MolDraw2DCairo(-1, -1)
     options = canvas.drawOptions()
@@ -134,11 +136,11 @@ def draw_with_rdkit(molfile: str, rng: Random, font: Path, *, faithful: bool) ->
     return drawing if faithful else colour.coloured(drawing, figure.rings, rng, often=True)
 
 
-def _abbreviate_ends(figure: Figure, molecule: Chem.Mol, rng: Random) -> None:
-    ends = [match[0] for match in molecule.GetSubstructMatches(_PLAIN_END)]
+def abbreviate_ends(figure: Figure, molecule: Chem.Mol, rng: Random) -> dict[int, tuple[str, str]]:
+    """Turn some of the figure's ends into text, and give the spellings for a toolkit to write."""
+    ends, labels = [match[0] for match in molecule.GetSubstructMatches(_PLAIN_END)], {}
     for end in rng.sample(ends, min(len(ends), rng.choice((0, 1, 1, 2, 3)))):
         spellings = abbreviations.group(rng)
         if "".join(spellings).isascii() and len(spellings[0]) < 10:  # longer ones would overlap
-            for key, text in zip(("_displayLabel", "_displayLabelW"), spellings, strict=True):
-                molecule.GetAtomWithIdx(end).SetProp(key, _SUBSCRIPT.sub(r"<sub>\g<0></sub>", text))
-            figure.nodes[end] = Node(TEXT, figure.nodes[end].at)
+            figure.nodes[end], labels[end] = Node(TEXT, figure.nodes[end].at), spellings
+    return labels

@@ -20,7 +20,7 @@ from molxlate.chem.sketch import ANYWHERE, ATTACHMENT, BRACKET, TEXT, Bond, Bond
 from molxlate.synth import abbreviations
 from molxlate.synth.figure import Figure, Node, unit
 from molxlate.synth.labels import crowding, free_direction, label_atoms, pull
-from molxlate.synth.lettering import Lettering
+from molxlate.synth.lettering import BALLS, Lettering
 
 _CAGES = (
     "C1CC2CCC1CC2",
@@ -31,7 +31,7 @@ _CAGES = (
     "C1OC2CCC1CC2",
     "C12C3C4C1C1C2C3C41",
 )
-_PUCKERED = (*_CAGES, *_CAGES, "C1CCCCC1", "C1CCOCC1", "C1CC2CCC(C1)C2", "C1NC2CNC1C2")
+_PUCKERED = (*_CAGES, *_CAGES, "C1CCCCC1", "C1CCOCC1", "C1CC2CCC(C1)C2", "C1NC2CNC1C2", "C1C2CC1C2")
 
 
 @cache
@@ -56,6 +56,7 @@ class Variations:
         rng = self.rng
         self._try(self._graft_cage, 0.1)
         self._try(self._pull_apart, 0.15)
+        self._try(self._cross_over, 0.1)
         in_rows = rng.random() < 0.14
         if in_rows:
             self._try(self._straighten)
@@ -66,15 +67,18 @@ class Variations:
         self._try(self._abbreviate_link, 0.8 if in_rows else 0.12)
         self._try(self._relabel_inner_atom, 0.15)
         self._try(self._stack_group, 0.2)
-        self._try(self._stand_iodine, 0.25)
-        self._try(self._detach_charges, 0.4)
+        self._try(self._stand_iodine, 0.15)
+        self._try(self._detach_charges, 0.45)
+        self._try(self._put_ball, 0.05)
+        self._try(self._coordinate_metal, 0.04)
+        self._try(self._embolden_ring, 0.05)
         for _ in range(rng.choice((0, 0, 1, 2, 3))):
             self._try(self._stretch)
         for _ in range(rng.choice((0, 0, 0, 0, 1, 2, 4))):
             self._restyle_bond()
-        self._try(self._mark_attachment, 0.06)
+        self._try(self._mark_attachment, 0.12)
         self._try(self._point_into_ring, 0.04)
-        self._try(self._bracket, 0.05)
+        self._try(self._bracket, 0.15)
         for _ in range(rng.choice((1, 2, 3)) if rng.random() < 0.1 else 0):
             self._try(self._add_counter_ion)
 
@@ -84,7 +88,7 @@ class Variations:
         label_atoms(self.figure, rng)
         self._make_room_for_labels()
         common = partial(self._abbreviate_end, abbreviations.common_group)
-        if rng.random() < 0.2:
+        if rng.random() < 0.3:
             self._write_methyls_as_me()
         for _ in range(rng.choice((0, 0, 1, 2, 4))):
             self._try(common)
@@ -92,17 +96,24 @@ class Variations:
         for _ in range(rng.choice((0, 1, 2, 4))):
             self._try(self._stretch)
 
+    def crowd(self) -> None:
+        """Only what a program's layout does to a bridged or crowded molecule. It adds no labels."""
+        self._try(self._graft_cage, 0.12)
+        self._try(self._pull_apart, 0.08)
+        self._try(self._cross_over, 0.25)
+
     def _try(self, edit: Callable[[], None], probability: float = 1.0) -> None:
         """Make an edit, and undo it if it crowds the drawing."""
         if self.rng.random() < probability:
             figure = self.figure
             before = [copy(node) for node in figure.nodes], [copy(bond) for bond in figure.bonds]
             rings, crowded = list(figure.rings), crowding(figure, self.lettering, self.bond_length)
+            pale = figure.pale
             edit()
             if crowding(figure, self.lettering, self.bond_length) > crowded:
-                (figure.nodes, figure.bonds), figure.rings = before, rings
+                (figure.nodes, figure.bonds), figure.rings, figure.pale = before, rings, pale
 
-    def _pick_end(self) -> tuple[int, int] | None:
+    def _pick_end(self, *, upright: bool = False) -> tuple[int, int] | None:
         """A plain atom on one single bond, and its neighbour."""
         nodes, around = self.figure.nodes, self.figure.neighbours()
         ends = [
@@ -110,6 +121,7 @@ class Variations:
             for bond in self.figure.bonds
             for end, root in ((bond.end, bond.begin), (bond.begin, bond.end))
             if bond.kind.order == 1 and len(around[end]) == 1 and nodes[end].symbol[0].isupper()
+            if not upright or abs(unit(nodes[end].at - nodes[root].at).real) < 0.1
         ]
         return self.rng.choice(ends) if ends else None
 
@@ -125,7 +137,7 @@ class Variations:
             if heading.real < -0.3 or (heading.real < 0.3 and self.rng.random() < 0.25):
                 text = left if self.rng.random() < 0.9 else right
                 capitals = [place for place, letter in enumerate(text) if letter.isupper()]
-                anchor = len(text) - 1 if heading.real < -0.6 else capitals[-1]
+                anchor = len(text) - 1 if heading.real < -0.6 or not capitals else capitals[-1]
             elif abs(heading.real) < 0.55 and self.rng.random() < 0.15:
                 anchor = len(text) // 2  # centred on its bond
             nodes[end] = Node(TEXT, nodes[end].at, text=text, anchor=anchor)
@@ -191,10 +203,52 @@ class Variations:
 
     def _stand_iodine(self) -> None:
         """On an upright bond, an I without serifs is nearly a longer line."""
+        self._replace_end(Node("I", 0j, text="I"), upright=True)
+
+    def _put_ball(self) -> None:
+        self._replace_end(Node(TEXT, 0j, text=self.rng.choice(BALLS)))
+
+    def _mark_attachment(self) -> None:
+        self._replace_end(Node(ATTACHMENT, 0j, text="*" * (self.rng.random() < 0.12)))
+
+    def _replace_end(self, node: Node, *, upright: bool = False) -> None:
+        if picked := self._pick_end(upright=upright):
+            node.at = self.figure.nodes[picked[0]].at
+            self.figure.nodes[picked[0]] = node
+
+    def _coordinate_metal(self) -> None:
+        """Bind a neutral donor to a metal, which has other ligands too."""
+        figure, rng, around = self.figure, self.rng, self.figure.neighbours()
+        if donors := [i for i, node in enumerate(figure.nodes) if node.text in ("N", "P", "S")]:
+            donor, length = rng.choice(donors), self.bond_length * rng.uniform(1.1, 1.5)
+            step = free_direction(figure, donor, around[donor], rng) * length
+            at, text = figure.nodes[donor].at + step, abbreviations.element(rng)
+            metal = figure.add(Node(TEXT, at, text=text, is_acceptor=rng.random() < 0.6))
+            figure.bonds.append(Bond(donor, metal))
+            for turn in rng.sample((1, 1j, -1j), rng.randint(1, 3)):
+                right, left = rng.choice((("Cl", "Cl"), ("PPh3", "Ph3P"), ("CO", "OC")))
+                text, anchor = (right, 0) if (step * turn).real > -1 else (left, len(left) - 1)
+                symbol = text if text == "Cl" else TEXT
+                ligand = Node(symbol, at + step * turn, text=text, anchor=anchor)
+                figure.bonds.append(Bond(metal, figure.add(ligand)))
+
+    def _embolden_ring(self) -> None:
+        """Thicken a ring's near side, as for the axis of a biaryl."""
+        if self.figure.rings:
+            self.figure.heavy = frozenset(self.rng.choice(self.figure.rings)[:4])
+            for bond in self.figure.bonds:
+                if bond.kind is BondKind.SINGLE and {bond.begin, bond.end} <= self.figure.heavy:
+                    bond.kind = BondKind.BOLD
+
+    def _cross_over(self) -> None:
+        """Point a substituent any way at all: into its ring, or across another bond."""
         if picked := self._pick_end():
             end, root = (self.figure.nodes[index] for index in picked)
-            if abs(unit(end.at - root.at).real) < 0.1:
-                self.figure.nodes[picked[0]] = Node("I", end.at, text="I")
+            length = self.bond_length * self.rng.uniform(0.7, 1.7)
+            step = cmath.rect(length, self.rng.uniform(0, math.tau))
+            others = [self.figure.nodes[i].at for i in self.figure.neighbours()[picked[1]]]
+            if all(abs(cmath.phase(step / unit(at - root.at))) > 0.4 for at in others):
+                end.at = root.at + step
 
     def _stack_group(self) -> None:
         """Write a group over or under its N, in the place of the H, with no bond between them."""
@@ -214,10 +268,16 @@ class Variations:
         figure, rng = self.figure, self.rng
         for index, around in enumerate(figure.neighbours()):
             node = figure.nodes[index]
-            if around and node.symbol != TEXT and node.text[len(node.symbol) :] in ("⁺", "⁻"):
-                reach = self.lettering.cap_height * rng.uniform(0.85, 1.3)
-                offset = free_direction(figure, index, around, rng) * reach
-                node.text, node.satellites = node.text[:-1], ((node.text[-1], offset),)
+            if around and abs(node.charge) == 1 and node.text.strip("⁺⁻") != node.text:
+                reach = self.lettering.cap_height * rng.uniform(0.85, 1.4)
+                side = free_direction(figure, index, around, rng)
+                if node.hydrogens and node.text[:-1] != "C":  # clear of the H
+                    side = (1 if node.stacked else -1j) * cmath.rect(1.1, rng.gauss(0, 0.3))
+                sign = "⁺" if node.charge > 0 else "⁻"
+                node.anchor -= node.text[0] == sign
+                node.text, node.satellites = node.text.strip(sign), ((sign, side * reach),)
+                if node.symbol == "C" and len(around) > 1 and rng.random() < 0.7:
+                    node.text = node.stacked = ""  # a bare vertex with a charge
 
     def _straighten(self) -> None:
         """Run chains along rows and columns, as condensed formulas do."""
@@ -300,6 +360,8 @@ class Variations:
             if atom.GetIdx() == joint:
                 figure.nodes[end] = Node("C", at, hydrogens=3 - atom.GetDegree())
             places.append(end if atom.GetIdx() == joint else figure.add(node))
+        if self.rng.random() < 0.12:
+            figure.pale = frozenset(self.rng.sample(places, 1))
         for bond in molecule.GetBonds():
             figure.bonds.append(Bond(places[bond.GetBeginAtomIdx()], places[bond.GetEndAtomIdx()]))
         for _ in range(self.rng.choice((0, 0, 1, 2, 4))):
@@ -314,10 +376,6 @@ class Variations:
             tuple(places[index] for index in ring) for ring in molecule.GetRingInfo().AtomRings()
         ]
 
-    def _mark_attachment(self) -> None:
-        if picked := self._pick_end():
-            self.figure.nodes[picked[0]] = Node(ATTACHMENT, self.figure.nodes[picked[0]].at)
-
     def _point_into_ring(self) -> None:
         figure, rng = self.figure, self.rng
         if rings := [ring for ring in figure.rings if len(ring) > 4]:
@@ -331,12 +389,20 @@ class Variations:
             figure.bonds.append(Bond(inside, figure.add(label)))
 
     def _bracket(self) -> None:
-        """Put a bracket across two bonds of a chain atom."""
+        """Put brackets across two bonds of a chain, one to three atoms apart."""
         figure = self.figure
         index = self.rng.randrange(len(figure.nodes))
-        at, around = figure.nodes[index].at, figure.neighbours()[index]
-        if len(around) == 2 and figure.branch(index, around[0]):
-            middles = sorted(((at + figure.nodes[i].at) / 2 for i in around), key=lambda z: z.real)
+        around = figure.neighbours()
+        if len(around[index]) == 2 and figure.branch(index, around[index][0]):
+            chain = [around[index][0], index, around[index][1]]
+            for _ in range(self.rng.choice((0, 0, 1, 2))):
+                if len(around[chain[-1]]) == 2:
+                    chain.append(sum(around[chain[-1]]) - chain[-2])
+            points = figure.points()
+            halves = (complex(points[pair].mean()) for pair in (chain[:2], chain[-2:]))
+            middles = sorted(halves, key=lambda at: at.real)
+            if middles[1].real - middles[0].real < 0.5 * self.bond_length:
+                return
             marks = self.rng.choice(("()", "[]"))
             for middle, mark in zip(middles, marks, strict=True):
                 figure.add(Node(BRACKET, middle, stacked=mark))

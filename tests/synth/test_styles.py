@@ -11,9 +11,9 @@ from molxlate.images.geometry import window
 from molxlate.synth import damage, pictures
 from molxlate.synth.drawing import Drawing, Glyph
 from molxlate.synth.molecules import UndrawableError, parse, standard_inchi
-from molxlate.synth.styles import Style, draw, wear
+from molxlate.synth.styles import SHARES, Style, draw, wear
 
-every_style = pytest.mark.parametrize("style", list(Style))
+every_style = pytest.mark.parametrize("style", list(SHARES))  # CDK only where it is installed
 SKELETON = "CC1CCC2CC(C)CC(CCC)C2C1"
 
 
