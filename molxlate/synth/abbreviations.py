@@ -46,6 +46,7 @@ _LINKS = _spellings(
     NMe/MeN NBoc/BocN NTs/TsN (OCH2CH2)4 (CH2CH2O)3 Gly-/-Gly Ala-/-Ala Val-/-Val Pro-/-Pro"""
 )
 _VARIABLES = "R R R R R R X X Y Z A B L M Q W G E Ar Het Alk Hal PG R' R'' Ra Rb Rf".split()
+_MARKUSH = *["{}"] * 14, "({})ₙ", "({})ₘ", "({})ₐ", "O{}", "{}O", "CO2{}", "NH{}", "N{}R²"
 _INDICES = 7, 10, 2, 1  # how often a variable is written as R1, R¹, Rᵃ and R¹ᵃ
 _ELEMENTS = """Li Na K Cs Mg Ca Ba Al Ga In Ge Sn Pb As Sb Bi Te Ti V Cr Mn Fe Co Ni Cu Zn Zr Mo Ru
     Rh Pd Ag Cd W Re Os Ir Pt Au Hg Gd Eu Tc""".split()
@@ -65,7 +66,8 @@ def group(rng: Random) -> tuple[str, str]:
     if roll < 0.3:
         return common_group(rng)
     if roll < 0.42:
-        return (name := variable(rng)), name
+        name = rng.choice(_MARKUSH).format(variable(rng))
+        return name, name
     if roll < 0.47:
         substituent = rng.choice(("Me", "MeO", "OMe", "F", "Cl", "Br", "CF3", "NO2", "CN", "tBu"))
         return (name := rng.choice(_ARYLS).format(rng.choice("44423ppom"), substituent)), name
@@ -89,7 +91,7 @@ _PLAIN = {"CH3", "H", "OH", "NH2", "F", "Cl", "Br", "I", "SH", "NH3⁺"}
 def link(rng: Random) -> str:
     """A label in a chain, with a bond at each end."""
     if rng.random() < 0.08:
-        return f"(CH2){rng.choice('nmpqx')}"
+        return f"(CH2){rng.choice('nmqₙₙₙₘₚₓ')}"
     text = "".join(right for right, _ in rng.choices(_LINKS, k=rng.choice((1, 2, 2, 2, 3))))
     if text in ("O", "S", "NH", "CH2"):
         return rng.choice(("CO", "CO", "OC", "SO2", "CF2", "OCH2", "CH2O", "CONH", "NHCO", "COO"))

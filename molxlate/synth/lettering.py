@@ -1,5 +1,6 @@
 """Fonts, and the setting of chemical text: subscripts, charges and mass numbers."""
 
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import lru_cache
@@ -65,6 +66,8 @@ def is_handwriting(font: Path) -> bool:
 
 
 SUPERSCRIPTS = dict(zip("⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻ᵗⁱⁿᵃᵇᶜᵈᵉᶠᵖˢˣ", "0123456789+\u2212tinabcdefpsx", strict=True))
+_SUBSCRIPTS = dict(zip("ₙₘₚₓₐ", "nmpxa", strict=True))
+_ISOMER_PREFIX = re.compile(r"(?:tert|[nistpom])(?=-?(?:Bu|Pr|Tol)|-[A-Z])")
 BALLS = "●◍◉"  # solid, pale with a rim, and shaded: each stands for a variable, and is read as R
 _RAISED = str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹")
 
@@ -92,6 +95,13 @@ def printed_shape(font: Path, cap_height: int, character: str) -> Shape:
     mask, (left, top) = face.getmask2(character, "L", anchor="ls")
     pixels = np.array(mask, np.uint8).reshape(mask.size[::-1])
     return Shape(pixels, left, top, face.getlength(character))
+
+
+def _italic(shape: Shape) -> Shape:
+    height, width = shape.mask.shape
+    shear = np.array([(1, -0.22, 0.22 * height), (0, 1, 0)])
+    mask = cv2.warpAffine(shape.mask, shear, (width + height // 4 + 1, height))
+    return shape._replace(mask=np.asarray(mask, np.uint8), left=shape.left - height // 9)
 
 
 @lru_cache(maxsize=512)
@@ -131,6 +141,7 @@ class Lettering:
     bold: bool = False
     hyphen_for_minus: bool = False
     charge_size: float = 1.0  # against the other scripts
+    italic_prefixes: bool = False  # as in t-Bu
     _lines: dict[tuple[str, int], list[PlacedLetter]] = field(
         default_factory=dict, init=False, compare=False
     )
@@ -164,7 +175,9 @@ class Lettering:
             return [PlacedLetter("R", ball, -ball.advance / 2, ball.advance / 2, 0)]
         small = max(5, round(self.cap_height * self.script_size))
         letters, left, in_formula = [], 0.0, False
-        for character in text:
+        prefixes = _ISOMER_PREFIX.finditer(text) if self.italic_prefixes else ()
+        italics = {place for prefix in prefixes for place in range(*prefix.span())}
+        for place, character in enumerate(text):
             shown, size, baseline = character, self.cap_height, self.cap_height / 2
             if character in SUPERSCRIPTS:
                 shown, size = SUPERSCRIPTS[character], small
@@ -175,11 +188,13 @@ class Lettering:
                     shown = {"⁺": "⊕", "⁻": "⊖"}.get(character, shown)
                 elif self.hyphen_for_minus and character == "⁻":
                     shown = "-"
-            elif character.isdigit() and in_formula:
+            elif character in _SUBSCRIPTS or (character.isdigit() and in_formula):
+                shown = _SUBSCRIPTS.get(character, character)
                 size, baseline = small, baseline + self.subscript_drop * self.cap_height
             else:
                 in_formula = character.isalpha() or character in ")]"
             shape = self.shape(size, shown)
+            shape = _italic(shape) if place in italics else shape
             right = left + shape.advance + self.tracking
             meant = shown if shown.isalpha() else character  # ᵗBu is read as tBu
             letters.append(PlacedLetter(meant, shape, left, right, baseline))

@@ -61,6 +61,7 @@ _RARE_GROUPS = (
     *("I", "C#N", "C1CC2CCC1(C)C2(C)C", "C1CC2CCC1(C)OC2(C)C", "C1CC2CC(C1C)C2(C)C", "C12CC(C1)C2"),
     *("C12CC3CC(CC(C3)C1)C2", "C12C3C4C1C1C2C3C41", "C1CC2CCC(C1)N2C", "C1C2CC3OC(=O)C1C3C2"),
 )
+_SUBSTITUENTS = "C", "F", "Cl", "O", "N", "OC", "CC", "C(C)C", "C1CC1", "c1ccccc1", "C(=O)O"
 _COUNTER_IONS = (
     *("Cl", "Cl", "Cl.Cl", "Br", "O", "[Cl-]", "[Br-]", "[I-]", "[Na+]", "[K+]", "[Li+]", "[Ca+2]"),
     *("[NH4+]", "OC(=O)C(F)(F)F", "CS(=O)(=O)O", "CC(=O)O", "F[B-](F)(F)F", "OS(=O)(=O)O"),
@@ -93,6 +94,8 @@ def sample(
     if patterns := _RARE if roll < 0.25 else favoured if roll < 0.9 else ():
         wanted = rng.choice(patterns)
         text = next(filter(wanted.search, (rng.choice(molecules) for _ in range(400))), text)
+    elif roll > 0.97:  # as small as an entry in a table of substituents
+        text = "C" + rng.choice(rng.choice((_SUBSTITUENTS, _RARE_GROUPS)))
     molecule = Chem.RWMol(parse(text))
     if favoured and rng.random() < 0.12:
         _make_hydrocarbon(molecule, rng)

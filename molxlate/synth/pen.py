@@ -69,7 +69,10 @@ def _drawn(
         label_atoms(figure, rng)
     else:
         lettering = replace(
-            lettering, hyphen_for_minus=rng.random() < 0.45, charge_size=rng.uniform(0.85, 1.4)
+            lettering,
+            hyphen_for_minus=rng.random() < 0.45,
+            charge_size=rng.uniform(0.85, 1.4),
+            italic_prefixes=rng.random() < 0.6,
         )
         Variations(figure, lettering, bond_length, rng).apply()
 

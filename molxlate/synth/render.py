@@ -14,7 +14,7 @@ from molxlate.chem.sketch import ATTACHMENT, BRACKET, TEXT, Bond, BondKind
 from molxlate.synth.drawing import Glyph
 from molxlate.synth.figure import Figure, Node, unit
 from molxlate.synth.labels import pull, set_label
-from molxlate.synth.lettering import Lettering
+from molxlate.synth.lettering import BALLS, Lettering
 from molxlate.synth.strokes import StrokeStyle
 
 
@@ -100,6 +100,8 @@ def _clearance(node: Node, along: complex, lettering: Lettering, gap: float) -> 
     if node.text:
         letters = lettering.set(node.text, node.anchor)
         half_width = letters[-1].right if along.real > 0 else -letters[0].left
+        if node.text in BALLS:
+            return half_width
     elif node.symbol == TEXT:
         half_width = 0.45 * lettering.cap_height
     else:

@@ -66,6 +66,7 @@ class Variations:
             self._try(self._abbreviate_end)
         self._try(self._abbreviate_link, 0.8 if in_rows else 0.12)
         self._try(self._relabel_inner_atom, 0.15)
+        self._try(self._abbreviate_branch_point, 0.4 if in_rows else 0.02)
         self._try(self._stack_group, 0.2)
         self._try(self._stand_iodine, 0.15)
         self._try(self._detach_charges, 0.45)
@@ -76,7 +77,7 @@ class Variations:
             self._try(self._stretch)
         for _ in range(rng.choice((0, 0, 0, 0, 1, 2, 4))):
             self._restyle_bond()
-        self._try(self._mark_attachment, 0.12)
+        self._try(self._mark_attachment, 0.1 if len(self.figure.nodes) > 10 else 0.4)
         self._try(self._point_into_ring, 0.04)
         self._try(self._bracket, 0.15)
         for _ in range(rng.choice((1, 2, 3)) if rng.random() < 0.1 else 0):
@@ -193,6 +194,17 @@ class Variations:
             right, left = rng.choice(pairs)
             text, anchor = (left, len(left) - 1) if bonds_lie.real > 0.2 else (right, 0)
             figure.nodes[index] = Node(TEXT, node.at, text=text, anchor=anchor)
+
+    def _abbreviate_branch_point(self) -> None:
+        """Write a row of text whose bonds go up and down from its middle, as in CH3C(-)(-)CH3."""
+        figure, rng = self.figure, self.rng
+        index = rng.randrange(len(figure.nodes))
+        node, around = figure.nodes[index], figure.neighbours()[index]
+        steps = [unit(figure.nodes[other].at - node.at) for other in around]
+        if steps and node.symbol[0].isupper() and all(abs(step.real) < 0.55 for step in steps):
+            before, after = abbreviations.common_group(rng)[1], abbreviations.common_group(rng)[0]
+            text = before + rng.choice(("C", "CH", "N")) + after
+            figure.nodes[index] = Node(TEXT, node.at, text=text, anchor=len(before))
 
     def _write_methyls_as_me(self) -> None:
         nodes = self.figure.nodes
@@ -320,7 +332,7 @@ class Variations:
         if self.figure.bonds:
             bond, rng = self.rng.choice(self.figure.bonds), self.rng
             root, first = self.figure.nodes[bond.begin].at, self.figure.nodes[bond.end].at
-            longer = rng.triangular(0.7, 3.6 if rng.random() < 0.1 else 2.1, 1)
+            longer = rng.triangular(0.7, 4.2 if rng.random() < 0.13 else 2.1, 1)
             step = (first - root) * cmath.rect(longer, rng.gauss(0, 0.3))
             self.figure.swing(bond.begin, bond.end, root + step, step)
 
