@@ -1,86 +1,90 @@
 """The grammar of compound numbers: what in a line of text might be one, and how surely."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
-from molxlate.documents.text import Word, plain
+from molxlate.documents.words import Word, plain
 
-_ROMAN = r"(?=[IVXL])(?:XL|L?X{0,3})(?:IX|IV|V?I{0,3})(?<=[IVXL])"
-_STEREO = r"(?:(?:\([-+±RSEZPM,/\d ]{1,9}\)|rac|ent|epi|meso|cis|trans|syn|anti|endo|exo|[EZ])-)"
-_DIGITS = r"[1-9]\d{0,3}"
-_CORE = rf"(?:{_DIGITS}|{_ROMAN}|[A-Z][A-Za-z]{{0,2}}[A-Z]?\.?-?\d{{1,4}}|[A-Z]{{1,3}}(?=-))"
-_TAIL = (
-    r"(?:[a-z]{1,3}|[A-Z][A-Za-z]?)?(?:[-.](?:\d{1,4}[A-Za-z]?|[A-Za-z]|[A-Z][A-Za-z]{1,2})){0,3}"
-)
-_NUMBER = rf"{_STEREO}?{_CORE}{_TAIL}'{{0,3}}"
-_LABEL = rf"(?P<label>\((?:{_NUMBER})\)|\[(?:{_NUMBER})\]|{_NUMBER})"
-_WORD = (
-    r"(?:(?:[A-Z][A-Za-z]+\.? ){0,2}(?i:compound|example|preparation|intermediate|formula|structure"
-    r"|description|ligand|catalyst|verbindung|beispiel|formel|composé|exemple|formule|compuesto"
-    r"|ejemplo|(?:ex|cpd|cmpd|compd|comp|int|prep|no)\b\.?)(?i: no\.?)?"
-    r"|\w{0,4}(?:化合物|[实実實]施例|[制製][备造備]例|参考例|合成例|中[间間]体|式|화합물|화학식|실시예|제조예|합성예|중간체))"
-)
-_ANY_CASE = rf"(?P<label>\(?(?:{_NUMBER}|[A-Z]{{1,2}})\)?)"
-_UNITS = (
-    r"%|°|[xX\u00d7] ?\d|(?:[mµμnk]?(?:g|[lLM]|mol|m|Da)|mol%|eq|equiv|h|hrs?|hours?|min|d|days?|atm|bar"
-    r"|psi|steps?|examples?|[KCWVÅ]|mA|ppm|Hz|kcal|kJ|ee|dr|er|yield)\b"
-)
-_HEADING = re.compile(
-    rf"[\[(<【]? ?{_WORD}[ :#-]*{_ANY_CASE} ?(?:[\])>】]|$|[:.]( |$)|(?= [A-Z\d(-]))"
+_ROMAN = r"(?:XL|L(?=[IVX]))?X{0,3}(?:IX|IV|V?I{0,3})(?<=[IVXL])(?:[a-z]|[a-h]{2}|[A-H])?"
+_ARABIC = r"(?:[1-9]|[A-Z][A-Za-z]{0,3}[-.]?\d)\d{0,3}(?:[a-z]{1,3}|[A-Z][A-Za-z]?)?"
+_STEREO = r"(?:\([-+±RSEZPMa,/\d ]{1,9}\)|rac|ent|epi|meso|cis|trans|syn|anti|endo|exo|[EZ])-"
+_SUFFIX = r"[-.](?:\d{1,4}[A-Za-z]?|[A-Za-z]\d?|[A-Z][A-Za-z]{1,2})"
+NUMBER = rf"(?:{_STEREO})?(?:{_ARABIC}|{_ROMAN})(?:'+[a-z]?)?(?:{_SUFFIX}){{0,3}}'*"
+_LABEL = rf"(?P<label>\({NUMBER}\)|\[{NUMBER}\]|{NUMBER})"
+_UNIT = (
+    r"%|°|[xX\u00d7] ?\d|(?:[mμnk]?(?:g|[lLM]|mol|m|Da)|eq|equiv|h|hrs?|hours?|min|d|days?|atm|bar"
+    r"|psi|steps?|examples?|[KCWVÅ]|mA|ppm|Hz|kcal|kJ|ee|dr|er|yield|and|or|to)\b"
 )
 # Each form of line, with its cost. The first that fits is taken.
-_FORMS = [
-    (re.compile(pattern), cost)
-    for pattern, cost in (
-        (rf"{_LABEL}[.,;:]?$", 0.0),  # 3a
-        (rf"{_LABEL}(?: ?[,;] ?|: | (?=[(\[=]|\S+ ?[=%])|(?=\(|:\D))(?!{_UNITS})", 0.2),  # 3a, 85%
-        (rf"[^=%]*[A-Za-z]\S* ?\((?P<label>{_NUMBER})\)(?:$|[,;:.]| [^a-z])", 0.5),  # nicotine (3)
-        (rf"{_LABEL} (?!{_UNITS})\D", 0.9),  # 3 nicotine
-        (rf".*(?:=.*[,;:]|%[,;]?) \(?(?P<label>{_NUMBER})\)?(?:$|[,;:]| \()", 0.9),  # R = H, 3a
-        (rf"[^=%]*[^\d ,] {_LABEL}(?:$|[,;:] | \()", 1.2),  # amine 3
-        (r"(?P<label>[A-Z]'*|\([A-Z]'*\))$", 1.2),  # A
-    )
-]
-# Figures, claims and steps are numbered too; and so are variables, atoms and solvents.
-_OTHER = re.compile(
-    r"\W*(?:(?i:fig|scheme|table|chart|step|stage|entry|claim|page|method|route|ref|eq|ph\b|chem\b)"
-    r"|[图図表化]|步骤|工程|청구항|단계|반응식|[도표] )"
+_FORMS = {
+    rf"{_LABEL}[.,;:]?$": 0.0,  # 3a
+    rf"{_LABEL}(?:[,;:] |[,;:](?=\D|\d+%)| ?(?=[(\[=])| (?=\S+ ?[=%]))(?!{_UNIT})": 0.2,  # 3a, 85%
+    rf"[^=%]*[a-z]{{3}}[^=%]*\((?P<label>{NUMBER})\)(?:$|[,;:.]| [^a-z])": 0.5,  # nicotine (3)
+    rf"[^\x00-\x7f]{{2,4}} ?{_LABEL}$": 0.5,  # a word that OCR does not know, as Korean ones
+    rf"{_LABEL} (?!{_UNIT})\D": 0.9,  # 3 nicotine
+    rf".*(?:=.*[,;:]|%[,;]?) \(?(?P<label>{NUMBER})\)?(?:$|[,;:]| \()": 0.9,  # R = H, 3a
+    rf"[^=%]*[^\d ,:] {_LABEL}(?:$|[,;:] | \()": 1.2,  # amine 3
+    r"(?P<label>\([A-Z]'*\))$": 0.4,  # (A)
+    r"(?P<label>[A-Z]'*)$": 1.2,  # A
+}
+_EXAMPLE = (
+    r"(?i:example|preparation|description|beispiel|exemple|ejemplo|ex\.?|prep\.?)"
+    r"|[实実實]施例|[制製][备造備]例|参考例|合成例|실시예|제조예|합성예"
 )
-_NO_LABEL = re.compile(
-    r"[RXYZ]\d|Ar\d|[CHNO]-?\d\d?'*|.*\d(?:eq|min|mg|mol|nm|mM|mL|nM)|\d+\.\d+|[CHNOFSPRXYZ]"
+_COMPOUND = (
+    r"(?i:compound|intermediate|formula|structure|ligand|catalyst|verbindung|formel|composé|formule"
+    r"|compuesto|fórmula|(?:cpd|cmpd|compd|comp|no)\.?|int\.|int )"
+    r"|化合物|中[间間]体|式|화합물|화학식|중간체"
+)
+_NAMED = re.compile(
+    rf"(?:\[\d{{4,5}}\] ?)?[\[(<【]? ?(?:(?:[A-Z][A-Za-z]+\.? ){{0,2}}|[^\x00-\x7f]{{0,3}})"
+    rf"(?:(?P<example>{_EXAMPLE})|{_COMPOUND})(?![A-Za-z])(?i: no\.?)?[ :#-]*"
+    rf"(?P<label>\(?(?:{NUMBER}|[A-Z])\)?) ?"
+    r"(?:[\])>】:.,]?$|(?P<title>[\])>】]|[:.,](?!\d)|(?<= )[^a-z]|의|[\u3001-\u9fff]))"
 )
 _STEP = re.compile(
-    r"(?:\[\d+\] ?)?(?:\W?(?i:step|stage|part|schritt|stufe|étape)\b|步骤|第.步|工程|단계|\(?(?:[a-z]|\d|[iv]+)\) |\d+\.\d+\.? )"
+    r"(?:\[\d+\] ?)?(?:\W?(?i:step|stage|part|schritt|stufe|étape)\b|步骤|第.步|工程|단계"
+    r"|\(?(?:[a-z]|\d|[iv]+)\) |\d+\.\d+\.? )"
 )
-_FOOTNOTE = re.compile(r"[ᵃᵇᶜᵈᵉᶠᵍʰⁱʲᵏˡᵐⁿᵒᵖ](?:,?[ᵃᵇᶜᵈᵉᶠᵍʰⁱʲᵏˡᵐⁿᵒᵖ])*|(?<=\w)[*†‡]+")
-_SCRIPT = re.compile(r"[⁰¹²³⁴⁵⁶⁷⁸⁹₀-₉]")
+# Figures, claims and references are numbered too, and so are variables and atoms.
+_OTHER = re.compile(
+    r"\W*(?:(?i:fig|scheme|table|chart|step|stage|entry|claim|page|method|route|ref|path|from"
+    r"|(?:eq|ph|chem)\b)|[图図表化]|步骤|工程|청구항|단계|반응식|[도표] )"
+)
+_DOUBTFUL = re.compile(
+    r"(?:[RXYZ]|Ar)\d\w?'*|[CHNO]-?\d\d?'*|[CHNOFSPRXYZ]|ID|[IE]C50|\d+\.\d+|\(?\d+[RSEZ]\)?"
+    r"|.*\d(?:eq|min|mg|mol|nm|mM|mL|nM)|(?:[CNOSPB][HFOl]{1,2}|H|Me|Et)\d[A-Z]?[a-z]?"
+)
+_FORMULA = re.compile(r"[A-Z]\w*[⁰¹²³⁴-⁹₀-₉]\w*")
+_FOOTNOTE = re.compile(r"[ᵃᵇᶜᵈᵉᶠᵍʰⁱ](?:,?[ᵃᵇᶜᵈᵉᶠᵍʰⁱ])*|(?<=\w)[*†‡]+")
+_LOOKALIKES = {"1": "l", "I": "li", "0": "o", "O": "o", "9": "gq"}
 
 
 class Number(NamedTuple):
     text: str
     cost: float  # 0 if the line could hardly be anything else
-    is_named: bool  # by a word such as "Example"
+    is_named: bool = False  # by a word such as "Compound"
+    is_title: bool = False  # as "Example 1" is, or "Compound 1: a name", which may head a scheme
 
 
 def compound_number(words: Sequence[Word]) -> Number | None:
     """The number that a line gives to a compound, as in "3a, 85%" or "Example 12: a name"."""
-    marked = _FOOTNOTE.sub("", " ".join(word.text for word in words))
-    line = _tidied(marked)
-    if heading := _HEADING.match(line):
-        return Number(_balanced(heading["label"]), 0.0, True)
+    line = _tidied(" ".join(word.text for word in words))
+    if (named := _NAMED.match(line)) and named["label"] != "ID":
+        label = named["label"]
+        label = label if label.count("(") == label.count(")") else label.strip("()")
+        return Number(label, 0.0, True, bool(named["example"] or named["title"]))
     if _OTHER.match(line):
         return None
-    for form, cost in _FORMS:
-        if found := form.match(line):
+    for form, cost in _FORMS.items():
+        if found := re.match(form, line):
             label = found["label"]
-            holders = [word for word in words if label in _tidied(word.text)]
-            is_bold = any(word.is_bold for word in holders)
-            is_formula = any(
-                _SCRIPT.search(w.text) and len(w.text) <= len(label) + 1 for w in holders
-            )
-            doubt = 2.0 * is_formula + 2.0 * bool(_NO_LABEL.fullmatch(label))
-            return Number(label, cost * (0.5 if is_bold else 1.5) + doubt, False)
+            own = [word for word in words if label in _tidied(word.text)]
+            is_bold = any(word.is_bold for word in own)
+            is_formula = any(_FORMULA.fullmatch(word.text) for word in own)
+            is_doubtful = is_formula or bool(_DOUBTFUL.fullmatch(label))
+            return Number(label, cost * (0.5 if is_bold else 1.5) + 2.2 * is_doubtful)
     return None
 
 
@@ -89,17 +93,18 @@ def is_step(words: Sequence[Word]) -> bool:
     return bool(_STEP.match(plain(" ".join(word.text for word in words))))
 
 
+def in_series(number: str, others: Collection[str]) -> str:
+    """OCR's "21" is "2l" if the page has such as "2k" and "2m", and no other "2l"."""
+    stem = number[:-1]
+    for letter in _LOOKALIKES.get(number[-1:], ""):
+        near = [stem + chr(ord(letter) + step) in others for step in (-2, -1, 1, 2)]
+        if stem and sum(near) >= 2 and stem + letter not in others:
+            return stem + letter
+    return number
+
+
 def _tidied(text: str) -> str:
-    """Undo what typesetting and OCR add: spaces in brackets, curly primes, and l or 1 for I."""
-    text = re.sub(r"(?<=[(\[]) | (?=[)\]])", "", plain(text))
-    text = re.sub("[\u2019\u2032`]", "'", text).replace('"', "''")
-    text = re.sub(r"(?<=[A-Z\d]) ?- ?(?=\d)", "-", text)
-    return re.sub(
-        r"(?<![\w-])(?:[Il|]*[VX][IVXl|1]*|[Il|][Il|1]*|1[Il|][Il|1]+)(?=[a-h]?\b)",
-        lambda found: re.sub("[l|1]", "I", found[0]),
-        text,
-    )
-
-
-def _balanced(label: str) -> str:
-    return label if label.count("(") == label.count(")") else label.strip("()")
+    """Without footnotes' marks, curly primes, and the spaces that typesetting and OCR add."""
+    text = plain(_FOOTNOTE.sub("", text)).translate(str.maketrans("\u2019\u2032`", "'''"))
+    text = re.sub(r"(?<=[(\[]) | (?=[)\],;])", "", text.replace('"', "''"))
+    return re.sub(r"(?<=[A-Z\d]) ?- ?(?=\d)", "-", text)
