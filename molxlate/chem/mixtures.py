@@ -94,6 +94,20 @@ def _count_neutral(parts: list[Chem.Mol]) -> int:
     return len(solutes if is_solvated else parts)
 
 
+def is_salt_of(one: str, other: str) -> bool:
+    """Whether two SMILES are a cation and an anion, or a compound and an acid or base for it."""
+    if not (one and other):
+        return False
+    with rdBase.BlockLogs():
+        parts = [Chem.MolFromSmiles(smiles) for smiles in (one, other)]
+    first, second = map(Chem.GetFormalCharge, parts)
+    if first or second:
+        return bool(first * second < 0)
+    former, compound = sorted(parts, key=Chem.Mol.GetNumHeavyAtoms)
+    is_acid = _name(former) in _names(_ACIDS + " OC(=O)C(F)(F)F")
+    return is_acid and _name(compound) not in _companions() and has_base(compound)
+
+
 def has_neutral_companion(smiles: str) -> bool:
     """Whether only chemistry, and no charge, suggests that two molecules belong together."""
     return len(_neutral(_parts(smiles))) > 1

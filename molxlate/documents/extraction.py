@@ -1,32 +1,44 @@
 """The pipeline: a page to its structures."""
 
-import cv2
-import numpy as np
+from dataclasses import replace
 
+from molxlate.core.errors import CodedWarning
+from molxlate.documents.detector import detect
+from molxlate.documents.drawings import Drawn, RegionReader
+from molxlate.documents.labels import find_labels
+from molxlate.documents.order import reading_order
 from molxlate.documents.pages import PageSource
-from molxlate.images.ink import to_ink
+from molxlate.documents.text import PageText
 from molxlate.reader.reader import Reader
 from molxlate.results.document import Structure
 from molxlate.results.options import Options
-from molxlate.results.reading import Box
+from molxlate.results.reading import Box, Kind, Reading
 
 
 def read_page(page: PageSource, reader: Reader, options: Options) -> list[Structure]:
-    width, height = page.size
-    pixels = page.render(2400 / max(page.size))
-    if pixels.min() > 200:
+    layout = detect(page)
+    found = list(filter(is_structure, RegionReader(page, layout, reader, options).drawings()))
+    if not found:
         return []
-    ink = to_ink(pixels)
-    dark = (ink > 100).view(np.uint8)
-    _, marks, stats, _ = cv2.connectedComponentsWithStats(dark)
-    large = (stats[:, 2:4].min(axis=1) > 45) & (stats[:, 4] < 0.2 * stats[:, 2] * stats[:, 3])
-    _, groups, boxes, _ = cv2.connectedComponentsWithStats(cv2.dilate(dark, np.ones((13, 13))))
-    found: list[Structure] = []
-    for group in np.unique(groups[large[marks] & (dark > 0)]):
-        x, y, w, h, _ = boxes[group].tolist()
-        reading = reader.read(np.pad(ink[y : y + h, x : x + w], 10), options)
-        if reading.smiles:
-            tall, wide = ink.shape
-            box = Box(x / wide, y / tall, (x + w) / wide, (y + h) / tall)
-            found.append(Structure(len(found) + 1, box, reading))
-    return found
+    found = [found[index] for index in reading_order([drawn.box for drawn in found], layout)]
+    labels = find_labels(PageText(page, [drawn.box for drawn in found]))
+    return [
+        Structure(number, _in_fractions(drawn.box, page), _as_result(drawn.reading), label.text)
+        for number, (drawn, label) in enumerate(zip(found, labels, strict=True), start=1)
+    ]
+
+
+def is_structure(drawn: Drawn) -> bool:
+    return drawn.region.certainty > (0.75 if drawn.reading.bonds else 0.95)
+
+
+def _in_fractions(box: Box, page: PageSource) -> Box:
+    return Box(*(edge / side for edge, side in zip(box, page.size * 2, strict=True)))
+
+
+def _as_result(reading: Reading) -> Reading:
+    """On a page, a Markush structure or a fragment is no failure."""
+    if reading.kind not in (Kind.MARKUSH, Kind.FRAGMENT):
+        return reading
+    why = CodedWarning("indefinite", reading.error)
+    return replace(reading, error="", warnings=(why, *reading.warnings))

@@ -3,6 +3,7 @@
 A page is measured as it is shown, from its top left: in points if it is a PDF's, or else in pixels.
 """
 
+import math
 from typing import Protocol
 
 import cv2
@@ -18,11 +19,17 @@ class PageSource(Protocol):
     def size(self) -> tuple[float, float]:
         """The width and the height."""
 
+    @property
+    def finest_scale(self) -> float:
+        """Rendering at a larger one shows no more."""
+
     def render(self, scale: float, box: Box | None = None) -> Pixels:
         """A part of the page, or all of it, at `scale` pixels to the unit: grey or RGB."""
 
 
 class PdfPage:
+    finest_scale = math.inf
+
     def __init__(self, page: pypdfium2.PdfPage) -> None:
         self.pdf_page = page
         self.size: tuple[float, float] = page.get_size()
@@ -35,6 +42,8 @@ class PdfPage:
 
 
 class PicturePage:
+    finest_scale = 1.0
+
     def __init__(self, ink: Pixels) -> None:
         self.ink = ink
         self.size: tuple[float, float] = len(ink[0]), len(ink)

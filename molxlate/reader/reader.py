@@ -135,7 +135,7 @@ def _reading(choice: Choice, confidence: float) -> Reading:
         inchi=molecule.inchi,
         smiles=molecule.smiles,
         molfile=molecule.molfile,
-        confidence=confidence if molecule.inchi else 0.0,
+        confidence=confidence if molecule.inchi or view.options.on_a_page else 0.0,
         kind=_kind_of(molecule),
         box=choice.coverage.box,
         atoms=tuple(guess.sketch.atoms),

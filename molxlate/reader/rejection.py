@@ -18,6 +18,8 @@ def reject(coverage: Coverage, is_structure: float) -> None:
     smiles = coverage.guess.molecule.smiles
     if is_structure < _UNLIKELY:
         raise NothingToRead("no structure could be read with any confidence")
+    if coverage.view.options.on_a_page:
+        return
     if (count := count_structures(smiles)) > 1:
         error = f"the picture holds {count} separate structures: {_ADVICE}"
         raise NothingToRead(error, Kind.SEVERAL_STRUCTURES)

@@ -10,24 +10,23 @@ from numpy.typing import NDArray
 from molxlate.reader.manifest import ReaderManifest
 
 NAMES = ("gauge", "spotter", "linker", "speller")
-FORMAT, FORMAT_KEY = 1, "molxlate reader format"
+FORMAT = 1
 _TYPES = {"tensor(float)": np.float32, "tensor(int32)": np.int32, "tensor(uint8)": np.uint8}
 
 onnxruntime.disable_telemetry_events()  # its older builds for Windows heed no variable
 
 
-class OnnxNetwork:
-    """One ONNX file, loaded when it is first called. It takes and gives single examples."""
+def stamp(kind: str) -> dict[str, str]:
+    """The metadata of a reader's or a detector's ONNX file."""
+    return {f"molxlate {kind} format": str(FORMAT)}
 
-    def __init__(self, folder: Path, name: str) -> None:
-        self.path = folder / f"{name}.onnx"
+
+class OnnxFile:
+    """A network that is loaded when it is first called. It takes and gives single examples."""
+
+    def __init__(self, path: Path, kind: str) -> None:
+        self.path, self._kind = path, kind
         self._session: onnxruntime.InferenceSession | None = None
-        if not self.path.is_file():
-            raise FileNotFoundError(
-                f"{folder} holds no {self.path.name}: give a run of `molxlate train-reader`, "
-                "after `molxlate export-reader` if it was trained without TensorFlow"
-            )
-        self.manifest = ReaderManifest.load(folder)
 
     def load(self) -> None:
         options = onnxruntime.SessionOptions()
@@ -37,8 +36,8 @@ class OnnxNetwork:
             session = onnxruntime.InferenceSession(self.path, options, ["CPUExecutionProvider"])
         except Exception as error:  # its errors share no narrower base
             raise ValueError(f"{self.path} is not a model that can be opened: {error}") from error
-        if session.get_modelmeta().custom_metadata_map.get(FORMAT_KEY) != str(FORMAT):
-            raise ValueError(f"{self.path} is not a reader's network of format {FORMAT}")
+        if not stamp(self._kind).items() <= session.get_modelmeta().custom_metadata_map.items():
+            raise ValueError(f"{self.path} is not a {self._kind}'s network of format {FORMAT}")
         self._inputs = {given.name: _TYPES[given.type] for given in session.get_inputs()}
         self._session = session
 
@@ -49,3 +48,16 @@ class OnnxNetwork:
         pairs = zip(self._inputs.items(), arrays, strict=True)
         feeds = {name: np.asarray(array, kind)[None] for (name, kind), array in pairs}
         return [output[0] for output in self._session.run(None, feeds)]
+
+
+class OnnxNetwork(OnnxFile):
+    """One of a reader's networks, with its manifest."""
+
+    def __init__(self, folder: Path, name: str) -> None:
+        super().__init__(folder / f"{name}.onnx", "reader")
+        if not self.path.is_file():
+            raise FileNotFoundError(
+                f"{folder} holds no {self.path.name}: give a run of `molxlate train-reader`, "
+                "after `molxlate export-reader` if it was trained without TensorFlow"
+            )
+        self.manifest = ReaderManifest.load(folder)

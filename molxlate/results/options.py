@@ -12,6 +12,7 @@ class Options:
     competition: bool = False  # expect one neutral molecule, and answer however unsure
     min_confidence: float = MIN_CONFIDENCE
     every_frame: bool = False  # if not, a file with several frames is an error
+    on_a_page: bool = False  # a Markush structure has a confidence, and neighbours are no error
 
     def __post_init__(self) -> None:
         if not 0 <= self.min_confidence <= 1:

@@ -1,5 +1,6 @@
 """What a model makes of one drawing."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
@@ -34,6 +35,20 @@ class Box(NamedTuple):
     y0: float
     x1: float
     y1: float
+
+    @property
+    def middle(self) -> tuple[float, float]:
+        return (self.x0 + self.x1) / 2, (self.y0 + self.y1) / 2
+
+    def gaps(self, other: "Box") -> tuple[float, float]:
+        """How far apart two boxes are, across the page and down it."""
+        return (
+            max(self.x0 - other.x1, other.x0 - self.x1, 0),
+            max(self.y0 - other.y1, other.y0 - self.y1, 0),
+        )
+
+    def gap(self, other: "Box") -> float:
+        return math.hypot(*self.gaps(other))
 
 
 class Candidate(NamedTuple):

@@ -25,7 +25,7 @@ from molxlate.reader.cells import Cells, inked_cells
 from molxlate.reader.manifest import ReaderManifest
 from molxlate.reader.networks.glance import Glance
 from molxlate.reader.networks.weights_file import GLANCE_WEIGHTS, load_networks, load_weights
-from molxlate.reader.runtime import FORMAT, FORMAT_KEY, NAMES
+from molxlate.reader.runtime import NAMES, stamp
 from molxlate.reader.train.examples import Examples
 
 _PLACED = {"points": (None, 2), "present": (None,)}
@@ -51,7 +51,7 @@ def export_reader(folder: StrPath) -> None:
         if not (has_glance and all((folder / f"{name}.onnx").exists() for name in NAMES)):
             models |= _full(folder, examples, scratch)
         for name, model in models.items():
-            save_onnx(model, folder / f"{name}.onnx", {FORMAT_KEY: str(FORMAT)})
+            save_onnx(model, folder / f"{name}.onnx", stamp("reader"))
         remove_drafts(folder)
 
 

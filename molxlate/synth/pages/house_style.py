@@ -14,6 +14,7 @@ import numpy as np
 from rdkit import Chem
 
 from molxlate.chem.sketch import ATTACHMENT, TEXT
+from molxlate.images.marks import Mark
 from molxlate.synth import abbreviations, clutter, colour, render
 from molxlate.synth.figure import Node
 from molxlate.synth.layout import rdkit_layout, to_figure, turned
@@ -28,6 +29,7 @@ _CONDITIONS = """THF DMF DCM CH2Cl2 MeOH EtOH H2O toluene reflux rt Et3N K2CO3 N
     Pd(OAc)2 LiAlH4 NaBH4 n-BuLi DIPEA HATU H2,Pd/C cat. then hv NADPH ATP CO2 i ii iii a b c (a)
     b,c Step ArI Ar-H R-X RNH2 MeI PhB(OH)2 Ac2O N2""".split()
 _UNITS = "%", "% yield", "% ee", " h", " min", " °C", " equiv", " mol %", ":1 dr", " mM", ".5 g"
+_SALTS = "HCl HCl HCl ·HCl ·HCl .HCl HBr ·HBr ·TFA TFA ·H2O Cl⁻ Br⁻ I⁻ ⁻OTf Na⁺ K⁺ ⁻BF4".split()
 _CHAIN_BOND = Chem.MolFromSmarts("*-!@*")
 _PATIENCE = 200
 
@@ -85,13 +87,23 @@ class HouseStyle:
         render.draw_bonds(ink, figure, lettering, self.strokes, rng)
         render.draw_marks(ink, figure, lettering, self.strokes, rng)
         render.write_labels(ink, figure, lettering, clearing=rng.randrange(3))
-        if rng.random() < 0.1:
+        if rng.random() < 0.2:
             clutter.add_annotations(ink, figure.points(), lettering, rng)
         drawing = figure.drawn(ink, figure.points(), length, [])
         bonds = [(bond.begin, bond.end) for bond in drawing.bonds]
         block = blocks.structure_block(ink, drawing.points, bonds, length)
         block[..., blocks.INK] = colour.coloured(drawing, figure.rings, rng).ink
-        return blocks.trimmed(block)
+        block = blocks.trimmed(block)
+        return self._with_ion(block) if not is_cut and rng.random() < 0.12 else block
+
+    def _with_ion(self, structure: Block) -> Block:
+        rng = self.rng
+        name = rng.choice((*_SALTS, *[abbreviations.free_standing(rng)] * 6))
+        ion = blocks.padded(self.text(name, lettering=self.atom_lettering), 2, 2)
+        ion[..., blocks.MARK] = Mark.ION
+        parts = [structure, ion][:: rng.choice((1, 1, -1))]
+        gap = self.bond_length * rng.uniform(0.5, 1.6)
+        return rng.choice((blocks.row, blocks.column))(parts, gap, rng.random(), tight=True)
 
     def text(self, *lines: str, align: float = 0.5, lettering: Lettering | None = None) -> Block:
         lettering = lettering or self.lettering

@@ -102,7 +102,7 @@ def _pathway(style: HouseStyle) -> Block:
             link = _step(style, rng.choice((1j, 1j, -1j)))
         else:
             heading = rng.choice((1, 1j, -1, -1j, *[cmath.rect(1, rng.uniform(0, 7))] * 4))
-            link = arrow(style, length * rng.uniform(1.5, 7), heading, bends=rng.random() < 0.5)
+            link = arrow(style, length * rng.uniform(1.5, 9), heading, bends=rng.random() < 0.5)
         ends = [_compound(style, is_small=True) for _ in range(rng.choice((1, 2)))]
         return column([ends[0], link, *ends[1:]], length * rng.uniform(0.15, 1), tight=True)
 
@@ -161,11 +161,20 @@ def _prose(style: HouseStyle) -> Block:
     return prose
 
 
+def _cycle(style: HouseStyle) -> Block:
+    """Two curved arrows that meet, with words at their ends, as for a cofactor."""
+    length = style.bond_length * style.rng.uniform(2, 4)
+    curves = [arrow(style, length, style.rng.choice((1j, -1j, 1)), bends=True) for _ in "ab"]
+    above, below = (style.text(style.conditions()) for _ in "ab")
+    return column([above, row(curves, 0, tight=True), below], 0.15 * style.bond_length)
+
+
 def _illustrated(style: HouseStyle) -> Block:
     rng = style.rng
 
     def panel() -> Block:
-        return _compound(style) if rng.random() < 0.25 else illustration(style)
+        roll = rng.random()
+        return (_compound if roll < 0.25 else _cycle if roll < 0.35 else illustration)(style)
 
     return row(_filled(panel, style), style.bond_length * rng.uniform(0.2, 1.5), tight=True)
 

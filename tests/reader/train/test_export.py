@@ -19,7 +19,7 @@ from molxlate.reader.inputs import at_working_scale, strip
 from molxlate.reader.manifest import CURRENT
 from molxlate.reader.networks.convnets import Networks
 from molxlate.reader.networks.weights_file import load_weights
-from molxlate.reader.runtime import FORMAT, FORMAT_KEY, NAMES, OnnxNetwork
+from molxlate.reader.runtime import FORMAT, NAMES, OnnxNetwork
 from molxlate.synth.styles import Style, draw
 
 MOLECULES = {
@@ -168,7 +168,7 @@ class TestBrokenRun:
         with pytest.raises(ValueError, match=f"{file.name} is not a model that can be opened"):
             reader.Reader(file.parent)
 
-    @pytest.mark.parametrize("marks", [{}, {FORMAT_KEY: str(FORMAT + 1)}])
+    @pytest.mark.parametrize("marks", [{}, {"molxlate reader format": str(FORMAT + 1)}])
     def test_a_file_of_another_format_is_named(self, file, marks):
         model = onnx.load(file)
         onnx.helper.set_model_props(model, marks)
