@@ -25,6 +25,7 @@ class Node:
     stacked_above: bool = False
     satellites: tuple[tuple[str, complex], ...] = ()  # a charge or an H set apart, and its offset
     is_adjoined: bool = False  # written against its neighbour, with no stroke between them
+    stretch: complex = 1  # of a bracket, which may be tall or lean
     is_acceptor: bool = False  # a metal, whose bonds from N, P, O and S are arrows
 
     @property

@@ -162,16 +162,17 @@ def draw_marks(
             strokes.line(ink, node.at, node.at + along * size * rng.choice((0, 0, 0.6, 1.5)))
         elif node.symbol == BRACKET:
             inward = 0.35 * size * (1 if node.stacked in "([" else -1)
-            rises = np.linspace(-1, 1, 9)
-            curve = node.at + 1j * size * rises + inward * rises**2
-            ends = (node.at - 1j * size, node.at + 1j * size)
+            rises, reach = np.linspace(-1, 1, 9), size * node.stretch
+            curve = node.at + 1j * reach * rises + inward * rises**2
+            ends = (node.at - 1j * reach, node.at + 1j * reach)
             square = [ends[0] + inward, *ends, ends[1] + inward]
             strokes.line(ink, *(curve.tolist() if node.stacked in "()" else square))
             if inward < 0:
                 small = replace(lettering, cap_height=max(6, round(0.75 * lettering.cap_height)))
                 count = rng.choice((*"nnmx23456789", str(rng.randint(2, 24))))
                 at = ends[1] + small.cap_height * complex(0.55, rng.uniform(-0.4, 0.3))
-                glyphs += small.write(ink, small.set(count), at)
+                if max(at.imag - len(ink), at.real - len(ink[0])) < -2 * small.cap_height:
+                    glyphs += small.write(ink, small.set(count), at)
     return glyphs
 
 

@@ -416,8 +416,10 @@ class Variations:
             if middles[1].real - middles[0].real < 0.5 * self.bond_length:
                 return
             marks = self.rng.choice(("()", "[]"))
+            taller, lean = self.rng.triangular(0.8, 2.2, 1), self.rng.choice((0, 0, 0, 0.3))
             for middle, mark in zip(middles, marks, strict=True):
-                figure.add(Node(BRACKET, middle, stacked=mark))
+                stretch = cmath.rect(taller, self.rng.gauss(0, lean))
+                figure.add(Node(BRACKET, middle, stacked=mark, stretch=stretch))
 
     def _add_counter_ion(self) -> None:
         points, rng = self.figure.points(), self.rng
