@@ -17,7 +17,7 @@ from PIL import Image
 import molxlate
 from file_variants import VARIANTS, saved, scaled
 from molxlate.io.tables import read_rows
-from pages import NOT_MOLECULES, ONE_COMPOUND, SEVERAL
+from molxlate.reader.train.confidence.other_pictures import NOT_MOLECULES, ONE_COMPOUND, SEVERAL
 
 _SHORTEST_BOND = 15  # pixels
 

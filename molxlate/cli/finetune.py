@@ -51,6 +51,5 @@ def finetune(
             seed=seed,
             workers=workers,
             progress=options.wants_progress(progress),
-            export=False,
             allow_missing=allow_missing,
         )

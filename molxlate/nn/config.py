@@ -53,7 +53,7 @@ def read_settings(path: Path) -> dict[str, Any]:
 
 def parse_settings(pairs: Iterable[str]) -> dict[str, Any]:
     """From texts such as `width=256`, as typed on a command line."""
-    settings = {}
+    settings: dict[str, Any] = {}
     for pair in pairs:
         name, equals, value = pair.partition("=")
         if not equals:

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cache, lru_cache
 from pathlib import Path
@@ -15,7 +16,7 @@ from molxlate.io.digests import digest, digest_json
 from molxlate.io.outputs import whole_binary_file
 from molxlate.synth.drawing import Drawing
 from molxlate.synth.lists import read_molecules
-from molxlate.synth.molecules import NATURAL, SMALL, UndrawableError, sample
+from molxlate.synth.molecules import NATURAL, SMALL, UndrawableError, parse, sample
 from molxlate.synth.styles import SHARES, Style, draw
 
 CACHED_DRAWINGS = 200_000  # about 2 GB; past these, a cache is used again from its start
@@ -29,7 +30,16 @@ def _molecules(path: Path) -> list[str]:
 
 @lru_cache(maxsize=1)
 def _read_once(path: Path, _modified: int) -> list[str]:
-    return read_molecules(path)
+    molecules = read_molecules(path)
+    for text in molecules[:_PATIENCE]:  # `sample` makes some up, so it would hide a useless list
+        with suppress(UndrawableError):
+            parse(text)
+            return molecules
+    raise _useless(path)
+
+
+def _useless(molecules: Path) -> ValueError:
+    return ValueError(f"{molecules} holds hardly any molecules that can be drawn")
 
 
 def digest_file(path: Path) -> str:
@@ -84,7 +94,7 @@ class DrawingStream:
                 return draw(molecule, style, rng, fonts=self.fonts, faithful=False)
             except UndrawableError:
                 continue
-        raise ValueError(f"{self.molecules} holds hardly any molecules that can be drawn")
+        raise _useless(self.molecules)
 
 
 def _save(path: Path, chunk: list[tuple[Style, Drawing]]) -> None:

@@ -12,7 +12,7 @@ from rdkit.Chem.Draw import rdMolDraw2D
 
 import molxlate
 from file_variants import VARIANTS, framed, saved, scaled
-from pages import NOT_MOLECULES, ONE_COMPOUND, SEVERAL
+from molxlate.reader.train.confidence.other_pictures import NOT_MOLECULES, ONE_COMPOUND, SEVERAL
 from pictures import captioned, drawing, inchi
 
 NAPROXEN = "COc1ccc2cc([C@H](C)C(=O)O)ccc2c1"

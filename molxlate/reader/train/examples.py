@@ -75,7 +75,7 @@ def batch_of(
     labelled = [drawing for drawing in lettered if TEXT in drawing.symbols] or lettered
 
     def example_of(drawing: Drawing) -> Batch:
-        example = {}
+        example: Batch = {}
         if "spotter" in networks or "linker" in networks:
             example |= graph_example(drawing, rng, manifest)
         if "gauge" in networks:

@@ -8,7 +8,7 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
-from molxlate.core.paths import StrPath, paths_among
+from molxlate.core.paths import StrPath, one_or_many, paths_among
 from molxlate.io.digests import digest_json
 from molxlate.io.locks import claimed_folder
 from molxlate.nn import checkpoint
@@ -49,7 +49,7 @@ def train_reader(
     minutes: float = math.inf,
     finish_in_time: bool = False,
     start: StrPath | None = SHIPPED,
-    drawings: Sequence[StrPath] = (),
+    drawings: StrPath | Sequence[StrPath] = (),
     teacher: StrPath | None = None,
     fonts: Sequence[StrPath] = (),
     cache: StrPath | None = None,
@@ -69,10 +69,11 @@ def train_reader(
     rate = config.rate or (_RATE_FROM_NOTHING if start is None else _RATE_FROM_WEIGHTS)
     plan = schedule(config.steps, rate, minutes, finish_in_time=finish_in_time)
     real = _real_drawings_in_a_batch(config) if drawings else 0
-    pictures = Pictures.under(list(map(Path, drawings))) if real else None
+    folders = list(map(Path, one_or_many(drawings)))
+    pictures = Pictures.under(folders) if real else None
     with claimed_folder(run, "training"):
         labels = run.absolute() / DRAWINGS
-        check_run_folder(run, inputs=paths_among(molecules, *fonts, *drawings, cache, labels))
+        check_run_folder(run, inputs=paths_among(molecules, *fonts, *folders, cache, labels))
         next(read_entries(molecules))  # an unreadable list should fail before the slow start
         manifest = manifest_to_train(run, start)
         synthetic = Examples.of(

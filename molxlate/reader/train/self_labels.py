@@ -1,6 +1,5 @@
 """Labels for unlabelled drawings: the reading on which several views of one agree."""
 
-import re
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
@@ -21,6 +20,7 @@ from molxlate.reader.coverage import Coverage
 from molxlate.reader.crop import NothingToRead
 from molxlate.reader.pose import Pose
 from molxlate.reader.reader import Reader
+from molxlate.reader.train.confidence.answers import answer_of
 from molxlate.reader.train.finetune.alignment import Alignment
 from molxlate.reader.train.finetune.alignments_file import Outcome, PairRecord, traced_record
 from molxlate.reader.train.finetune.pairs import LabelledImage
@@ -51,8 +51,8 @@ def label(picture: LabelledImage, data: Path, reader: Reader) -> tuple[Outcome, 
         return Outcome.UNALIGNED, {"reason": str(reason)}
 
     coverage = Coverage(agreeing, guess := agreeing.guesses[0])
-    if reason := _doubt(coverage):
-        return Outcome.UNALIGNED, {"reason": reason}
+    if doubt := _doubt(coverage):
+        return Outcome.UNALIGNED, {"reason": doubt}
     alignment = Alignment(agreeing, guess.sketch, guess.molecule.smiles)
     drawing = trace(alignment, turns)
     if drawing.glyphs:
@@ -83,10 +83,8 @@ def _majority(ink: Pixels, first: View, turns: int) -> tuple[View, int]:
     return next(view for view in majority if view in level), dissent
 
 
-def _reading(view: View) -> tuple[str, ...]:
-    """A canonical SMILES does not order its variables' names, so they are sorted."""
-    smiles, *names = re.split(r"[ |$;]+", view.guesses[0].molecule.smiles)
-    return smiles, *sorted(filter(None, names))
+def _reading(view: View) -> str:
+    return answer_of(view.guesses[0].molecule)
 
 
 def _doubt(coverage: Coverage) -> str:

@@ -99,7 +99,7 @@ def damaged(drawing: Drawing, rng: Random) -> Drawing:
     if rng.random() < _AS_IT_IS:
         return drawing
     if rng.random() < 0.4:  # thicker or thinner strokes, by up to a fortieth of a bond each side
-        changed = rng.choice((cv2.dilate, cv2.erode))(drawing.ink, None)
+        changed = rng.choice((cv2.dilate, cv2.erode))(drawing.ink, np.ones((3, 3), np.uint8))
         share = rng.uniform(0.3, 1) * min(0.6, drawing.bond_length / 80)
         ink = cv2.addWeighted(drawing.ink, 1 - share, changed, share, 0)
         drawing = drawing.resized(

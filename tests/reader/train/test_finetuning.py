@@ -17,6 +17,7 @@ from molxlate.core.competition import image_path
 from molxlate.images.loader import load_ink
 from molxlate.nn import checkpoint
 from molxlate.reader import vocabulary as words
+from molxlate.reader.confidence import ConfidenceModel
 from molxlate.reader.evidence import costs
 from molxlate.reader.folder import SHIPPED
 from molxlate.reader.networks.convnets import Networks
@@ -28,6 +29,7 @@ from molxlate.reader.train.finetune import pairs as pairs_module
 from molxlate.reader.train.finetune.alignment import align, correct
 from molxlate.reader.train.finetune.alignments_file import Outcome, align_pairs, read_alignments
 from molxlate.reader.train.finetune.examples import MixedExamples
+from molxlate.reader.train.finetune.held_out import refit_confidence
 from molxlate.reader.train.finetune.pairs import LabelledImage, sample_pairs
 from molxlate.reader.train.finetune.run import finetune_reader
 from molxlate.reader.train.finetune.targets import trace
@@ -253,6 +255,27 @@ def test_a_batch_is_part_aligned_and_part_synthetic(data, aligned, tmp_path):
     for name, array in synthetic(5).items():
         assert batch[name].dtype == array.dtype
         np.testing.assert_array_equal(batch[name][3:], array)
+
+
+def test_held_out_pairs_are_never_shown(data, aligned, tmp_path):
+    (tmp_path / "list.smi").write_text("CCO\n")
+    synthetic, shown = Examples.of(tmp_path / "list.smi", 1), []
+    vary = lambda drawing, _: shown.append(drawing.truth()["points"]) or drawing  # noqa: E731
+    MixedExamples(data, aligned[0], 40, synthetic, vary, held_out=12)(0)
+    records = [record for _, record in read_alignments(aligned[0])][12:]
+    assert all(
+        points in [r["drawing"]["points"] for r in records if "drawing" in r] for points in shown
+    )
+
+
+def test_the_confidence_is_refitted_on_held_out_pairs(data, aligned, tmp_path):
+    run = shutil.copytree(SHIPPED, tmp_path / "run")
+    shutil.copy(aligned[0], run)
+    said = refit_confidence(run, data, sample_pairs(data, 99, 0), workers=1)
+    assert said.startswith("11 of 13 held-out pairs")
+    ours, shipped = ConfidenceModel.load(run), ConfidenceModel.load(SHIPPED)
+    assert ours.structure == shipped.structure
+    assert ours.right["bias"] < shipped.right["bias"]  # two clear drawings belie their labels
 
 
 def test_an_image_that_changed_after_alignment_is_named(aligned, tmp_path):

@@ -1,3 +1,4 @@
+import csv
 import os
 import shutil
 import subprocess
@@ -10,10 +11,13 @@ from typer.testing import CliRunner
 import molxlate
 from molxlate.cli.main import app
 from molxlate.nn import checkpoint
+from molxlate.nn.names import named_variables
 from molxlate.reader.folder import SHIPPED
+from molxlate.reader.networks.weights_file import load_networks
 from molxlate.reader.train.run import is_exported, train_reader
 from molxlate.synth import folder
 from molxlate.synth.dataset import synth
+from molxlate.synth.styles import SHARES
 
 
 @pytest.fixture
@@ -48,6 +52,25 @@ def test_tensorflow_goes_on_from_the_shipped_weights_to_a_model_that_reads(molec
         for record in folder.read_truths(data)
     ]
     assert sum(right) >= 2
+
+
+def test_one_network_trains_alone_and_a_style_left_out_is_validated(molecules, tmp_path):
+    run, config = tmp_path / "run", tmp_path / "speller.yml"
+    config.write_text("networks: [speller]\nstyles: {hand: 0, pen: 99}\nvalidation_size: 2\n")
+    assert train_reader(molecules, run, config, batch_size=2, rate=1, minutes=1e-6) == 1
+    ours, shipped = (named_variables(load_networks(source)) for source in (run, SHIPPED))
+    moved = {n.split("/")[0] for n in ours if not np.allclose(ours[n], shipped[n], atol=1e-3)}
+    assert moved == {"speller"}
+    [row] = csv.DictReader((run / "validation.csv").read_text().splitlines())
+    losses = [float(row[f"loss_{style}"]) for style in SHARES]
+    assert float(row["distance"]) == pytest.approx(np.mean(losses))
+    assert float(row["loss_hand"]) > 0
+
+    best = named_variables(load_networks(run / "best.npz"))
+    name = "speller/letters/bias"
+    assert np.array_equal(best[name], ours[name])
+    with pytest.raises(ValueError, match=r"other settings \(networks, styles\)"):
+        train_reader(molecules, run, batch_size=2)
 
 
 def test_jax_trains_from_scratch(molecules, tmp_path):

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import lru_cache
-from itertools import accumulate
+from itertools import accumulate, islice
 from pathlib import Path
 from random import Random
 
@@ -41,11 +41,12 @@ class MixedExamples:
     synthetic: Examples
     vary: Callable[[Drawing, Random], Drawing] = _stretched
     by_folder: bool = False  # a folder's share grows only as the root of its number of drawings
+    held_out: int = 0  # so many of the first records are never shown
 
     def __call__(self, number: int) -> Batch:
         rng = Random(f"own {self.synthetic.stream.seed} {number}")
         modified, synthetic = self.alignments.stat().st_mtime_ns, self.synthetic(number)
-        offsets, totals = _offsets(self.alignments, self.by_folder, modified)
+        offsets, totals = _offsets(self.alignments, self.by_folder, self.held_out, modified)
         chosen = rng.choices(offsets, cum_weights=totals, k=self.own)
         drawings = [self.vary(self.drawing(offset), rng) for offset in chosen]
         own = batch_of(drawings, rng, self.synthetic.manifest, self.synthetic.networks)
@@ -66,11 +67,13 @@ class MixedExamples:
 
 
 @lru_cache(maxsize=1)
-def _offsets(alignments: Path, by_folder: bool, _modified: int) -> tuple[list[int], list[float]]:
+def _offsets(
+    alignments: Path, by_folder: bool, held_out: int, _modified: int
+) -> tuple[list[int], list[float]]:
     """Where each drawing's record starts, and the running total of their weights."""
     kept = {
         offset: (record["outcome"], by_folder and record["image"].rpartition("/")[0])
-        for offset, record in read_alignments(alignments)
+        for offset, record in islice(read_alignments(alignments), held_out, None)
         if "drawing" in record
     }
     sizes = Counter(folder for _, folder in kept.values())

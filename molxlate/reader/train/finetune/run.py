@@ -2,20 +2,24 @@
 
 import math
 from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
 
 from molxlate.core.paths import StrPath
 from molxlate.core.streams import printable
+from molxlate.io.digests import last_written
 from molxlate.io.locks import claimed_folder
 from molxlate.io.outputs import whole_file
+from molxlate.nn import checkpoint
 from molxlate.nn.train.loop import CHECKPOINT
-from molxlate.reader.folder import SHIPPED, open_reader
+from molxlate.reader.folder import CONFIDENCE_FILE, SHIPPED, open_reader
 from molxlate.reader.networks.weights_file import load_networks
 from molxlate.reader.train import run as training
 from molxlate.reader.train.examples import Examples
 from molxlate.reader.train.finetune import alignments_file
 from molxlate.reader.train.finetune.alignments_file import FEWEST_ALIGNED
 from molxlate.reader.train.finetune.examples import MixedExamples
+from molxlate.reader.train.finetune.held_out import count_to_hold_out, refit_confidence
 from molxlate.reader.train.finetune.pairs import sample_pairs
 
 MOLECULES = "molecules.smi"
@@ -49,7 +53,8 @@ def finetune_reader(
 ) -> FinetuneSummary:
     """Fine-tune the reader in the folder `start` on at most `limit` of the pairs in `data`.
 
-    Calling it again goes on from where `run` stopped. It exports only on TensorFlow.
+    Calling it again goes on from where `run` stopped. It exports only on TensorFlow, and an
+    exported run's confidence is fitted to some pairs that were kept from training.
     If over 1% of the images are missing or unreadable, it stops, unless `allow_missing`.
     """
     data, run, start = Path(data).absolute(), Path(run), Path(start)
@@ -83,15 +88,19 @@ def finetune_reader(
             *(printable(f"skipped {fault}") for fault in tally.faults), tally, sep="\n", flush=True
         )
         _check_enough(tally, alignments)
+        held_out = count_to_hold_out(tally)
+        if is_trained:  # earlier releases trained on every pair
+            held_out = checkpoint.load_header(run / CHECKPOINT)["identity"].get("held out") or 0
         with whole_file(molecules) as file:
-            records = alignments_file.read_alignments(alignments)
+            records = islice(alignments_file.read_alignments(alignments), held_out, None)
             file.writelines(f"{r['SMILES']}\n" for _, r in records if "SMILES" in r)
 
         manifest = training.manifest_to_train(run, start)
         synthetic = Examples.of(molecules, batch_size // 2, seed, manifest=manifest)
-        examples = MixedExamples(data, alignments, batch_size - synthetic.batch_size, synthetic)
+        own = batch_size - synthetic.batch_size
+        examples = MixedExamples(data, alignments, own, synthetic, held_out=held_out)
         identity = {"model": "reader", "batch size": batch_size, "seed": seed}
-        identity["pairs"] = alignments_file.fingerprint(pairs)
+        identity |= {"pairs": alignments_file.fingerprint(pairs), "held out": held_out or None}
         # Small batches, half in one style, would skew the statistics that all styles are read with.
         step = training.fit(
             examples, identity, run, plan, manifest, start=start, seed=seed, keep_statistics=True
@@ -100,6 +109,9 @@ def finetune_reader(
             from molxlate.reader.train.export import export_reader  # its packages are optional
 
             export_reader(run)
+        is_fitted = last_written(run, CONFIDENCE_FILE) >= last_written(run, "*.onnx")
+        if held_out and training.is_exported(run) and not is_fitted:
+            print(refit_confidence(run, data, pairs[:held_out], workers), flush=True)
     return FinetuneSummary(tally, step)
 
 

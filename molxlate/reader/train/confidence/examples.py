@@ -1,10 +1,14 @@
 """Seeded pictures with known answers, to fit the confidence on: drawings, cut ones, and others."""
 
+import json
 from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cache
 from io import BytesIO
+from itertools import islice
 from pathlib import Path
 from random import Random
-from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -12,24 +16,81 @@ from PIL import Image, ImageDraw
 from rdkit import Chem
 from rdkit.Chem import Draw
 
+from molxlate.chem.sketch import BRACKET
+from molxlate.core.version import __version__
 from molxlate.images.geometry import window
 from molxlate.images.ink import Pixels
 from molxlate.images.loader import load_ink
+from molxlate.io.digests import digest_json
+from molxlate.io.outputs import whole_binary_file
+from molxlate.reader.train.confidence.answers import answer_of, drawn_molecule
+from molxlate.reader.train.confidence.fit import Example
+from molxlate.reader.train.confidence.other_pictures import NOT_MOLECULES, SEVERAL
 from molxlate.synth import clutter, damage
 from molxlate.synth.drawing import Drawing
 from molxlate.synth.lettering import FONTS, Lettering
+from molxlate.synth.lists import read_entries
 from molxlate.synth.molecules import NATURAL, SMALL, parse, sample, standard_inchi
+from molxlate.synth.stream import digest_file
 from molxlate.synth.strokes import StrokeStyle
 from molxlate.synth.styles import SHARES, Style, draw, wear
-from pages import NOT_MOLECULES, SEVERAL
 
 _TINY = """CO CCO C=O C#N CC#N O=C=O ClC(Cl)Cl CC(C)=O CC(=O)O C=C C=C C#C CC=C CC#C C=CC=C
     C1CC1 C1CCC1 C1=CCC=C1 C1CCCCC1 c1ccccc1 CCCC"""
+_LISTED = 50_000  # molecules that are taken from the top of a list
+_MARKUSH_SHARE = 0.15
+_MARKUSH_STYLES = Style.PEN, Style.JOURNAL
+_PATIENCE = 12  # drawings, among which one is nearly sure to have a variable or an attachment
 
 
-class Example(NamedTuple):
-    ink: Pixels
-    inchi: str | None  # empty if none may be given; None if it shows no structure at all
+@dataclass(frozen=True)
+class SyntheticExamples:
+    """Calling it gives the example with that number, or None if that one cannot be drawn.
+
+    They do not depend on the reader, so a `cache` spares drawing them for each one.
+    """
+
+    molecules: Path
+    fonts: Sequence[Path] = ()
+    cache: Path | None = None
+
+    def __call__(self, number: int) -> Example | None:
+        if self.cache is None:
+            return self._draw(number)
+        sources = [digest_file(file) for file in (self.molecules, *self.fonts)]
+        path = self.cache / digest_json([__version__, SHARES, sources]) / f"{number}.npz"
+        if not path.exists():
+            if (made := self._draw(number)) is None:
+                return None
+            with whole_binary_file(path, sync=False) as file:
+                np.savez_compressed(file, ink=made.ink, answer=json.dumps(made.answer))
+        with np.load(path) as stored:
+            return Example(stored["ink"], json.loads(stored["answer"].item()))
+
+    def _draw(self, number: int) -> Example | None:
+        make = markush_example if Random(f"kind {number}").random() < _MARKUSH_SHARE else example
+        with suppress(ValueError, RuntimeError):
+            return make(_listed(self.molecules), self.fonts, Random(number))
+        return None
+
+
+@cache
+def _listed(molecules: Path) -> list[str]:
+    return [entry.text for entry in islice(read_entries(molecules), _LISTED)]
+
+
+def markush_example(molecules: Sequence[str], fonts: Sequence[Path], rng: Random) -> Example:
+    """A Markush structure or a fragment. Raises `ValueError` if none turns up."""
+    style = rng.choice(_MARKUSH_STYLES)
+    for _ in range(_PATIENCE):
+        with suppress(ValueError):
+            drawing = draw(parse(rng.choice(molecules)), style, rng, fonts=fonts, faithful=False)
+            molecule = drawn_molecule(drawing)
+            # The number of a bracket's repeats is not in the truth, and a random label is nonsense.
+            is_sound = BRACKET not in drawing.symbols and "not a known" not in molecule.error
+            if is_sound and "*" in molecule.smiles:
+                return Example(wear(drawing, style, rng).ink, answer_of(molecule))
+    raise ValueError("no drawing had a variable or an attachment")
 
 
 def example(molecules: Sequence[str], fonts: Sequence[Path], rng: Random) -> Example:

@@ -1,0 +1,1 @@
+"""Fitting the confidence: pictures with known answers, and regressions over their readings."""
