@@ -6,16 +6,21 @@ from numpy.typing import NDArray
 
 
 def rescaled(
-    ink: NDArray[np.uint8], wider: float, taller: float | None = None
+    ink: NDArray[np.uint8], wider: float, taller: float | None = None, *, exact: bool = False
 ) -> NDArray[np.uint8]:
-    """Shrink without losing thin lines, or enlarge smoothly."""
+    """Shrink without losing thin lines, or enlarge smoothly.
+
+    Interpolation rounds differently on Arm and x86, unless it is `exact`. That is not the default,
+    as stored translators depend on the other's pixels.
+    """
+    linear = cv2.INTER_LINEAR_EXACT if exact else cv2.INTER_LINEAR
     height, width = ink.shape
     size = max(1, round(width * wider)), max(1, round(height * (taller or wider)))
     # Averaging is quick only when halving; after that, interpolation sees every pixel.
     while size[0] <= ink.shape[1] / 2 and size[1] <= ink.shape[0] / 2:
         halved = (ink.shape[1] + 1) // 2, (ink.shape[0] + 1) // 2
-        ink = np.asarray(cv2.resize(ink, halved, interpolation=cv2.INTER_LINEAR), np.uint8)
-    how = cv2.INTER_AREA if size[0] < 0.8 * ink.shape[1] else cv2.INTER_LINEAR
+        ink = np.asarray(cv2.resize(ink, halved, interpolation=linear), np.uint8)
+    how = cv2.INTER_AREA if size[0] < 0.8 * ink.shape[1] else linear
     return np.asarray(cv2.resize(ink, size, interpolation=how), np.uint8)
 
 

@@ -14,12 +14,12 @@ def at_working_scale(
 ) -> NDArray[np.uint8]:
     """A drawing that is nearly the right size is left sharp."""
     scale = working_length / bond_length
-    return ink if 0.9 < scale < 1.12 else shrunk(ink, scale)
+    return ink if 0.9 < scale < 1.12 else shrunk(ink, scale, exact=True)
 
 
-def shrunk(ink: NDArray[np.uint8], scale: float) -> NDArray[np.uint8]:
+def shrunk(ink: NDArray[np.uint8], scale: float, *, exact: bool = False) -> NDArray[np.uint8]:
     """Rescaled, and darkened again if that has left the lines of a large picture faint."""
-    small = rescaled(ink, scale)
+    small = rescaled(ink, scale, exact=exact)
     if scale > 0.3 or not (marked := small[small > 4]).size:
         return small
     return np.asarray(

@@ -66,7 +66,7 @@ def _first_thumbnail(ink: Pixels) -> tuple[Pixels, float, Pixels]:
 
 def _thumbnail(ink: Pixels, scale: float) -> tuple[Pixels, tuple[int, int]]:
     """The inked part at a scale, and its corner."""
-    small = shrunk(ink, scale) if scale < 1 else ink
+    small = shrunk(ink, scale, exact=True) if scale < 1 else ink
     left, top, width, height = inked_box(small)
     if not width:  # a fleck on a large page may shrink to a speck
         left, top, width, height = cv2.boundingRect(small)

@@ -58,7 +58,8 @@ def redrawn(ink: Pixels) -> Redrawn | None:
     _thin_out_rungs(lines, stroke)
     ends = np.argwhere(lines > _INKED)[:, ::-1]
     scale, pen = _STROKE / stroke, np.ones((round(stroke / _STROKE),) * 2)
-    drawing = np.pad(rescaled(np.asarray(cv2.dilate(lines, pen), np.uint8), scale), _MARGIN)
+    thickened = np.asarray(cv2.dilate(lines, pen), np.uint8)
+    drawing = np.pad(rescaled(thickened, scale, exact=True), _MARGIN)
     for label in labels:
         boxes = np.array(label)
         middles, height = boxes[:, :2] + boxes[:, 2:] / 2, boxes[:, 3].max()
@@ -68,7 +69,7 @@ def redrawn(ink: Pixels) -> Redrawn | None:
         is_capital = (boxes[:, 3] > 0.85 * height) & (boxes[:, 2] > 0.4 * height)
         anchor = middles[np.where(is_capital, gaps, np.inf).argmin()]
         corner, far = boxes[:, :2].min(axis=0), (boxes[:, :2] + boxes[:, 2:]).max(axis=0)
-        text = rescaled(window(ink, *corner, *(far - corner)), _LETTER / height)
+        text = rescaled(window(ink, *corner, *(far - corner)), _LETTER / height, exact=True)
         _paste(drawing, np.pad(text, 3), anchor * scale + (corner - anchor) * _LETTER / height - 3)
     return Redrawn(drawing, scale)
 
