@@ -4,6 +4,7 @@ from pathlib import Path
 import pytest
 
 from fake_model import FakeModel
+from fake_pages import open_extractor
 from molxlate.api import models
 
 pytest_plugins = ["browsing"]
@@ -38,6 +39,12 @@ def pytest_itemcollected(item):
 def fake_model(monkeypatch):
     """Read with `FakeModel`, here and in the workers."""
     monkeypatch.setattr(models, "open_reader", FakeModel)
+
+
+@pytest.fixture
+def fake_pages(fake_model, monkeypatch):
+    """Read pages with `FakeModel` too."""
+    monkeypatch.setattr(models, "open_extractor", open_extractor)
 
 
 @pytest.fixture

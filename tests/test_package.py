@@ -23,7 +23,8 @@ def test_every_export_exists(module):
 
 def test_the_process_that_only_hands_out_work_imports_nothing_heavy():
     modules = "molxlate_utils, molxlate.cli.predict, molxlate.cli.submit, "
-    modules += "molxlate.cli.main, molxlate.api.predict, molxlate.api.submit"
+    modules += "molxlate.cli.main, molxlate.api.predict, molxlate.api.submit, "
+    modules += "molxlate.cli.extract, molxlate.api.extract"
     loaded = python("-c", f"import sys, {modules}; print(*sys.modules)").split()
     heavy = {"PIL", "cv2", "jax", "keras", "numpy", "onnxruntime", "pandas", "rdkit", "tensorflow"}
     assert heavy.isdisjoint(loaded)

@@ -11,7 +11,7 @@ from collections import deque
 from collections.abc import Callable, Generator, Iterator, Sequence
 from concurrent.futures import CancelledError
 from contextlib import suppress
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from io import BytesIO
 from pathlib import Path
 from shutil import rmtree
@@ -192,15 +192,22 @@ class _ChunkUnpacker(pickle.Unpickler):
 
 
 class _Copy:
-    """A shared file in one Dask worker's scratch space, for as long as Dask keeps this there."""
+    """A shared file on one Dask worker, for as long as Dask keeps it there."""
 
     def __init__(self, contents: bytes, suffix: str) -> None:
-        self.path = _folder_of({f"shared{suffix}": contents}) / f"shared{suffix}"
-        finalize(self, rmtree, self.path.parent, ignore_errors=True)
+        self._contents, self._suffix = contents, suffix
+
+    @cached_property
+    def path(self) -> Path:
+        """Written on first use, as only a task can tell which worker's scratch space is its own."""
+        name = f"shared{self._suffix}"
+        folder = _folder_of({name: self._contents})
+        finalize(self, rmtree, folder, ignore_errors=True)
+        return folder / name
 
     def __reduce__(self) -> tuple[Any, ...]:
-        """Moved to another worker, it becomes a file there."""
-        return _Copy, (self.path.read_bytes(), self.path.suffix)
+        """It goes to another worker without its path."""
+        return _Copy, (self._contents, self._suffix)
 
 
 def _folder_of(files: dict[str, bytes]) -> Path:

@@ -13,6 +13,7 @@ from test_submission import competition, rows_of
 
 import molxlate
 from fake_model import CRASHES, WAITS, alkane, picture, png, save, wait_for, waiting_worker
+from fake_pages import save_pdf
 from molxlate.api import jobs
 
 distributed = pytest.importorskip("distributed")
@@ -56,6 +57,24 @@ def test_the_files_and_the_model_travel_and_the_rows_are_those_of_a_local_job(ad
     molxlate.predict(paths, "local.jsonl", model="run", workers=1)
     assert molxlate.predict(paths, "far.jsonl", model="run", cluster=address).doubtful == 72
     assert Path("far.jsonl").read_text() == Path("local.jsonl").read_text()
+
+
+def test_a_document_travels_once_and_its_rows_are_those_of_a_local_job(
+    address, remote, fake_pages, monkeypatch
+):
+    sent, submit = [], distributed.Client.submit
+
+    def counting(client, function, *arguments, **options):
+        sent.extend(each for each in arguments if isinstance(each, bytes) and b"%PDF" in each)
+        return submit(client, function, *arguments, **options)
+
+    monkeypatch.setattr(distributed.Client, "submit", counting)
+    paths = [save_pdf("a.pdf", *range(40)), save(Path("b.png"), 2), "absent.pdf"]
+    molxlate.extract_files(paths, "local.jsonl", workers=1)
+    assert molxlate.extract_files(paths, "far.jsonl", cluster=address).rows == 41
+    assert Path("far.jsonl").read_text() == Path("local.jsonl").read_text()
+    assert sent == [Path("a.pdf").read_bytes()]
+    wait_for(lambda: not any("shared.pdf" in names for *_, names in os.walk(remote)))
 
 
 def test_a_job_begun_on_the_cluster_goes_on_here(address):
