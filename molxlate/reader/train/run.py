@@ -86,7 +86,7 @@ def train_reader(
                 teacher = teacher or weights_file.folder_of(Path(start or SHIPPED))
                 pictures.label(labels, Path(teacher), workers, progress=progress)
             examples = MixedExamples(
-                pictures.root, labels, real, synthetic, damaged, by_folder=True
+                pictures.root, labels, real, synthetic, damaged, is_self_labelled=True
             )
         networks = sorted(set(config.networks))
         identity = {  # None stands for what runs did before there was a choice

@@ -39,7 +39,7 @@ _MOST_STRAY_INK = 0.2  # a share, which leaves room for a compound's number
 
 
 def label(picture: LabelledImage, data: Path, reader: Reader) -> tuple[Outcome, PairRecord]:
-    """`RIGHT` if all views agree, and `CORRECTED` if one is outvoted: that has most to teach."""
+    """`RIGHT` if all views agree, and `CORRECTED` if one is outvoted."""
     try:
         ink = load_ink(data / picture.images[0])
         views = reader.views(ink)

@@ -54,7 +54,7 @@ def arrow(style: HouseStyle, length: float, heading: complex = 1, *, bends: bool
         strokes.line(ink, back[0], back[-1])
         tips.append((complex(back[0]), -head))
     cv2.polylines(marks, [_pixels(path)], False, Mark.ARROW, round(0.3 * edge))
-    spread, is_open = rng.uniform(0.2, 0.5), rng.random() < 0.15
+    spread, is_open = rng.uniform(0.12, 0.5), rng.random() < 0.15
     for tip, step in tips:
         barbs = [tip - step * cmath.rect(1, side * spread) for side in (1, -1)]
         strokes.line(ink, barbs[0], tip, barbs[1])

@@ -74,7 +74,10 @@ def _step(style: HouseStyle, heading: complex) -> Block:
     if rng.random() < 0.15:
         sides[0] = _compound(style, is_small=True)
     extent = max(side.shape[int(heading.imag == 0)] for side in sides) + length * rng.uniform(0, 1)
-    shaft = arrow(style, max(extent * rng.uniform(0.7, 1), length * rng.uniform(1.1, 3)), heading)
+    longest = rng.choice((3, 3, 3, 12))
+    shaft = arrow(
+        style, max(extent * rng.uniform(0.7, 1), length * rng.uniform(1.1, longest)), heading
+    )
     parts = [sides[0]] * (rng.random() < 0.85) + [shaft] + [sides[1]] * (rng.random() < 0.6)
     join = row if heading.imag else column
     return join(parts, length * rng.uniform(0.05, 0.4), tight=True)

@@ -87,7 +87,7 @@ def test_a_small_folder_is_shown_more_than_its_share(pictures, labels, tmp_path)
         shown.append("text" in drawing.symbols)
         return drawing
 
-    MixedExamples(pictures.root, labels, 300, synthetic, noted, by_folder=True)(0)
+    MixedExamples(pictures.root, labels, 300, synthetic, noted, is_self_labelled=True)(0)
     assert np.mean(shown) > 0.14  # where one of thirteen is 0.08
 
 

@@ -1,6 +1,5 @@
 """Batches of real drawings, and of synthetic ones so that no other style is forgotten."""
 
-import math
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -15,7 +14,7 @@ from molxlate.core.errors import ImageError
 from molxlate.images.geometry import rescaled
 from molxlate.images.loader import load_frame
 from molxlate.nn.train.feed import Batch
-from molxlate.reader.train.examples import Examples, batch_of
+from molxlate.reader.train.examples import IGNORED, Examples, batch_of
 from molxlate.reader.train.finetune.alignments_file import Outcome, read_alignments, record_at
 from molxlate.synth.drawing import Drawing
 
@@ -40,16 +39,18 @@ class MixedExamples:
     own: int
     synthetic: Examples
     vary: Callable[[Drawing, Random], Drawing] = _stretched
-    by_folder: bool = False  # a folder's share grows only as the root of its number of drawings
+    is_self_labelled: bool = False  # with no InChI to check the reading against
     held_out: int = 0  # so many of the first records are never shown
 
     def __call__(self, number: int) -> Batch:
         rng = Random(f"own {self.synthetic.stream.seed} {number}")
         modified, synthetic = self.alignments.stat().st_mtime_ns, self.synthetic(number)
-        offsets, totals = _offsets(self.alignments, self.by_folder, self.held_out, modified)
+        offsets, totals = _offsets(self.alignments, self.is_self_labelled, self.held_out, modified)
         chosen = rng.choices(offsets, cum_weights=totals, k=self.own)
         drawings = [self.vary(self.drawing(offset), rng) for offset in chosen]
         own = batch_of(drawings, rng, self.synthetic.manifest, self.synthetic.networks)
+        if self.is_self_labelled and "atoms" in own:
+            own["atoms"][..., 1:3] = IGNORED  # charges and hydrogens: all views miss a faint minus
         return {name: np.concatenate([own[name], synthetic[name]]) for name in own}
 
     def drawing(self, offset: int) -> Drawing:
@@ -68,17 +69,20 @@ class MixedExamples:
 
 @lru_cache(maxsize=1)
 def _offsets(
-    alignments: Path, by_folder: bool, held_out: int, _modified: int
+    alignments: Path, is_self_labelled: bool, held_out: int, _modified: int
 ) -> tuple[list[int], list[float]]:
-    """Where each drawing's record starts, and the running total of their weights."""
+    """Where each drawing's record starts, and the running total of their weights.
+
+    Without labels, a folder's share grows only as the root of its number of drawings.
+    """
     kept = {
-        offset: (record["outcome"], by_folder and record["image"].rpartition("/")[0])
+        offset: (record["outcome"], record["image"].rpartition("/")[0])
         for offset, record in islice(read_alignments(alignments), held_out, None)
         if "drawing" in record
     }
     sizes = Counter(folder for _, folder in kept.values())
     weights = (
-        (_EMPHASIS if outcome is Outcome.CORRECTED else 1) / math.sqrt(sizes[folder])
+        sizes[folder] ** -0.5 if is_self_labelled else _EMPHASIS ** (outcome is Outcome.CORRECTED)
         for outcome, folder in kept.values()
     )
     return list(kept), list(accumulate(weights))
