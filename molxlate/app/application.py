@@ -13,9 +13,9 @@ from starlette.concurrency import run_in_threadpool
 from starlette.middleware.trustedhost import TrustedHostMiddleware
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from molxlate.app.figures import page_file
 from molxlate.app.study_api import study_routes
 from molxlate.app.tabs import page
+from molxlate.app.templates import page_file
 from molxlate.app.uploads import UploadReader
 from molxlate.results.rows import reading_row
 from molxlate.results.writers import write_jsonl

@@ -3,6 +3,7 @@
 from rdkit import Chem, rdBase
 from rdkit.Chem import rdDepictor, rdFMCS
 
+from molxlate.app.differences import with_amides
 from molxlate.chem.stereo_groups import without_relative_stereo
 from molxlate.results.display import from_molfile
 
@@ -13,7 +14,7 @@ def smiles_of(inchi: str) -> str:
     """Empty for an InChI that is not valid. This can crash its process."""
     with rdBase.BlockLogs():
         molecule = Chem.MolFromInchi(inchi)
-    return Chem.MolToSmiles(molecule) if molecule else ""
+        return Chem.MolToSmiles(with_amides(molecule)) if molecule else ""
 
 
 def inchi_of(text: str) -> str:

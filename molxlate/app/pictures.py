@@ -6,21 +6,22 @@ and layout only if it is the file's molecule: what is shown always comes from th
 
 import os
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
-from html import escape
 from itertools import islice, takewhile
-from operator import eq
+from operator import attrgetter, eq
 from pathlib import Path, PureWindowsPath
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias, TypeVar
 
 from rdkit import Chem
 
 from molxlate.api.jobs import TIMEOUT
+from molxlate.app.differences import differing_atoms, nearest_tautomer
 from molxlate.app.figures import absent_figure, drawing_figure, molecule_figure
 from molxlate.app.layout import inchi_of, laid_out, smiles_of
 from molxlate.app.rows import Prediction
+from molxlate.app.templates import macro
 from molxlate.core.errors import ImageError
 from molxlate.images.ink import Pixels
 from molxlate.images.loader import load_frames
@@ -33,7 +34,11 @@ from molxlate.results.model import Model
 from molxlate.results.options import Options
 from molxlate.results.reading import Reading
 
-_CRASHED = '<p class="note">This row has no pictures: making them crashed or took too long.</p>'
+Result = TypeVar("Result")
+Smiles: TypeAlias = Mapping[str, str | None]  # of each InChI; None if it crashes the parser
+
+CRASHED = macro("pictures", ["This row has no pictures: making them crashed or took too long."], [])
+NOT_FOUND = "file not found; see --images"
 
 
 class PicturedRow(NamedTuple):
@@ -71,27 +76,39 @@ def picture_rows(
     subjects: Sequence[PicturedRow], reader: Path | None, options: Options, workers: int | None
 ) -> list[str]:
     """The HTML of each subject's pictures."""
+    done = in_workers(
+        partial(_picture_file, reader, options), subjects, attrgetter("file"), workers
+    )
+    html = {
+        subject: pictures
+        for job, results in done
+        for subject, pictures in zip(job, results or [CRASHED] * len(job), strict=True)
+    }
+    return [html[subject] for subject in subjects]
+
+
+def in_workers(
+    picture: Callable[[Smiles, Sequence[PicturedRow]], Result],
+    subjects: Sequence[PicturedRow],
+    key: Callable[[PicturedRow], Hashable],
+    workers: int | None,
+) -> list[tuple[list[PicturedRow], Result | None]]:
+    """The subjects that share each `key`, with their pictures, or None if making those failed."""
     isolated = Isolated(workers)
     # Parsed first and on their own, so that an InChI that crashes RDKit costs no other picture.
     inchis = list({inchi for each in subjects for inchi in (each.row.inchi, each.label) if inchi})
     smiles = dict(zip(inchis, isolated.map(smiles_of, inchis), strict=True))
-    by_file = defaultdict[str, list[PicturedRow]](list)
+    by_key = defaultdict[Hashable, list[PicturedRow]](list)
     for subject in subjects:
-        by_file[subject.file].append(subject)
-    jobs = list(by_file.values())
-    done = isolated.map(partial(_picture_file, reader, options, smiles), jobs, TIMEOUT)
-    html = {
-        subject: pictures
-        for job, results in zip(jobs, done, strict=True)
-        for subject, pictures in zip(job, results or [_CRASHED] * len(job), strict=True)
-    }
-    return [html[subject] for subject in subjects]
+        by_key[key(subject)].append(subject)
+    jobs = list(by_key.values())
+    return list(zip(jobs, isolated.map(partial(picture, smiles), jobs, TIMEOUT), strict=True))
 
 
 def _picture_file(
     reader: Path | None,
     options: Options,
-    smiles: Mapping[str, str | None],
+    smiles: Smiles,
     subjects: Sequence[PicturedRow],
 ) -> list[str]:
     """The rows of one file, whose frames are decoded only once."""
@@ -104,9 +121,9 @@ def _picture_file(
     for frame, ink in enumerate(islice(frames, last), start=1):
         note(frame)  # the time limit is for each frame, and for each row
         again = _read(model, ink, options) if frame in wanted else Reading()
-        html |= {s: _pictures(s, ink, again, smiles) for s in subjects if s.row.frame == frame}
-    absent = ImageError("the file has no such frame" if file else "file not found; see --images")
-    return [html.get(each) or _pictures(each, absent, Reading(), smiles) for each in subjects]
+        html |= {s: row_pictures(s, ink, again, smiles) for s in subjects if s.row.frame == frame}
+    absent = ImageError("the file has no such frame" if file else NOT_FOUND)
+    return [html.get(each) or row_pictures(each, absent, Reading(), smiles) for each in subjects]
 
 
 def _read(model: Model, ink: Pixels | ImageError, options: Options) -> Reading:
@@ -116,13 +133,18 @@ def _read(model: Model, ink: Pixels | ImageError, options: Options) -> Reading:
         return Reading()
 
 
-def _pictures(
-    subject: PicturedRow, ink: Pixels | ImageError, again: Reading, smiles: Mapping[str, str | None]
+def is_same(row: Prediction, again: Reading) -> bool:
+    """A row may lack an InChI that the model gave, if that was too unsure."""
+    return row.inchi == again.inchi if row.inchi else row.smiles == again.smiles
+
+
+def row_pictures(
+    subject: PicturedRow, ink: Pixels | ImageError, again: Reading, smiles: Smiles
 ) -> str:
+    """The drawing, the row's molecule and its label's. `again` is what the ink now reads as."""
     note(None)
     row, drawn, notes = subject.row, as_drawn(again.molfile, again.atoms, again.bonds), []
-    # A row may lack an InChI that the model gave, if that was too unsure.
-    agrees = row.inchi == again.inchi if row.inchi else row.smiles == again.smiles
+    agrees = is_same(row, again)
     if isinstance(ink, ImageError):
         figures = [absent_figure(f"Not shown: {ink}", "Drawing")]
     else:
@@ -143,19 +165,21 @@ def _pictures(
     molecule = drawn if agrees else _own_molecule(row, drawn, is_smiles_right, from_inchi)
     if row.smiles and not is_smiles_right and row.smiles != again.smiles * agrees:
         notes.append("This row's SMILES does not give its InChI. The InChI is what is drawn.")
+    true = None
+    if true_smiles := smiles.get(subject.label):
+        true = laid_out(nearest_tautomer(true_smiles, molecule), molecule or drawn)
+    ours, theirs = differing_atoms(molecule, true) if true and molecule else ([], [])
     if molecule:
-        figures.append(molecule_figure(molecule, "Read as"))
+        figures.append(molecule_figure(molecule, "Read as", ours))
     else:
         figures.append(
             absent_figure("Not a valid InChI" if row.inchi else "No molecule", "Read as")
         )
-    if subject.label:
-        true = laid_out(smiles.get(subject.label) or "", molecule or drawn)
-        figures.append(
-            molecule_figure(true, "Label") if true else absent_figure("Not a valid InChI", "Label")
-        )
-    remarks = "".join(f'<p class="note">{escape(text)}</p>' for text in notes)
-    return f'{remarks}<div class="figures">{"".join(figures)}</div>'
+    if true:
+        figures.append(molecule_figure(true, "Label", theirs))
+    elif subject.label:
+        figures.append(absent_figure("Not a valid InChI", "Label"))
+    return macro("pictures", notes, figures)
 
 
 def _own_molecule(

@@ -1,4 +1,4 @@
-"""A file of predictions to one web page that needs no other file and no network."""
+"""A table of drawings or structures to one web page that needs no other file and no network."""
 
 import gzip
 import json
@@ -7,15 +7,15 @@ from base64 import b64encode
 from collections import Counter
 from dataclasses import dataclass
 from hashlib import sha256
-from html import escape
 from pathlib import Path
-from string import Template
 
 from molxlate.api import models
 from molxlate.api.read import Groups, groups_of
-from molxlate.app.figures import LEGEND, page_file
+from molxlate.app.document_pictures import MOST_PAGES, PagePicture, picture_pages
+from molxlate.app.figures import LEGEND
 from molxlate.app.pictures import PicturedRow, find_drawings, picture_rows
 from molxlate.app.rows import Prediction, read_predictions
+from molxlate.app.templates import page_file, render
 from molxlate.app.triage import FAILED, RIGHT, WITHHELD, Triage, label_of, read_labels, triage
 from molxlate.core.paths import StrPath, paths_among
 from molxlate.io.outputs import whole_file
@@ -37,11 +37,13 @@ class ReportSummary:
     listed: int  # in the report, as text
     pictured: int
     not_found: int  # pictured rows whose drawing was not found
+    changed: int = 0  # pictured pages that no longer hold the structures of their rows
 
     def __str__(self) -> str:
         return (
             f"{self.path}: {self.listed:,} of {self.rows:,} rows, {self.pictured:,} with pictures"
             + f"; {self.not_found:,} drawings were not found, see --images" * bool(self.not_found)
+            + f"; {self.changed:,} pages no longer match their rows" * bool(self.changed)
         )
 
 
@@ -57,11 +59,11 @@ def report(
     groups: Groups = None,
     workers: int | None = None,
 ) -> ReportSummary:
-    """Write a page on which to check an output of `predict` by eye.
+    """Write a page on which to check an output of `predict` or `extract` by eye.
 
     The `pictures` rows that most need a look, after the first `skip`, get pictures. `images` is a
-    folder that holds the drawings, if they are no longer at their paths. `model` and `groups`
-    are those that `predict` was given.
+    folder that holds the drawings or documents, if they are no longer at their paths. `model` and
+    `groups` are those that the rows were read with.
     """
     source, output = Path(predictions), Path(output)
     if output.suffix.lower() not in (".html", ".htm"):
@@ -83,7 +85,7 @@ def report(
     total = len(order.groups)
     if skip >= total:
         raise ValueError(f"{source} has no rows" + f" after the first {skip:,}" * bool(skip))
-    pictured = set(order.by_need[skip : skip + pictures])
+    pictured = dict.fromkeys(order.by_need[skip : skip + pictures])
     listed = set(order.by_need[skip * (total > MOST_ROWS) :][:MOST_ROWS])
     rows = {
         place: row if place in pictured else row._replace(molfile="")
@@ -98,12 +100,20 @@ def report(
         for row, file in zip(chosen, files, strict=True)
     ]
     drawings = [*files, *(row.path for row in rows.values())]
-    summary = ReportSummary(output, total, len(rows), len(pictured), files.count(""))
+    is_of_documents = all(row.place for row in rows.values())
     with whole_file(output, inputs=[*paths_among(source, labels, groups), *drawings]) as page:
-        html = picture_rows(subjects, reader, options, workers)
+        if is_of_documents:
+            html, pages = picture_pages(subjects, reader, options, workers)
+            places = list(rows)  # in reading order
+        else:
+            html, pages = picture_rows(subjects, reader, options, workers), []
+            places = [place for place in order.by_confidence if place in rows]
+        changed = sum(each.is_changed for each in pages)
+        summary = ReportSummary(output, total, len(rows), len(pictured), files.count(""), changed)
         shown = dict(zip(pictured, html, strict=True))
-        columns = _columns(rows, order, shown, true)
-        page.write(_page(source.name, columns, _notes(summary, order, skip, bool(true))))
+        columns = _columns({place: rows[place] for place in places}, order, shown, true)
+        notes = _notes(summary, order, skip, bool(true), is_of_documents)
+        page.write(_page(source.name, columns, pages, notes))
     return summary
 
 
@@ -115,22 +125,24 @@ def _wrong_label(row: Prediction, labels: dict[str, str]) -> str:
 def _columns(
     rows: dict[int, Prediction], order: Triage, pictures: dict[int, str], labels: dict[str, str]
 ) -> dict[str, list[object]]:
-    """The page's data, least confident first. By column it compresses better than by row."""
-    places = [place for place in order.by_confidence if place in rows]
+    """The page's data. By column it compresses better than by row."""
     columns: dict[str, list[object]] = {
-        name: [rows[place][index] for place in places]
+        name: [row[index] for row in rows.values()]
         for index, name in enumerate(Prediction._fields)
         if name != "molfile"
     }
     return columns | {
-        "row": [place + 1 for place in places],
-        "group": [order.groups[place] for place in places],
-        "label": [_wrong_label(rows[place], labels) for place in places],
-        "pictures": [pictures.get(place, "") for place in places],
+        "place": [row.place and row.place._asdict() for row in rows.values()],
+        "row": [place + 1 for place in rows],
+        "group": [order.groups[place] for place in rows],
+        "label": [_wrong_label(row, labels) for row in rows.values()],
+        "pictures": [pictures.get(place, "") for place in rows],
     }
 
 
-def _notes(summary: ReportSummary, order: Triage, skip: int, labelled: bool) -> list[str]:
+def _notes(
+    summary: ReportSummary, order: Triage, skip: int, labelled: bool, is_of_documents: bool
+) -> list[str]:
     """A headline, and then every limit of the page."""
     counts, total = Counter(order.groups), summary.rows
     wrong = {name: count for name, count in counts.most_common() if name.startswith("wrong")}
@@ -140,8 +152,10 @@ def _notes(summary: ReportSummary, order: Triage, skip: int, labelled: bool) -> 
     if labelled:
         notes[0] += f" Against the labels, {counts[RIGHT]:,} right, {sum(wrong.values()):,} wrong."
         notes.append(
-            "A wrong row is counted under the first layer of its InChI that is not the label's."
-            + f" Labels with no row: {order.missing:,}." * bool(order.missing)
+            "A wrong row is counted under the first layer of its InChI that is not the label's, "
+            "and the atoms that differ are marked in yellow."
+            + f" Labels with no row: {order.missing:,}."
+            * bool(order.missing)
         )
     if summary.listed < total:
         kinds = "".join(f" {name.capitalize()}: {count:,}." for name, count in wrong.items())
@@ -163,25 +177,37 @@ def _notes(summary: ReportSummary, order: Triage, skip: int, labelled: bool) -> 
             + "."
         )
     if summary.not_found:
-        notes.append(f"Drawings not found: {summary.not_found:,}. Name their folder with --images.")
-    notes.append(
-        f"Least confident first, {ROWS_A_PAGE} rows at a time. Drawings are shown as the model "
-        "sees them, in grey, and at most 800 pixels across; click a picture to enlarge it."
-    )
+        notes.append(
+            f"Rows whose file was not found: {summary.not_found:,}. Name its folder with --images."
+        )
+    if summary.changed:
+        notes.append(f"Pages that no longer match their rows: {summary.changed:,}.")
+    if is_of_documents:
+        notes.append(
+            f"In reading order, {ROWS_A_PAGE} rows at a time. Up to {MOST_PAGES} pages are shown "
+            "whole. Click a box to go to its row, and any picture to enlarge it."
+        )
+    else:
+        notes.append(
+            f"Least confident first, {ROWS_A_PAGE} rows at a time. Drawings are shown as the model "
+            "sees them, in grey, and at most 800 pixels across; click a picture to enlarge it."
+        )
     return notes
 
 
-def _page(title: str, columns: dict[str, list[object]], notes: list[str]) -> str:
-    script = page_file("report.js")
-    packed = gzip.compress(json.dumps(columns, separators=(",", ":")).encode(), 4, mtime=0)
-    return Template(page_file("report.html")).substitute(
-        title=escape(title),
-        style=page_file("cards.css"),
-        headline=escape(notes[0]),
-        notes="".join(f"<li>{escape(note)}</li>" for note in notes[1:]),
+def _page(
+    title: str, columns: dict[str, list[object]], pages: list[PagePicture], notes: list[str]
+) -> str:
+    script = page_file("cards.js") + page_file("report.js")
+    data = json.dumps(columns, separators=(",", ":"))
+    return render(
+        "report.html",
+        title=title,
+        notes=notes,
         legend=LEGEND,
+        pages=pages,
         rows_a_page=ROWS_A_PAGE,
-        data=b64encode(packed).decode(),
+        data=b64encode(gzip.compress(data.encode(), 4, mtime=0)).decode(),
         script=script,
         script_hash=b64encode(sha256(script.encode()).digest()).decode(),
     )

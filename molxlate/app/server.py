@@ -9,8 +9,9 @@ from typing import Any
 
 from molxlate.api.models import ModelChoice
 from molxlate.api.read import Groups
-from molxlate.app.figures import LEGEND, page_file
+from molxlate.app.figures import LEGEND
 from molxlate.app.studies import Runs
+from molxlate.app.templates import page_file
 from molxlate.app.uploads import UploadReader
 from molxlate.core import platforms
 from molxlate.results.options import MIN_CONFIDENCE

@@ -4,9 +4,10 @@ from collections.abc import Callable
 
 import gradio as gr
 
-from molxlate.app.figures import LEGEND, page_file
+from molxlate.app.figures import LEGEND
 from molxlate.app.studies import Studies
 from molxlate.app.study_tabs import study_tabs
+from molxlate.app.templates import page_file
 
 
 def _drawing() -> None:

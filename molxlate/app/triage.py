@@ -9,6 +9,7 @@ from unicodedata import normalize
 from molxlate.api.evaluate import ambiguous_id, label_rows, refuse_lost_zeros
 from molxlate.app.rows import Prediction
 from molxlate.chem.scores import first_wrong_layer
+from molxlate.results.reading import Kind
 
 FAILED, READ, RIGHT, UNLABELLED = "failed", "read", "right", "no label"
 WITHHELD = "withheld"
@@ -18,7 +19,9 @@ WITHHELD = "withheld"
 class Triage:
     """Rows are known by their places in the file, from 0."""
 
-    groups: list[str]  # of each row: one of those above, or "wrong" and the first wrong layer
+    groups: list[
+        str
+    ]  # of each row: one of those above, its kind, or "wrong" and the first wrong layer
     by_confidence: list[int]  # withheld guesses, failures, answers: each least confident first
     by_need: list[int]  # the groups take turns, so that none crowds out the others
     missing: int  # labels with no row
@@ -70,14 +73,21 @@ def triage(rows: Iterable[Prediction], labels: Mapping[str, str]) -> Triage:
     return Triage(groups, by_confidence, sorted(by_confidence, key=turns.__getitem__), len(missing))
 
 
+def _is_generic(row: Prediction) -> bool:
+    """In a document, a Markush structure or a fragment is a result, though it has no InChI."""
+    return bool(row.place and row.place.kind in (Kind.MARKUSH, Kind.FRAGMENT) and not row.error)
+
+
 def _rank(row: Prediction) -> float:
     """A withheld guess comes even before a failure: only a look can make an answer of it."""
     if row.withheld:
         return (row.confidence or 0.0) - 3
-    return (row.confidence or 0.0) if row.inchi else -1.0
+    return (row.confidence or 0.0) if row.inchi or _is_generic(row) else -1.0
 
 
 def _group(row: Prediction, label: str, *, labelled: bool) -> str:
+    if row.place and _is_generic(row):
+        return row.place.kind
     if not row.inchi:
         return WITHHELD if row.withheld else FAILED
     if not label:

@@ -11,7 +11,7 @@ from molxlate.parallel.cores import use_one_thread
 
 
 def report(
-    predictions: Annotated[Path, typer.Argument(help="A file that predict wrote.")],
+    predictions: Annotated[Path, typer.Argument(help="A file that predict or extract wrote.")],
     output: Annotated[Path, typer.Option("--output", "-o", help="The page to write.")] = Path(
         "report.html"
     ),
@@ -25,15 +25,15 @@ def report(
     skip: Annotated[int, typer.Option(help="First pass over this many of those rows.")] = 0,
     images: Annotated[
         Path | None,
-        typer.Option(metavar="FOLDER", help="Where the drawings are, if not at their paths."),
+        typer.Option(metavar="FOLDER", help="Where the files are, if not at their paths."),
     ] = None,
     model: Annotated[
-        Path | None, typer.Option(metavar="RUN", help="The run that predict was given.")
+        Path | None, typer.Option(metavar="RUN", help="The run that read the rows.")
     ] = None,
     groups: options.Groups = None,
     workers: options.Workers = None,
 ) -> None:
-    """Write a web page with each drawing beside its molecule, least confident first."""
+    """Write a web page with each drawing beside its molecule, and each page with its boxes."""
     use_one_thread()
     summary = molxlate.report(
         predictions,

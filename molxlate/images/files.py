@@ -5,7 +5,7 @@ import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from io import BytesIO
-from typing import IO
+from typing import IO, cast
 
 from PIL import Image, UnidentifiedImageError
 
@@ -84,7 +84,8 @@ def _open_image(file: IO[bytes], found: formats.Format | None) -> Image.Image:
         from pi_heif import HeifImageFile
 
         file.seek(0)
-        return HeifImageFile(file)  # not registered, which would change the caller's own Pillow
+        # It is not registered, which would change the caller's own Pillow.
+        return cast(Image.Image, HeifImageFile(file))
     if found is formats.PDF:
         raise ImageError("file is a PDF: find its structures with `molxlate extract`")
     if found and found in formats.UNREAD:

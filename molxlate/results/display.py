@@ -72,9 +72,9 @@ def as_drawn(molfile: str, atoms: Sequence[Atom], bonds: Sequence[Bond]) -> Chem
     return molecule
 
 
-def molecule_svg(molecule: Chem.Mol) -> str:
-    """A picture of a molecule from `from_molfile`."""
-    return str(_drawn(molecule, rdMolDraw2D.MolDraw2DSVG(WIDTH, HEIGHT)))
+def molecule_svg(molecule: Chem.Mol, marked: Sequence[int] = ()) -> str:
+    """A picture of a molecule from `from_molfile`, with some of its atoms highlighted."""
+    return str(_drawn(molecule, rdMolDraw2D.MolDraw2DSVG(WIDTH, HEIGHT), marked))
 
 
 def molecule_png(molecule: Chem.Mol) -> bytes:
@@ -94,11 +94,13 @@ def image_html(contents: bytes, subtype: str, alt: str) -> str:
     return f'<img alt="{alt}" src="data:image/{subtype};base64,{b64encode(contents).decode()}">'
 
 
-def _drawn(molecule: Chem.Mol, canvas: rdMolDraw2D.MolDraw2D) -> Any:
+def _drawn(molecule: Chem.Mol, canvas: rdMolDraw2D.MolDraw2D, marked: Sequence[int] = ()) -> Any:
     options = canvas.drawOptions()
     options.prepareMolsBeforeDrawing = False  # it would choose wedges and double bonds afresh
     options.fixedBondLength, options.bondLineWidth = LONGEST_BOND / 1.5, 1.5
     options.updateAtomPalette({9: (0, 0.55, 0.6), 16: (0.65, 0.55, 0), 17: (0, 0.55, 0)})  # darker
-    canvas.DrawMolecule(molecule)
+    options.setHighlightColour((1, 0.82, 0.35))
+    options.highlightRadius = 0.45
+    canvas.DrawMolecule(molecule, highlightAtoms=list(marked))
     canvas.FinishDrawing()
     return canvas.GetDrawingText()

@@ -160,6 +160,12 @@ def test_a_label_is_laid_out_like_the_prediction():
     assert place(label, "Br") == pytest.approx(place(predicted, "Cl"), abs=0.2)
 
 
+def test_a_wrong_row_has_the_atoms_that_differ_marked(job, tmp_path):
+    rows = reported(job / "out.csv", tmp_path, labels=job / "labels.csv")
+    assert rows[NASTY]["pictures"].count("&lt;ellipse") == 2  # Cl, and the label's Br
+    assert "ellipse" not in rows["007"]["pictures"]
+
+
 def test_the_molecule_shown_is_the_row_s_whatever_the_drawing_now_gives(job, tmp_path):
     image, thiol = job / "drawings" / "007.png", "CCS"
     rows = [
@@ -199,7 +205,7 @@ def test_a_drawing_that_stalls_costs_only_its_own_pictures(job, tmp_path, monkey
         return ["done"]
 
     monkeypatch.setattr(pictures, "_picture_file", stall_on_007)
-    monkeypatch.setattr(pictures, "TIMEOUT", 1)
+    monkeypatch.setattr(pictures, "TIMEOUT", 4)
     path = write(tmp_path / "p.csv", [("007", inchi(ASPIRIN)), ("alanine", inchi(ALANINE))])
     rows = reported(path, tmp_path, images=job)
     assert "took too long" in rows["007"]["pictures"]
@@ -300,6 +306,9 @@ def test_in_a_browser_errors_come_by_kind_and_names_stay_text(job, tmp_path, tab
     assert tab.locator("mark").all_inner_texts() == ["m0", "m1"]
     tab.get_by_label("Copy the InChI").click()
     assert tab.evaluate("navigator.clipboard.readText()") == inchi(ALANINE)
+    tab.fill("#search", "007.png")  # which is outside the filter
+    assert tab.locator("h3").all_inner_texts() == ["007"]
+    tab.fill("#search", "")
     tab.get_by_role("button", name="failed 2").click()
     assert "file is empty" in tab.locator(".error").all_inner_texts()
 

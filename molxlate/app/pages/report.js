@@ -8,57 +8,50 @@ const columns = await new Response(stream).json();
 
 const size = Number(byId("cards").dataset.size);
 const everyRow = [...columns.row.keys()];
+const rowAt = (at) => Object.fromEntries(Object.entries(columns).map(([name, all]) => [name, all[at]]));
 const searched = ["image_id", "path", "inchi", "smiles", "error", "warning", "label"];
-const count = (number) => number.toLocaleString("en");
+const shown = new Map(); // the cards, by their rows' numbers
 let texts, chosen, group = everyRow;
 
-// Strings are appended as text, never as markup.
-function make(tag, className, ...children) {
-  const element = Object.assign(document.createElement(tag), { className });
-  element.append(...children.filter(Boolean));
-  return element;
+function groupBy(ats, keyOf) {
+  const groups = new Map();
+  for (const at of ats) {
+    const key = keyOf(at);
+    if (!groups.has(key)) groups.set(key, []);
+    groups.get(key).push(at);
+  }
+  return groups;
 }
 
-// An InChI, with the layers that another lacks picked out.
-function compared(inchi, other) {
-  const shared = other.split("/");
-  return inchi.split(/(\/)/).map((part) => (part === "/" || shared.includes(part) ? part : make("mark", "", part)));
+const isOfDocuments = columns.place.every(Boolean);
+const pageOf = (at) => `${columns.place[at].page} ${columns.path[at]}`;
+const rowsByPage = groupBy(isOfDocuments ? everyRow : [], pageOf);
+const pagePictures = new Map(
+  [...document.querySelectorAll("template")].map(({ dataset, content }) => [
+    `${dataset.page} ${JSON.parse(dataset.path)}`,
+    content,
+  ]),
+);
+
+function pagesOf(ats) {
+  return [...groupBy(ats, pageOf)].map(([key, own]) => {
+    const cards = new Map(own.map((at) => [columns.row[at], shown.get(columns.row[at])]));
+    const picture = pagePictures.get(key)?.cloneNode(true);
+    return documentPage(picture, rowsByPage.get(key).map(rowAt), cards, goTo);
+  });
 }
 
-function copyable(name, text, other) {
-  if (!text) return null;
-  const code = make("code", "", ...(other ? compared(text, other) : [text]));
-  const button = make("button", "", "Copy");
-  button.ariaLabel = `Copy the ${name}`;
-  button.onclick = () => {
-    getSelection().selectAllChildren(code);
-    document.execCommand("copy");
-  };
-  return make("div", "text", make("span", "", name), code, button);
-}
-
-function card(at) {
-  const row = Object.fromEntries(Object.entries(columns).map(([name, all]) => [name, all[at]]));
-  const badge = make("span", "group", row.group);
-  badge.dataset.group = row.group;
-  const where = [row.path, row.frame > 1 && `frame ${row.frame}`, `row ${count(row.row)}`];
-  const pictures = make("div", "");
-  pictures.innerHTML = row.pictures; // made and escaped by molxlate
-  const hasGuess = row.inchi || row.group === "withheld";
-  const confidence = hasGuess && row.confidence !== null && `confidence ${row.confidence.toFixed(3)}`;
-  return make(
-    "article", "card",
-    make(
-      "header", "", make("h3", "", row.image_id), row.group !== "read" && badge,
-      make("span", "", where.filter(Boolean).join(" · ")), make("b", "confidence", confidence),
-    ),
-    row.error && make("p", "error", row.error),
-    row.warning && make("p", "warning", row.warning),
-    pictures,
-    copyable("InChI", row.inchi, row.label),
-    copyable("Label", row.label, row.inchi),
-    copyable("SMILES", row.smiles),
-  );
+// Its card may be among other rows than those shown, or left out by the filters.
+function goTo({ row }) {
+  const at = columns.row.indexOf(row);
+  if (!chosen.includes(at)) {
+    byId("search").value = "";
+    clearFilters();
+  }
+  if (!shown.has(row)) show(Math.floor(chosen.indexOf(at) / size) + 1);
+  shown.get(row).tabIndex = -1;
+  shown.get(row).focus({ preventScroll: true });
+  shown.get(row).scrollIntoView({ block: "nearest" });
 }
 
 function show(wanted) {
@@ -66,7 +59,9 @@ function show(wanted) {
   const page = Math.min(Math.max(1, Math.floor(wanted) || 1), pages);
   const rows = chosen.slice((page - 1) * size, page * size);
   const first = (page - 1) * size + 1;
-  byId("cards").replaceChildren(...rows.map(card));
+  shown.clear();
+  for (const at of rows) shown.set(columns.row[at], card(rowAt(at)));
+  byId("cards").replaceChildren(...(isOfDocuments ? pagesOf(rows) : shown.values()));
   byId("range").textContent = rows.length
     ? `${count(first)} to ${count(first + rows.length - 1)} of ${count(chosen.length)}`
     : "No row matches";
@@ -79,7 +74,8 @@ function show(wanted) {
 function filter() {
   const fold = (text) => text.normalize().toLowerCase();
   const sought = fold(byId("search").value.trim());
-  if (sought) texts ??= everyRow.map((at) => fold(searched.map((name) => columns[name][at]).join("\n")));
+  const textOf = (at) => [columns.place[at]?.label, ...searched.map((name) => columns[name][at])].join("\n");
+  if (sought) texts ??= everyRow.map((at) => fold(textOf(at)));
   const needsPictures = byId("pictured").checked;
   chosen = group.filter(
     (at) => (!needsPictures || columns.pictures[at]) && (!sought || texts[at].includes(sought)),
@@ -87,11 +83,12 @@ function filter() {
   show(1);
 }
 
-const kinds = new Map();
-for (const at of everyRow) {
-  if (!kinds.has(columns.group[at])) kinds.set(columns.group[at], []);
-  kinds.get(columns.group[at]).push(at);
+function clearFilters() {
+  byId("pictured").checked = false;
+  byId("groups").firstChild.click();
 }
+
+const kinds = groupBy(everyRow, (at) => columns.group[at]);
 const bySize = [...kinds].sort((one, other) => other[1].length - one[1].length);
 const isWrong = (name) => name.startsWith("wrong");
 const groups = [
@@ -112,11 +109,13 @@ for (const [name, rows] of groups.filter(([, rows]) => rows.length)) {
   byId("groups").append(button);
 }
 
-byId("search").oninput = byId("pictured").onchange = filter;
+// A search is of all the rows. A filter that is chosen afterwards narrows it.
+byId("search").oninput = clearFilters;
+byId("pictured").onchange = filter;
 byId("page").onchange = () => show(byId("page").valueAsNumber);
 byId("previous").onclick = () => show(byId("page").valueAsNumber - 1);
 byId("next").onclick = () => show(byId("page").valueAsNumber + 1);
 byId("cards").onclick = (event) => event.target.closest("svg, img")?.parentNode.classList.toggle("large");
 // After --skip, the rows with pictures are not the first ones.
-byId("pictured").checked = !columns.pictures[0] && columns.pictures.some(Boolean);
+byId("pictured").checked = !isOfDocuments && !columns.pictures[0] && columns.pictures.some(Boolean);
 filter();
