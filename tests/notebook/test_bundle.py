@@ -18,7 +18,7 @@ from molxlate.notebook.bundle import build_for_kaggle
 
 pytestmark = pytest.mark.usefixtures("no_host")
 
-NOTEBOOKS = ["quickstart", "preprocess", "train", "infer", "ablate", "embed", "match", "ask"]
+NOTEBOOKS = "quickstart preprocess train infer ablate embed match ask extract"
 
 
 def wheel(folder, name, version="1", needs=(), tag="py3-none-any"):
@@ -41,7 +41,7 @@ def checkout(tmp_path_factory):
     output = nbformat.v4.new_output("stream", text="an old result")
     cell = nbformat.v4.new_code_cell("print('Å')", outputs=[output], execution_count=1)
     metadata = {"kaggle": {"dockerImageVersionId": 1}, "language_info": {"name": "python"}}
-    for number, name in enumerate(NOTEBOOKS, start=1):
+    for number, name in enumerate(NOTEBOOKS.split(), start=1):
         notebook = nbformat.v4.new_notebook(cells=[cell], metadata=metadata)
         nbformat.write(notebook, folder / "notebooks" / f"{number}-{name}.ipynb")
     return folder
@@ -105,7 +105,7 @@ def test_a_notebook_finds_the_datasets_weights(built, kaggle_root):
 
 def test_kernels_are_private_offline_and_chained_in_order(sent):
     dataset, *kernels = sent.values()
-    studies = [f"alice/molxlate-{name}" for name in ("embed", "match", "ask")]
+    alone = [f"alice/molxlate-{name}" for name in ("embed", "match", "ask", "extract")]
     assert {kernel["slug"]: kernel["kernelDataSources"] for kernel in kernels} == {
         "alice/molxlate-quickstart": [],
         "alice/molxlate-preprocess": [],
@@ -114,13 +114,13 @@ def test_kernels_are_private_offline_and_chained_in_order(sent):
         "alice/molxlate-train-3": ["alice/molxlate-preprocess", "alice/molxlate-train-2"],
         "alice/molxlate-infer": ["alice/molxlate-preprocess", "alice/molxlate-train-3"],
         "alice/molxlate-ablate": [],
-        **{study: [] for study in studies},
+        **{slug: [] for slug in alone},
     }
     for number, kernel in enumerate(kernels):
         assert set(kernel["kernelDataSources"]) <= {before["slug"] for before in kernels[:number]}
         is_online = kernel["slug"] == "alice/molxlate-match"  # it fetches its encoder
         assert (kernel["isPrivate"], kernel["enableInternet"]) == (True, is_online)
-        assert kernel["competitionDataSources"] == [COMPETITION] * (kernel["slug"] not in studies)
+        assert kernel["competitionDataSources"] == [COMPETITION] * (kernel["slug"] not in alone)
         assert kernel["datasetDataSources"] == [f"{dataset['ownerSlug']}/{dataset['slug']}"]
     assert {sent[name]["machineShape"] for name in ("train", "train-3", "infer")} == {"TpuV5E8"}
 

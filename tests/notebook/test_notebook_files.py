@@ -48,7 +48,8 @@ def test_it_carries_the_outputs_of_one_run_from_the_top(cells):
     code = [cell for cell in cells if cell.cell_type == "code"]
     assert [cell.execution_count for cell in code] == list(range(1, len(code) + 1))
     outputs = [output for cell in code for output in cell.outputs]
-    assert any("image/png" in output.get("data", {}) for output in outputs)
+    shown = [output.get("data", {}) for output in outputs]
+    assert any("image/png" in data or "<img" in data.get("text/html", "") for data in shown)
     assert all(output.output_type != "error" for output in outputs)
 
 
