@@ -19,7 +19,7 @@ from molxlate.images.search import find_images
 from molxlate.io.tables import read_rows
 from molxlate.parallel.pool import ordered_map
 from molxlate.reader.train.confidence.examples import SyntheticExamples
-from molxlate.reader.train.confidence.fit import Example, Outcome, always_sure, fit, outcome
+from molxlate.reader.train.confidence.fit import Example, Outcome, fit, outcome
 from molxlate.synth.lettering import find_fonts
 
 _SYNTHETIC, _MARKUSH = "synthetic", "half of the synthetic Markush structures and fragments"
@@ -67,11 +67,10 @@ def main() -> None:
 
     listed = [entry for folder in given.folders for entry in entries(folder)]
     made = SyntheticExamples(given.molecules, find_fonts(given.font), given.cache)
-    with always_sure(given.run) as reader:
-        found = [
-            *ordered_map(partial(_labelled, reader), listed, chunk_size=16),
-            *ordered_map(partial(_synthetic, reader, made), range(given.drawings), chunk_size=16),
-        ]
+    found = [
+        *ordered_map(partial(_labelled, given.run), listed, chunk_size=16),
+        *ordered_map(partial(_synthetic, given.run, made), range(given.drawings), chunk_size=16),
+    ]
     sources: dict[str, list[Outcome]] = {}
     for source, each in found:
         if each:

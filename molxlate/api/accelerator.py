@@ -11,7 +11,7 @@ from molxlate.core.extras import needing
 from molxlate.images.ink import Pixels
 from molxlate.parallel.cores import usable_cores
 from molxlate.parallel.relay import Relay, relayed
-from molxlate.reader.detector import Detections, FullDetector
+from molxlate.reader.detector import Detections, OnnxDetector
 from molxlate.reader.folder import SHIPPED
 from molxlate.reader.reader import Reader
 from molxlate.results.model import Model
@@ -37,7 +37,7 @@ def on_accelerator(
 
 
 def _relayed_reader(relay: Relay, folder: Path | None) -> Model:
-    own = FullDetector(folder or SHIPPED)
+    own = OnnxDetector(folder or SHIPPED)
 
     def detector(image: Pixels) -> Detections:
         return relay.ask(image) or own(image)

@@ -13,7 +13,7 @@ from molxlate.core.version import __version__
 _COMMANDS = (
     *("predict", "extract", "submit", "evaluate", "report", "serve"),
     *("synth", "preprocess", "train", "ablate"),
-    *("train-reader", "finetune", "distil-reader", "export-reader"),
+    *("train-reader", "finetune", "export-reader"),
     *("label-pages", "train-detector", "kaggle"),
 )
 _STUDIES = "embed", "match", "ask"  # each module's `app` holds several commands

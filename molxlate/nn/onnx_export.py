@@ -48,18 +48,11 @@ def convert(
     return onnx.load(options.optimized_model_filepath)
 
 
-def between_relus(model: onnx.ModelProto, *, from_first: bool = False) -> list[str]:
+def between_relus(model: onnx.ModelProto) -> list[str]:
     """The nodes from the first ReLU to the last: the thin layers outside are as quick in float."""
     nodes = list(model.graph.node)
     first, *_, last = (index for index, node in enumerate(nodes) if node.op_type == "Relu")
-    return [node.name for node in nodes[first + (not from_first) : last + 1]]
-
-
-def large_products(model: onnx.ModelProto) -> list[str]:
-    """The matrix products that have many weights."""
-    large = {tensor.name for tensor in model.graph.initializer if np.prod(tensor.dims) > _LARGE}
-    nodes = (node for node in model.graph.node if node.op_type in ("Gemm", "MatMul"))
-    return [node.name for node in nodes if node.input[1] in large]
+    return [node.name for node in nodes[first + 1 : last + 1]]
 
 
 class _Calibration(quantization.CalibrationDataReader):  # type: ignore[misc]

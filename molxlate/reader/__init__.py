@@ -18,6 +18,6 @@
     confidence      a fitted model of whether it is a structure, and whether it is right
     rejection       declines what is not one structure
 
-`early_exit` lets the glance answer first, and `small_molecules` gives a stretched drawing a second
-try. The Keras models are in `networks/`, and their training is in `train/`.
+`small_molecules` gives a stretched drawing a second try. The Keras models are in `networks/`, and
+their training is in `train/`.
 """

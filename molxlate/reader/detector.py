@@ -10,10 +10,8 @@ from numpy.typing import NDArray
 
 from molxlate.images.ink import Pixels
 from molxlate.parallel.lockstep import pause
-from molxlate.reader.cells import inked_cells
 from molxlate.reader.classes import current_logits
 from molxlate.reader.crop import Floats, NothingToRead
-from molxlate.reader.folder import GLANCE_NAMES
 from molxlate.reader.runtime import OnnxNetwork
 from molxlate.reader.vocabulary import STRIDE
 
@@ -29,7 +27,7 @@ class Detections(NamedTuple):
 AtomDetector: TypeAlias = Callable[[Pixels], Detections]
 
 
-class FullDetector:
+class OnnxDetector:
     def __init__(self, folder: Path) -> None:
         self.networks = OnnxNetwork(folder, "spotter"), OnnxNetwork(folder, "linker")
 
@@ -37,29 +35,22 @@ class FullDetector:
         spotter, linker = self.networks
         pause()
         heat, offsets, features = spotter(image[..., None])
-        return _linked(peaks(heat[..., 0], offsets), linker, features)
-
-
-class GlanceDetector:
-    """The small networks: the skimmer and the quick linker."""
-
-    def __init__(self, folder: Path) -> None:
-        self.networks = OnnxNetwork(folder, "skimmer"), OnnxNetwork(folder, "quick_linker")
-
-    def __call__(self, image: Pixels) -> Detections:
-        (skimmer, linker), cells = self.networks, inked_cells(image)
+        points = _peaks(heat[..., 0], offsets)
+        if not (count := len(points)):
+            raise NothingToRead("no structure found")
+        if count > MOST_POINTS:
+            raise NothingToRead("too many marks for one structure")
+        padded = np.zeros((max(count, linker.manifest.neighbours + 1), 2), np.float32)
+        padded[:count] = points
         pause()
-        heat, offsets, features = skimmer(*cells)
-        return _linked(peaks(heat[..., 0], offsets), linker, features, cells.grid)
+        logits = linker(features, padded, np.arange(len(padded)) < count)
+        pause()
+        return Detections(points, current_logits(logits, linker.manifest))
 
 
-def has_glance(folder: Path) -> bool:
-    return any((folder / f"{name}.onnx").exists() for name in GLANCE_NAMES)
-
-
-def peaks(heat: Floats, offsets: Floats, faintest: float = FAINTEST_PEAK) -> Floats:
+def _peaks(heat: Floats, offsets: Floats) -> Floats:
     brightest = cv2.dilate(heat, np.ones((3, 3), np.uint8))
-    cells = np.flatnonzero((heat == brightest) & (heat > faintest))
+    cells = np.flatnonzero((heat == brightest) & (heat > FAINTEST_PEAK))
     rows, columns = cells // heat.shape[1], cells % heat.shape[1]
     points = (np.stack([columns, rows], axis=1) + 0.5) * STRIDE + offsets[rows, columns]
     if not 0 < len(points) <= MOST_POINTS:
@@ -67,16 +58,3 @@ def peaks(heat: Floats, offsets: Floats, faintest: float = FAINTEST_PEAK) -> Flo
     # Two cells can tie for one peak, since the heat is rounded to eight bits.
     near = (abs(rows[:, None] - rows) | abs(columns[:, None] - columns)) <= 1
     return np.asarray(points[near.argmax(axis=1) == np.arange(len(points))])
-
-
-def _linked(points: Floats, linker: OnnxNetwork, *features: NDArray[Any]) -> Detections:
-    if not (count := len(points)):
-        raise NothingToRead("no structure found")
-    if count > MOST_POINTS:
-        raise NothingToRead("too many marks for one structure")
-    padded = np.zeros((max(count, linker.manifest.neighbours + 1), 2), np.float32)
-    padded[:count] = points
-    pause()
-    logits = linker(*features, padded, np.arange(len(padded)) < count)
-    pause()
-    return Detections(points, current_logits(logits, linker.manifest))

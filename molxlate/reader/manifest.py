@@ -6,10 +6,13 @@ A folder keeps these in reader.json, so a release may change `CURRENT` and still
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, fields, replace
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Literal, Self, get_args
 
 from molxlate.io.versions import StoredFormat
 from molxlate.reader import vocabulary
+
+Network = Literal["gauge", "spotter", "linker", "speller"]
+NETWORKS: tuple[Network, ...] = get_args(Network)
 
 MANIFEST = "reader.json"
 # The version also stands for what no field says, such as the strides and the order of the layers.
@@ -32,13 +35,10 @@ class ReaderManifest:
     gauge_widths: tuple[int, ...]
     spotter_widths: tuple[int, ...]
     speller_widths: tuple[int, ...]
-    skimmer_widths: tuple[int, ...]  # its two coarse levels; the fine ones are the spotter's
     atom_width: int
     link_width: int
     blocks: int
     neighbours: int  # nearest points that the linker considers bonding each point to
-    glance_blocks: int
-    glance_neighbours: int
 
     @property
     def features(self) -> int:
@@ -106,13 +106,10 @@ VERSION_1 = ReaderManifest(
     gauge_widths=(8, 32, 48, 64, 96),
     spotter_widths=(16, 48, 96, 128),
     speller_widths=(32, 48, 64, 128),
-    skimmer_widths=(64, 96),
     atom_width=160,
     link_width=80,
     blocks=4,
     neighbours=12,
-    glance_blocks=2,
-    glance_neighbours=8,
 )
 # A reader trained from nothing. Other shapes go here too.
 CURRENT = replace(VERSION_1.with_current_classes(), bond_length=vocabulary.BOND_LENGTH)

@@ -1,6 +1,5 @@
 """The pipeline: an ink map to a `Reading`."""
 
-from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
@@ -14,12 +13,11 @@ from molxlate.core.errors import CodedWarning
 from molxlate.images.geometry import turn_points
 from molxlate.images.ink import Pixels
 from molxlate.parallel.lockstep import pause
-from molxlate.reader import early_exit
 from molxlate.reader.captions import find_notes, stray_patches
 from molxlate.reader.confidence import ConfidenceModel, candidates
 from molxlate.reader.coverage import Coverage
 from molxlate.reader.crop import NothingToRead
-from molxlate.reader.detector import AtomDetector, FullDetector, GlanceDetector, has_glance
+from molxlate.reader.detector import AtomDetector, OnnxDetector
 from molxlate.reader.features import Features, features_of
 from molxlate.reader.folder import SHIPPED
 from molxlate.reader.pose import Pose, estimate_pose
@@ -45,19 +43,17 @@ class Choice(NamedTuple):
 class Reader:
     """The shipped networks, or those in `folder`.
 
-    Given a `detector`, it uses that for every view, in place of its own spotters and linkers.
+    Given a `detector`, it uses that for every view, in place of its own spotter and linker.
     """
 
     def __init__(self, folder: Path | None = None, detector: AtomDetector | None = None) -> None:
         run = folder or SHIPPED
         gauge, speller = OnnxNetwork(run, "gauge"), OnnxNetwork(run, "speller")
-        full = FullDetector(run)
-        glance = GlanceDetector(run) if has_glance(run) and not detector else None
-        self._full = Predictors(gauge, detector or full, speller)
-        self._glance = glance and Predictors(gauge, glance, speller)
+        own = OnnxDetector(run)
+        self._predictors = Predictors(gauge, detector or own, speller)
         self._confidence = ConfidenceModel.load(run)
         if folder:  # a broken run should fail now, not once for each picture
-            for network in (gauge, *full.networks, speller, *(glance.networks if glance else ())):
+            for network in (gauge, *own.networks, speller):
                 network.load()
 
     def read(self, ink: Pixels, options: Options = DEFAULTS) -> Reading:
@@ -74,10 +70,21 @@ class Reader:
 
     def choose(self, ink: Pixels, options: Options = DEFAULTS) -> Choice:
         """The best molecule, however unlikely. Raises `NothingToRead` if there is none."""
-        pose = estimate_pose(ink, self._full.gauge)
-        if choice := self._at_a_glance(ink, pose, options):
-            return choice
-        return _choose(self.views(ink, pose, options), is_checked=not options.competition)
+        views = self.views(ink, options=options)
+        votes = vote(views)
+        view, guess = least_expected_distance(votes) if options.competition else votes[0]
+        pause()
+        coverage, warnings = Coverage(view, guess), []
+        if not options.competition:
+            patches = stray_patches(coverage)
+            warnings = find_warnings(coverage, patches)
+            if notes := find_notes(coverage, patches):
+                with suppress(InvalidMolecule):
+                    sketch = replace(guess.sketch, notes=notes)
+                    guess = replace(guess, molecule=to_molecule(sketch, options.groups))
+                    coverage.guess, votes = guess, [(view, guess)]
+        warnings = [*guess.molecule.warnings, *warnings]
+        return Choice(coverage, votes, warnings, features_of(coverage, votes, views, warnings))
 
     def views(
         self, ink: Pixels, first: Pose | None = None, options: Options = DEFAULTS
@@ -85,46 +92,14 @@ class Reader:
         """Take views until one is sure, or the poses run out. Raises `NothingToRead`."""
         views: list[View] = []
         failures = []
-        for pose in poses_to_try(first or estimate_pose(ink, self._full.gauge), views):
+        for pose in poses_to_try(first or estimate_pose(ink, self._predictors.gauge), views):
             try:
-                views.append(View(ink, pose, self._full, options))
+                views.append(View(ink, pose, self._predictors, options))
             except NothingToRead as failure:
                 failures.append(failure)
         if not views:
             raise failures[0]
         return views
-
-    def _at_a_glance(self, ink: Pixels, pose: Pose, options: Options) -> Choice | None:
-        """The small networks' answer, if there is no reason whatever to check it."""
-        if not self._glance:
-            return None
-        with suppress(NothingToRead):
-            view = View(ink, pose, self._glance, options, early_exit.THRESHOLDS)
-            if early_exit.is_clear(view):
-                choice = _choose([view], is_checked=True)
-                choice.features["glance"] = 1.0
-                reject(choice.coverage, self._confidence.is_structure(choice.features))
-                is_sure = self._confidence.confidence(choice.features) > early_exit.MIN_CONFIDENCE
-                return choice if is_sure and not choice.warnings else None
-        return None
-
-
-def _choose(views: Sequence[View], *, is_checked: bool) -> Choice:
-    """The views' vote, and what the rest of the ink adds to it."""
-    votes = vote(views)
-    view, guess = least_expected_distance(votes) if views[0].options.competition else votes[0]
-    pause()
-    coverage, warnings = Coverage(view, guess), []
-    if is_checked:
-        patches = stray_patches(coverage)
-        warnings = find_warnings(coverage, patches)
-        if notes := find_notes(coverage, patches):
-            with suppress(InvalidMolecule):
-                sketch = replace(guess.sketch, notes=notes)
-                guess = replace(guess, molecule=to_molecule(sketch, view.options.groups))
-                coverage.guess, votes = guess, [(view, guess)]
-    warnings = [*guess.molecule.warnings, *warnings]
-    return Choice(coverage, votes, warnings, features_of(coverage, votes, views, warnings))
 
 
 def _reading(choice: Choice, confidence: float) -> Reading:

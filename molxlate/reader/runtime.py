@@ -9,7 +9,6 @@ from numpy.typing import NDArray
 
 from molxlate.reader.manifest import ReaderManifest
 
-NAMES = ("gauge", "spotter", "linker", "speller")
 FORMAT = 1
 _TYPES = {"tensor(float)": np.float32, "tensor(int32)": np.int32, "tensor(uint8)": np.uint8}
 

@@ -44,7 +44,6 @@ def held(folder):
         "train-reader absent.smi out",
         "finetune data out --allow-missing",
         f"kaggle someone out --checkout {Path(__file__).parents[2]}",
-        "distil-reader absent.smi out",
         "export-reader out",
     ],
 )

@@ -13,11 +13,10 @@ from literal_graphs import (
     view_of,
     with_a_word,
 )
-from molxlate.chem.sketch import BondKind, Note, Sketch
+from molxlate.chem.sketch import Note, Sketch
 from molxlate.reader.captions import Patch, find_notes, stray_patches
 from molxlate.reader.confidence import BIAS, ConfidenceModel, candidates
 from molxlate.reader.crop import NothingToRead
-from molxlate.reader.early_exit import is_clear
 from molxlate.reader.features import features_of
 from molxlate.reader.folder import SHIPPED
 from molxlate.reader.pose import Pose
@@ -159,15 +158,6 @@ def test_the_competition_takes_the_molecule_nearest_to_the_others():
 def test_only_an_unsure_view_calls_for_other_scales(probability, count):
     views = [view_of(sketch_of(AMINE), probability=probability)]
     assert len(list(poses_to_try(Pose(BOND, 0), views))) == count
-
-
-def test_the_glance_stands_only_if_it_is_sure_and_no_geometry_hangs_on_the_style():
-    assert is_clear(view_of(sketch_of(AMINE)))
-    assert not is_clear(view_of(sketch_of(AMINE), probability=0.85))
-    alkene = sketch_of("C/C=C/CC")
-    assert not is_clear(view_of(alkene))
-    alkene.bonds[1].kind = BondKind.CROSSED
-    assert not is_clear(view_of(alkene))
 
 
 def test_the_shipped_confidence_falls_with_each_kind_of_bad_sign():

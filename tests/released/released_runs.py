@@ -71,7 +71,7 @@ def train_reader(name, steps, **options):
     options |= {"steps": steps, "rate": 1e-3}
     if name == "finetuned":
         return mx.finetune_reader("data", name, batch_size=2, export=False, **options).step
-    if name == "glance":
+    if name == "glance":  # only the release has one, and writes its archive
         return mx.distil_reader("molecules.smi", name, **options)
     return mx.train_reader("molecules.smi", name, batch_size=1, **options)
 
@@ -97,7 +97,7 @@ def constants(name, kind="weights"):
 
 def network_outputs(folder):
     """A sample of each output, which shows a misplaced array whatever the variables are called."""
-    full, glance = (load(kind, folder) for kind in (mx.Networks, mx.Glance))
+    full = load(mx.Networks, folder)
     waves = np.sin(np.arange(64 * 64, dtype=np.float32) ** 1.5).reshape(1, 64, 64, 1)
     ink, points = np.round(127 + 127 * waves), 32 + 28 * waves[:, :24, :2, 0]
     spotted = full.spotter(ink)
@@ -106,7 +106,6 @@ def network_outputs(folder):
         "gauge": full.gauge(ink),
         "spotter": spotted,
         "linker": full.linker(*atoms),
-        "quick_linker": glance.linker(*atoms),
         "speller": [full.speller(ink[:, :40])],
     }
     return {name: [_sample(output) for output in own] for name, own in outputs.items()}

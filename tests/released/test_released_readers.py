@@ -10,7 +10,7 @@ import released_runs as runs
 import molxlate_utils as mx
 from molxlate.reader.folder import reader_identity
 from molxlate.reader.manifest import VERSION_1
-from molxlate.reader.train import distillation
+from molxlate.reader.train.run import manifest_to_train
 
 
 def test_weights_give_the_same_outputs(released):
@@ -37,14 +37,15 @@ def test_a_folder_of_trained_onnx_files_reads_the_same(released):
 
 
 def test_a_released_reader_keeps_its_identity_in_journals(released):
+    """That of a run without a glance: the files of this one's no longer count."""
     released("exported")
-    folder, expected = Path("exported"), {"model": "edbc7f9de764b210", "glance": "0c1f822c19551fbc"}
+    folder, expected = Path("exported"), {"model": "edbc7f9de764b210", "glance": "e3b0c44298fc1c14"}
     assert reader_identity(folder) == expected
     VERSION_1.save(folder)
     assert reader_identity(folder) == expected
 
 
-@pytest.mark.parametrize("run", ["reader", "finetuned", "glance"])
+@pytest.mark.parametrize("run", ["reader", "finetuned"])
 def test_each_array_lands_in_its_variable(released, run):
     expected = released(run)["stored"]
     assert runs.constants(run) == expected
@@ -58,18 +59,29 @@ def test_a_readers_checkpoint_gives_the_same_weights(released):
     assert runs.constants("reader") == expected
 
 
-@pytest.mark.parametrize("run", ["finetuned", "glance"])
-def test_training_goes_on_with_each_variables_own_moments(released, capsys, monkeypatch, run):
-    expected = released(run)["trained"]
-    monkeypatch.setattr(distillation, "digest_files", lambda _: "of another shipped reader")
-    assert runs.train_reader(run, steps=2) == 2
+def test_training_goes_on_with_each_variables_own_moments(released, capsys):
+    expected = released("finetuned")["trained"]
+    assert runs.train_reader("finetuned", steps=2) == 2
     assert "from step 1" in capsys.readouterr().out
-    assert runs.constants(run, "trainable_weights") == runs.about(expected, 4e-6)
+    assert runs.constants("finetuned", "trainable_weights") == runs.about(expected, 4e-6)
+
+
+def test_a_distilled_run_is_read_with_and_starts_a_training(released):
+    """Its archive lacks the copy of its teacher, which the other two make up."""
+    released("glance")
+    released("weights")
+    expected = released("exported")
+    for file in (*Path("exported").iterdir(), Path("patterned/weights.npz")):
+        shutil.copy(file, "glance")
+    assert runs.readings("glance", 1) == expected[:1]
+    start = mx.load_weights(mx.Networks(manifest_to_train(Path("new"), "glance")), Path("glance"))
+    with np.load("patterned/weights.npz") as stored:
+        assert any(np.array_equal(start.linker.get_weights()[0], own) for own in stored.values())
 
 
 def test_released_weights_load_into_the_default_networks(released):
     """As the manual of 0.1.0 had it, though the speller has since gained letters."""
     released("weights")
-    for kind in (mx.Networks, mx.Glance):
-        loaded, exact = mx.load_weights(kind(), Path("patterned")), runs.load(kind, "patterned")
-        np.testing.assert_array_equal(loaded.linker.get_weights()[0], exact.linker.get_weights()[0])
+    loaded = mx.load_weights(mx.Networks(), Path("patterned"))
+    exact = runs.load(mx.Networks, "patterned")
+    np.testing.assert_array_equal(loaded.linker.get_weights()[0], exact.linker.get_weights()[0])

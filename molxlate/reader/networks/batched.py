@@ -1,4 +1,4 @@
-"""The full spotter and linker as one Keras graph, for batches of crops on a GPU or TPU."""
+"""The spotter and linker as one Keras graph, for batches of crops on a GPU or TPU."""
 
 from collections.abc import Sequence
 from functools import partial

@@ -44,13 +44,7 @@ def _closing(width: int) -> layers.Layer:
 
 
 def sample(features: Tensor, points: Tensor) -> Tensor:
-    """The features of the cells under points, (B, P, 2), as (B, P, C).
-
-    They are an image, (B, h, w, C), or a table, (rows, C), and each cell's row in it, (B, h, w).
-    """
-    if isinstance(features, tuple | list):
-        table, rows = features
-        return rows_of(table, ops.squeeze(sample(ops.expand_dims(rows, -1), points), -1))
+    """The features, (B, h, w, C), of the cells under points, (B, P, 2), as (B, P, C)."""
     batch, height, width, channels = ops.shape(features)
     cells = ops.cast(points / STRIDE, "int32")
     column, row = ops.clip(cells[..., 0], 0, width - 1), ops.clip(cells[..., 1], 0, height - 1)
@@ -151,8 +145,7 @@ class Linker(keras.Model):  # type: ignore[misc]
         """The vectors of the atoms and of the links, and each point's neighbours."""
         batch, count = ops.shape(points)[:2]
         channels, bond_length = self.manifest.features, self.manifest.bond_length
-        if not isinstance(features, tuple | list):
-            features = ops.cast(features, "float32")  # the gradient of a lookup is a long sum
+        features = ops.cast(features, "float32")  # the gradient of a lookup is a long sum
         steps = ops.expand_dims(points, 1) - ops.expand_dims(points, 2)  # (B, from, to, 2)
         lengths = ops.sqrt(ops.sum(steps * steps, axis=-1))
         distances = lengths + FAR * (1 - ops.expand_dims(present, 1))

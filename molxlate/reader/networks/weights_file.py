@@ -1,25 +1,22 @@
-"""The Keras weights of the reader, and of its glance, in one file each."""
+"""The Keras weights of the reader's four networks, in one file."""
 
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
 from molxlate.nn import checkpoint
-from molxlate.nn.backend import keras
 from molxlate.nn.names import named_variables
 from molxlate.reader.classes import class_indices, select
 from molxlate.reader.manifest import ReaderManifest
 from molxlate.reader.networks.convnets import Networks
 from molxlate.reader.vocabulary import CLASSES
 
-WEIGHTS, GLANCE_WEIGHTS = "weights.npz", "glance.npz"
-_FILES = {"reader": WEIGHTS, "glance": GLANCE_WEIGHTS}  # by the model's name
+WEIGHTS = "weights.npz"
 _NEW_CLASS_BIAS = -10.0  # a class that is added starts out too unlikely to change an answer
 
 
 def save_weights(
-    networks: keras.Model, folder: Path, instead: checkpoint.NamedArrays | None = None
+    networks: Networks, folder: Path, instead: checkpoint.NamedArrays | None = None
 ) -> None:
     """With their manifest. `instead` holds other values for some, such as a moving average.
 
@@ -28,7 +25,7 @@ def save_weights(
     weights = {**checkpoint.values(named_variables(networks)), **(instead or {})}
     arrays = {n: w.astype(np.float16 if w.ndim > 1 else np.float32) for n, w in weights.items()}
     networks.manifest.save(folder)
-    checkpoint.save(folder / _FILES[networks.name], {"model": networks.name}, model=arrays)
+    checkpoint.save(folder / WEIGHTS, {"model": networks.name}, model=arrays)
 
 
 def folder_of(source: Path) -> Path:
@@ -38,28 +35,24 @@ def folder_of(source: Path) -> Path:
 
 def load_networks(source: Path) -> Networks:
     """The four networks, as the folder's manifest describes them."""
-    networks = Networks(ReaderManifest.load(folder_of(source)))
-    load_weights(networks, source)
-    return networks
+    return load_weights(Networks(ReaderManifest.load(folder_of(source))), source)
 
 
-def load_weights(networks: keras.Model, folder: Path) -> keras.Model:
+def load_weights(networks: Networks, folder: Path) -> Networks:
     """Into networks built from the folder's manifest, or from that with the current classes.
 
     In place of a run's folder, one of its files may be named.
     """
-    path = folder if folder.is_file() else folder / _FILES[networks.name]
+    path = folder if folder.is_file() else folder / WEIGHTS
     stored = ReaderManifest.load(path.parent)
     if not path.is_file():
         raise FileNotFoundError(
             f"{folder} holds no {path.name}: give a run of `molxlate train-reader`"
         )
     variables = named_variables(networks)
-    if not isinstance(networks, Networks):  # a glance has no speller
-        stored = replace(stored, alphabet=networks.manifest.alphabet)
     if networks.manifest == stored:
         arrays = checkpoint.load_group(path, "model", variables)
-    elif isinstance(networks, Networks) and networks.manifest == stored.with_current_classes():
+    elif networks.manifest == stored.with_current_classes():
         arrays = _with_current_classes(load_networks(folder))
     else:
         own, theirs = networks.manifest.to_json(), stored.to_json()

@@ -1,1 +1,1 @@
-"""Training the reader, distilling its glance, and exporting both to ONNX."""
+"""Training the reader, and exporting it to ONNX."""

@@ -2,14 +2,12 @@
 
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, Literal, get_args
+from typing import Any, Literal
 
 from molxlate.core.paths import StrPath
 from molxlate.nn.config import at_least, check_names, read_settings, shares, updated
+from molxlate.reader.manifest import NETWORKS, Network
 from molxlate.synth.styles import SHARES, Style
-
-Network = Literal["gauge", "spotter", "linker", "speller"]
-NETWORKS: tuple[Network, ...] = get_args(Network)
 
 
 @dataclass(frozen=True)

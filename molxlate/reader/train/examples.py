@@ -14,8 +14,7 @@ from molxlate.nn.train.feed import Batch
 from molxlate.reader import vocabulary as words
 from molxlate.reader.classes import ABSENT, class_indices
 from molxlate.reader.inputs import at_working_scale, strip
-from molxlate.reader.manifest import CURRENT, ReaderManifest
-from molxlate.reader.train.config import NETWORKS, Network
+from molxlate.reader.manifest import CURRENT, NETWORKS, Network, ReaderManifest
 from molxlate.synth.drawing import Drawing
 from molxlate.synth.stream import DrawingStream
 from molxlate.synth.styles import SHARES, Style, augment

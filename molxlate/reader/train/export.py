@@ -2,7 +2,6 @@
 
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any
 
 import numpy as np
 import onnx
@@ -10,22 +9,19 @@ import onnx
 from molxlate.core.paths import StrPath
 from molxlate.io.locks import claimed_folder
 from molxlate.io.outputs import remove_drafts
-from molxlate.nn.backend import Tensor, keras, ops, rows_of
+from molxlate.nn.backend import keras
 from molxlate.nn.onnx_export import (
     Inputs,
     between_relus,
     convert,
-    large_products,
     quantised,
     save_onnx,
 )
 from molxlate.nn.train.feed import Batch
 from molxlate.reader import vocabulary as words
-from molxlate.reader.cells import Cells, inked_cells
 from molxlate.reader.manifest import ReaderManifest
-from molxlate.reader.networks.glance import Glance
-from molxlate.reader.networks.weights_file import GLANCE_WEIGHTS, load_networks, load_weights
-from molxlate.reader.runtime import NAMES, stamp
+from molxlate.reader.networks.weights_file import load_networks
+from molxlate.reader.runtime import stamp
 from molxlate.reader.train.examples import Examples
 
 _PLACED = {"points": (None, 2), "present": (None,)}
@@ -45,17 +41,12 @@ def export_reader(folder: StrPath) -> None:
         (scratch / "molecules.smi").write_text("\n".join(_CALIBRATION.split()), encoding="utf-8")
         manifest = ReaderManifest.load(folder)
         examples = Examples.of(scratch / "molecules.smi", 96, manifest=manifest)(0)
-        has_glance = (folder / GLANCE_WEIGHTS).exists()
-        models = _glance(folder, examples, scratch) if has_glance else {}
-        # A glance was distilled from the files that are there, so those stay as they are.
-        if not (has_glance and all((folder / f"{name}.onnx").exists() for name in NAMES)):
-            models |= _full(folder, examples, scratch)
-        for name, model in models.items():
+        for name, model in _converted(folder, examples, scratch).items():
             save_onnx(model, folder / f"{name}.onnx", stamp("reader"))
         remove_drafts(folder)
 
 
-def _full(folder: Path, examples: Batch, scratch: Path) -> dict[str, onnx.ModelProto]:
+def _converted(folder: Path, examples: Batch, scratch: Path) -> dict[str, onnx.ModelProto]:
     networks, models = load_networks(folder), {}
     for name, part in {"gauge": "thumbnail", "spotter": "ink", "speller": "strip"}.items():
         shape = {"ink": (words.STRIP_HEIGHT if name == "speller" else None, None, 1)}
@@ -70,38 +61,6 @@ def _full(folder: Path, examples: Batch, scratch: Path) -> dict[str, onnx.ModelP
     features = np.asarray(networks.spotter(np.float32(examples["ink"][:1, ..., None]))[2][0])
     example = features, *_placed(examples)[0]
     return models | {"linker": convert("linker", networks.linker, shapes, example, scratch)}
-
-
-def _glance(folder: Path, examples: Batch, scratch: Path) -> dict[str, onnx.ModelProto]:
-    glance = load_weights(Glance(ReaderManifest.load(folder)), folder)
-
-    def skim(*batched: Tensor) -> list[Tensor]:
-        cells = Cells(*(ops.squeeze(table, 0) for table in batched))
-        heat, offsets, table = glance.skimmer(cells._asdict())
-        return [
-            rows_of(heat, batched[-1]),
-            rows_of(offsets, batched[-1]),
-            ops.expand_dims(table, 0),
-        ]
-
-    def link(table: Tensor, grid: Tensor, points: Tensor, present: Tensor) -> Any:
-        return glance.linker((ops.squeeze(table, 0), grid), points, present)
-
-    cells = [inked_cells(image) for image in examples["ink"]]
-    shapes = {name: (None, *table.shape[1:]) for name, table in cells[0]._asdict().items()}
-    skimmer = convert("skimmer", skim, shapes | {"grid": (None, None)}, cells[0], scratch)
-    linker_inputs = [
-        (np.asarray(glance.skimmer(own._asdict())[2]), own.grid, *placed)
-        for own, placed in zip(cells, _placed(examples), strict=True)
-    ]
-    shapes = {"table": (None, glance.manifest.features), "grid": (None, None), **_PLACED}
-    linker = convert("quick_linker", link, shapes, linker_inputs[0], scratch)
-    nodes = [*large_products(skimmer), *between_relus(skimmer, from_first=True)]
-    skimmer = quantised(skimmer, nodes, cells, scratch, CalibMovingAverage=True)
-    # Sums along a residual stream stay in floating point: only the products are worth rounding.
-    exact = {"OpTypesToExcludeOutputQuantization": ["Gemm", "MatMul"]}
-    linker = quantised(linker, large_products(linker), linker_inputs, scratch, **exact)
-    return {"skimmer": skimmer, "quick_linker": linker}
 
 
 def _placed(examples: Batch) -> list[Inputs]:

@@ -4,10 +4,9 @@ import math
 from collections.abc import Sequence
 
 from molxlate.nn.backend import Tensor, ops
-from molxlate.reader.manifest import ReaderManifest
+from molxlate.reader.manifest import NETWORKS, Network, ReaderManifest
 from molxlate.reader.networks.convnets import Networks, brightest_peaks, cell_middles
 from molxlate.reader.networks.linker import FAR
-from molxlate.reader.train.config import NETWORKS, Network
 
 _SPREAD = 2.5  # pixels: the standard deviation of the bump of heat on an atom
 _MATCH_RADIUS = 7  # pixels within which a peak counts as having found an atom
@@ -76,8 +75,8 @@ class Objective(Networks):
             "links": _cross_entropy(links, bonds, linked) * per_atom,
             "turns": _mean_cross_entropy(turns, batch["turns"]),
         }
-        mistakes = ops.sum(wrong(symbols, atoms[..., 0]) * present, axis=1)
-        mistakes += ops.sum(wrong(links, bonds) * linked, axis=(1, 2))
+        mistakes = ops.sum(_wrong(symbols, atoms[..., 0]) * present, axis=1)
+        mistakes += ops.sum(_wrong(links, bonds) * linked, axis=(1, 2))
         return losses, {"perfect": ops.mean(ops.cast(mistakes == 0, "float32"))}
 
 
@@ -147,5 +146,5 @@ def _mean_cross_entropy(logits: Tensor, classes: Tensor) -> Tensor:
     return _cross_entropy(logits, classes, 1 / math.prod(classes.shape))
 
 
-def wrong(logits: Tensor, classes: Tensor) -> Tensor:
+def _wrong(logits: Tensor, classes: Tensor) -> Tensor:
     return ops.cast(ops.argmax(logits, axis=-1) != classes, "float32")

@@ -20,12 +20,11 @@ from molxlate.nn.train.folder import check_is_free, locked
 from molxlate.nn.train.loop import BEST, CHECKPOINT, Plan, print_now, train
 from molxlate.nn.train.selection import Validate
 from molxlate.parallel.cores import usable_cores
-from molxlate.reader.folder import GLANCE_NAMES, SHIPPED
-from molxlate.reader.manifest import CURRENT, ReaderManifest
+from molxlate.reader.folder import SHIPPED
+from molxlate.reader.manifest import CURRENT, NETWORKS, Network, ReaderManifest
 from molxlate.reader.networks import weights_file
 from molxlate.reader.networks.convnets import Networks
-from molxlate.reader.runtime import NAMES
-from molxlate.reader.train.config import NETWORKS, Network, ReaderConfig, make_config
+from molxlate.reader.train.config import ReaderConfig, make_config
 from molxlate.reader.train.examples import Examples
 from molxlate.reader.train.finetune.examples import MixedExamples
 from molxlate.reader.train.objective import Objective
@@ -133,18 +132,12 @@ def manifest_to_train(run: Path, start: StrPath | None) -> ReaderManifest:
     return ReaderManifest.load(weights_file.folder_of(Path(start))).with_current_classes()
 
 
-def begin_run(run: Path, manifest: ReaderManifest) -> None:
-    """Before the first checkpoint, which would be taken for version 1's if it stood alone."""
-    with locked(run):
-        manifest.save(run)
-
-
 def schedule(steps: int, rate: float, minutes: float, *, finish_in_time: bool) -> Plan:
     warmup = min(Plan.warmup_steps, math.ceil(steps / 10))
     return Plan(steps, rate, warmup, minutes=minutes, finish_in_time=finish_in_time)
 
 
-def feed(examples: Callable[[int], Batch], replay: int) -> Callable[[int], Iterable[Batch]]:
+def _feed(examples: Callable[[int], Batch], replay: int) -> Callable[[int], Iterable[Batch]]:
     """Batches are drawn on every core but the one that trains."""
     return partial(prefetched, examples, workers=max(1, usable_cores() - 1), replay=replay)
 
@@ -171,10 +164,11 @@ def fit(
         if not (run / CHECKPOINT).exists():
             if start is not None:
                 weights_file.load_weights(model, Path(start))
-            begin_run(run, manifest)
+            with locked(run):  # a checkpoint that stood alone would be taken for version 1's
+                manifest.save(run)
         publish = partial(_publish, model, run, is_averaged=plan.ema > 0, best=publish_best)
         step = train(
-            model, feed(examples, replay), run, plan, identity, print_now, publish,
+            model, _feed(examples, replay), run, plan, identity, print_now, publish,
             keep_best=validation is not None, validate=validation(model) if validation else None,
         )  # fmt: skip
     weights = run / weights_file.WEIGHTS
@@ -189,8 +183,7 @@ def fit(
 
 def is_exported(run: Path) -> bool:
     """Whether the run has its ONNX files. Training removes them as soon as they are out of date."""
-    names = (*NAMES, *GLANCE_NAMES) if (run / weights_file.GLANCE_WEIGHTS).exists() else NAMES
-    return all((run / f"{name}.onnx").exists() for name in names)
+    return all((run / f"{name}.onnx").exists() for name in NETWORKS)
 
 
 def can_export() -> bool:
@@ -199,9 +192,8 @@ def can_export() -> bool:
 
 
 def _publish(networks: Networks, run: Path, *, is_averaged: bool, best: bool) -> None:
-    for name in (*NAMES, *GLANCE_NAMES):
+    for name in NETWORKS:
         (run / f"{name}.onnx").unlink(missing_ok=True)
-    (run / weights_file.GLANCE_WEIGHTS).unlink(missing_ok=True)  # it copies other weights' answers
     instead = None
     if best and (run / BEST).exists():
         instead = checkpoint.load_group(run / BEST, "model", named_variables(networks))

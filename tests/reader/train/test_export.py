@@ -16,10 +16,10 @@ from molxlate.reader import vocabulary as words
 from molxlate.reader.evidence import costs
 from molxlate.reader.folder import SHIPPED
 from molxlate.reader.inputs import at_working_scale, strip
-from molxlate.reader.manifest import CURRENT
+from molxlate.reader.manifest import CURRENT, NETWORKS
 from molxlate.reader.networks.convnets import Networks
 from molxlate.reader.networks.weights_file import load_weights
-from molxlate.reader.runtime import FORMAT, NAMES, OnnxNetwork
+from molxlate.reader.runtime import FORMAT, OnnxNetwork
 from molxlate.synth.styles import Style, draw
 
 MOLECULES = {
@@ -128,11 +128,11 @@ def test_both_read_the_same_molecules(in_keras, drawings, monkeypatch):
     for network in (OnnxNetwork, in_keras):
         for module in (reader, detector):
             monkeypatch.setattr(module, "OnnxNetwork", network)
-        full = reader.Reader(detector=detector.FullDetector(SHIPPED))
-        assert [full.read(drawing.ink).inchi for drawing in drawings] == drawn
+        own = reader.Reader()
+        assert [own.read(drawing.ink).inchi for drawing in drawings] == drawn
 
 
-@pytest.mark.parametrize("name", ["gauge", "spotter", "speller", "skimmer"])
+@pytest.mark.parametrize("name", ["gauge", "spotter", "speller"])
 def test_eight_bit_weights_cannot_overflow_on_a_processor_without_vnni(name):
     # It adds two products of a weight and a byte in 16 bits: 2 * 64 * 255 just fits.
     tensors = onnx.load(SHIPPED / f"{name}.onnx").graph.initializer
@@ -149,7 +149,7 @@ def test_reading_imports_no_training_library(drawings, tmp_path):
     assert {"jax", "keras", "onnx", "tensorflow"}.isdisjoint(loaded)
 
 
-@pytest.mark.parametrize("name", NAMES)
+@pytest.mark.parametrize("name", NETWORKS)
 class TestBrokenRun:
     @pytest.fixture
     def file(self, name, tmp_path):

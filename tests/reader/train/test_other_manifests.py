@@ -17,7 +17,6 @@ from molxlate.reader.classes import class_indices, current_logits
 from molxlate.reader.folder import SHIPPED, reader_files, reader_identity
 from molxlate.reader.manifest import CURRENT, MANIFEST, VERSION_1, ReaderManifest
 from molxlate.reader.networks.convnets import Networks
-from molxlate.reader.networks.glance import Glance
 from molxlate.reader.networks.weights_file import load_networks, load_weights, save_weights
 from molxlate.reader.pose import Pose
 from molxlate.reader.reader import Reader
@@ -42,13 +41,10 @@ TINY = replace(
     gauge_widths=(4,) * 5,
     spotter_widths=(4, 8, 8, 8),
     speller_widths=(4,) * 4,
-    skimmer_widths=(4, 4),
     atom_width=8,
     link_width=4,
     blocks=1,
     neighbours=6,
-    glance_blocks=1,
-    glance_neighbours=4,
 )
 
 
@@ -97,8 +93,7 @@ def test_classes_in_another_order_read_the_same(tmp_path):
     own, run = ReaderManifest.load(SHIPPED), shutil.copytree(SHIPPED, tmp_path / "run")
     other = replace(own, symbols=reordered(own.symbols), links=reordered(own.links))
     other = replace(other, alphabet=reordered(own.alphabet, 2))
-    linker = {0: "symbols", 5: "links"}
-    outputs_of = {"linker": linker, "quick_linker": linker, "speller": {0: "alphabet"}}
+    outputs_of = {"linker": {0: "symbols", 5: "links"}, "speller": {0: "alphabet"}}
     for network, outputs in outputs_of.items():
         model = onnx.load(run / f"{network}.onnx")
         for place, name in outputs.items():
@@ -117,7 +112,6 @@ def test_classes_in_another_order_read_the_same(tmp_path):
     ink = 255 - np.asarray(drawing("N[C@@H](C)c1ccc(*)cc1", ["OMe"]).convert("L"))
     expected = inchi("N[C@@H](C)c1ccc(OC)cc1")
     assert Reader(run).read(ink).inchi == expected
-    assert Reader(run).views(ink)[0].guesses[0].molecule.inchi == expected  # without the glance
 
 
 def test_a_tiny_reader_exports_and_reads_at_its_own_scale(tiny, monkeypatch):
@@ -129,7 +123,7 @@ def test_a_tiny_reader_exports_and_reads_at_its_own_scale(tiny, monkeypatch):
 
     def detect(image):
         crops.append(image)
-        return detector.FullDetector(tiny)(image)
+        return detector.OnnxDetector(tiny)(image)
 
     monkeypatch.setattr("molxlate.reader.reader.estimate_pose", lambda *_: Pose(4, 0))
     Reader(tiny, detect).read(np.full((40, 40), 255, np.uint8))
@@ -139,7 +133,6 @@ def test_a_tiny_reader_exports_and_reads_at_its_own_scale(tiny, monkeypatch):
     assert (symbols[:, CURRENT.symbols.index("Br")] < -1000).all()
     monkeypatch.undo()
     Reader(tiny).read(sample.ink)
-    Glance(TINY).inherit(networks)
 
 
 def test_a_start_keeps_its_shapes_and_gains_the_current_classes(tiny, molecules, monkeypatch):

@@ -90,7 +90,6 @@ def test_a_newer_checkpoint_replaces_the_weights_and_their_export(molecules, tmp
     assert train_reader(molecules, run) == 7
     assert moved_from_shipped(run) > 0.1
     assert not list(run.glob("*.onnx"))
-    assert not (run / "glance.npz").exists()
 
 
 def test_only_a_run_or_a_new_folder_is_written_to(molecules, tmp_path):

@@ -1,11 +1,8 @@
 """The confidence's two regressions, fitted to how a reader fared on pictures with known answers."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
-from shutil import copy
-from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
 import numpy as np
@@ -14,7 +11,7 @@ from molxlate.images.ink import Pixels
 from molxlate.reader.confidence import BIAS, ConfidenceModel
 from molxlate.reader.crop import NothingToRead
 from molxlate.reader.features import Features
-from molxlate.reader.folder import open_reader, reader_files
+from molxlate.reader.folder import open_reader
 from molxlate.reader.rejection import reject
 from molxlate.reader.train.confidence.answers import answer_of
 
@@ -33,16 +30,6 @@ class Outcome(NamedTuple):
     is_structure: bool
     is_answer: bool  # the reading is one structure, definite or not
     is_right: bool
-
-
-@contextmanager
-def always_sure(run: Path) -> Iterator[Path]:
-    """A copy of a reader to gather outcomes with: a glance gives way when the confidence is low."""
-    with TemporaryDirectory() as folder:
-        for file in reader_files(run):
-            copy(file, folder)
-        ConfidenceModel({BIAS: 9}, {BIAS: 9}).save(Path(folder))
-        yield Path(folder)
 
 
 def outcome(reader: Path, given: Example) -> Outcome | None:

@@ -10,7 +10,7 @@ from molxlate.images.loader import load_ink
 from molxlate.parallel.pool import ordered_map
 from molxlate.reader.confidence import ConfidenceModel
 from molxlate.reader.folder import SHIPPED
-from molxlate.reader.train.confidence.fit import Example, Outcome, always_sure, outcome, refit
+from molxlate.reader.train.confidence.fit import Example, Outcome, outcome, refit
 from molxlate.reader.train.finetune import alignments_file
 from molxlate.reader.train.finetune.pairs import LabelledImage
 
@@ -36,9 +36,8 @@ def refit_confidence(
         for pair, (_, record) in zip(held_out, islice(records, len(held_out)), strict=True)
         if record["outcome"] not in _UNUSABLE
     ]
-    with always_sure(run) as reader:
-        found = ordered_map(partial(_outcome, reader, data), usable, chunk_size=8, workers=workers)
-        outcomes = [each for each in found if each]
+    found = ordered_map(partial(_outcome, run, data), usable, chunk_size=8, workers=workers)
+    outcomes = [each for each in found if each]
     refit(ConfidenceModel.load(SHIPPED), outcomes).save(run)
     right = sum(each.is_right for each in outcomes)
     return f"{right:,} of {len(usable):,} held-out pairs are read right; the confidence is refitted"
