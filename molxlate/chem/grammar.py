@@ -128,6 +128,8 @@ def _assemble(formula: Formula, tree: Tree) -> str | None:
     ends: list[list[tuple[float, int, int]]] = [[] for _ in parts]  # place, number, order
     charges = [0] * len(parts)
     for head, child, order in tree.bonds:
+        if order > 1 and parts[head].element == parts[child].element == "P":
+            return None  # P3 is a protecting group
         nitrogen, oxygen = sorted((head, child), key=lambda at: parts[at].element)
         if order == 2 and not charges[nitrogen] and _is_nitro(formula, tree, nitrogen, oxygen):
             order, charges[nitrogen], charges[oxygen] = 1, 1, -1  # the form that RDKit accepts

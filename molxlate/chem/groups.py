@@ -48,8 +48,9 @@ def _built_in() -> list[tuple[str, str]]:
 
 
 def _ways(name: str) -> Iterator[str]:
-    """The ways to write a name: t-Bu is also tBu, But, Bu-t, Bu(t) and (t)Bu."""
+    """The ways to write a name: t-Bu is also tBu, But, Bu-t, Bu(t) and (t)Bu; vinyl is Vinyl."""
     yield name
+    yield re.sub(r"[a-z]{3,}yl$", lambda word: word[0].title(), name)
     if match := _ISOMER_NAME.fullmatch(name):
         isomer, stem = match.groups()
         yield from (isomer + stem, stem + isomer, f"{stem}-{isomer}")

@@ -9,6 +9,7 @@ from itertools import islice, product
 
 from rdkit import Chem
 
+from molxlate.chem.aryls import with_aryl
 from molxlate.chem.elements import NONMETALS
 from molxlate.chem.formula import TooHardError
 from molxlate.chem.grammar import Attachments, read_formula
@@ -70,7 +71,7 @@ def is_variable(text: str) -> bool:
         return False
     if "·" in text:
         return any(map(is_variable, text.split("·")))
-    spellings = list(_spellings(_with_locant(text)))
+    spellings, table = list(_spellings(_with_locant(text))), with_aryl(text, table)
     rare_metals = bool(CHARGE.search(text)) and not re.fullmatch(r"[A-Z][⁺⁻]", text)
     if any(split(spelling, table, rare_metals=rare_metals) for spelling in spellings):
         return False
@@ -148,7 +149,7 @@ def _read_radical(text: str, attachments: Attachments, table: GroupTable) -> str
 def _read_free(text: str, table: GroupTable) -> str | None:
     match = _MULTIPLE.fullmatch(text)
     copies, formula = (int(match[1] or 1), match[2]) if match else (1, text)
-    smiles = read_formula(_with_locant(_unwrapped(formula)), (), table)
+    smiles = _read(formula, (), table)
     return ".".join([smiles] * copies) if smiles else None
 
 
@@ -158,7 +159,16 @@ def _read_bonded(
     # Only this spelling is an isocyanide: CN with a bond at N is far more often a loose nitrile.
     if text == "NC" and attachments == ((0, 1),):
         return "[1*][N+]#[C-]"
-    return read_formula(_with_locant(_unwrapped(text)), attachments, table, guess_hydrogens)
+    return _read(text, attachments, table, guess_hydrogens)
+
+
+def _read(
+    text: str, attachments: Attachments, table: GroupTable, guess_hydrogens: bool = False
+) -> str | None:
+    text = _unwrapped(text)
+    wider = with_aryl(text, table)
+    aryl = wider is not table and read_formula(text, attachments, wider, guess_hydrogens)
+    return aryl or read_formula(_with_locant(text), attachments, table, guess_hydrogens)
 
 
 def _unwrapped(text: str) -> str:
@@ -170,7 +180,7 @@ def _unwrapped(text: str) -> str:
 
 
 def _with_locant(text: str) -> str:
-    """Moves the locant of `4-ClC6H4` or `C6H4Cl-p` to its ring, as in `Clp-C6H4`."""
+    """Moves the locant of a ring within a chain, as in `OC6H4O-p`, to the ring: `Op-C6H4O`."""
     match = _LOCANT.search(text) if text.count("C6H4") == 1 else None
     if not match:
         return text

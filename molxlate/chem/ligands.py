@@ -16,7 +16,7 @@ from molxlate.chem.labels import Expansion, expand
 from molxlate.chem.sketch import TEXT, Atom, Bond, BondKind
 from molxlate.chem.tokens import CHARGE, TokenKind, split
 
-_DONORS = frozenset({"N", "P", "As", "Sb", "O", "S", "Se", "Te"})
+DONORS = frozenset({"N", "P", "As", "Sb", "O", "S", "Se", "Te"})
 _NOT_METALS = NONMETALS | {PLACEHOLDER}
 _NAMED = {
     name: smiles
@@ -49,7 +49,7 @@ def expand_ligand(
         return None
     group = Chem.MolFromSmiles(expansion.smiles)
     hosts = [port.GetNeighbors()[0] for port in ports(group)]
-    gives = any(host.GetSymbol() in _DONORS and host.GetFormalCharge() == 1 for host in hosts)
+    gives = any(host.GetSymbol() in DONORS and host.GetFormalCharge() == 1 for host in hosts)
     return expansion if gives else None
 
 
@@ -80,7 +80,7 @@ def _carbonyl_oxygen(diagram: Diagram, atom: int) -> int | None:
 
 def _has_a_bond_too_many(diagram: Diagram, index: int) -> bool:
     atom = diagram.atoms[index]
-    if atom.symbol not in _DONORS or atom.charge:
+    if atom.symbol not in DONORS or atom.charge:
         return False
     # Round a circle, a pyridine's nitrogen has a double bond to come, and a pyrrole's has not.
     in_pyridine = any(

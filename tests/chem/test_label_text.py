@@ -50,7 +50,17 @@ SUBSTITUENTS = {
     "CH=CH2 H2C=CH": "*C=C",
     "C≡CH CCH": "*C#C",
     "(OCH2CH2)2OH": "*OCCOCCO",
-    "p-ClC6H4 4-ClC6H4 C6H4Cl-p C6H4-4-Cl": "*c1ccc(Cl)cc1",
+    "p-ClC6H4 4-ClC6H4 C6H4Cl-p C6H4-4-Cl 4-ClPh pClPh Ph(4-Cl)": "*c1ccc(Cl)cc1",
+    "4-MeOC6H4 4-OMeC6H4 (p-OMe)C6H4 C6H4(4-OMe) PMP": "*c1ccc(OC)cc1",
+    "4-O2NC6H4 4-NO2C6H4": "*c1ccc([N+](=O)[O-])cc1",
+    "3-CO2MeC6H4 m-MeO2CC6H4 3-MeOCOC6H4": "*c1cccc(C(=O)OC)c1",
+    "3-OCOMeC6H4 3-AcOC6H4": "*c1cccc(OC(C)=O)c1",
+    "3,5-(CF3)2C6H3 C6H3-3,5-(CF3)2": "*c1cc(C(F)(F)F)cc(C(F)(F)F)c1",
+    "3,4-diClPh 3,4-Cl2C6H3 3-Cl-4-ClC6H3": "*c1ccc(Cl)c(Cl)c1",
+    "2,4,6-Me3C6H2 Mes mesityl": "*c1c(C)cc(C)cc1C",
+    "CH2(4-BrC6H4) 4-BrC6H4CH2 CH2Ph-4-Br": "*Cc1ccc(Br)cc1",
+    "CH2-OPh": "*COc1ccccc1",
+    "2-thienyl 2-Thienyl 2-Th": "*c1cccs1",
     "¹³CH3 H3¹³C": "*[13CH3]",
     "¹⁸F": "*[18F]",
     "CD3 D3C": "*C([2H])([2H])[2H]",
@@ -159,6 +169,11 @@ def test_variables_are_never_expanded(text):
 def test_unclear_labels_are_neither_known_nor_variables(text, bonds):
     assert read(text, *[(0, 1)] * bonds) is None
     assert not is_variable(text)
+
+
+@pytest.mark.parametrize("text", ["3,5-Me2C6H4", "4-ClC6H3", "4,4-Cl2C6H3", "4-OPh", "Ns", "P3"])
+def test_a_label_that_leaves_its_isomer_open_is_not_guessed(text):
+    assert read(text, (0, 1)) is None
 
 
 def test_a_missing_nh_is_guessed_but_not_called_known():
