@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -13,7 +12,6 @@ from molxlate.chem.notes import is_note
 from molxlate.chem.sketch import BondKind, Note
 from molxlate.reader.coverage import Coverage
 from molxlate.reader.fine_details import mark_on, small_text_on
-from molxlate.reader.labels import LabelReader
 from molxlate.reader.view import View
 from molxlate.reader.vocabulary import TAPERED
 
@@ -91,11 +89,9 @@ def _lines(patches: Sequence[Patch]) -> Iterator[list[str]]:
 def _stereo_groups(coverage: Coverage) -> Iterator[Note]:
     view, sketch = coverage.view, coverage.guess.sketch
     for centre in sorted({bond.begin for bond in coverage.bonds if bond.kind in TAPERED}):
-        if small := small_text_on(view.crop, sketch, centre, view.evidence.bond_length):
-            alone = replace(view.crop, ink=small.ink)
-            labels = LabelReader(view.predictors.speller, alone, None, small.height)
-            if group := _STEREO_GROUP.fullmatch(labels.text_at(small.x, small.y)):
-                yield Note(("or" if group[1] else "and") + group[2].replace("l", "1"), centre)
+        small = small_text_on(view.crop, sketch, centre, view.evidence.bond_length)
+        if small and (group := _STEREO_GROUP.fullmatch(view.labels.spell_apart(small)[0])):
+            yield Note(("or" if group[1] else "and") + group[2].replace("l", "1"), centre)
 
 
 def _oxygen_radicals(coverage: Coverage) -> Iterator[Note]:

@@ -2,17 +2,22 @@
 
 import cmath
 import math
+import re
 from collections.abc import Mapping
 from dataclasses import replace
 
 from molxlate.chem.diagram import position
 from molxlate.chem.labels import is_companion
-from molxlate.chem.sketch import ATTACHMENT, TEXT, Atom, Bond, BondKind, Sketch
+from molxlate.chem.notes import is_note
+from molxlate.chem.sketch import ATTACHMENT, BRACKET, TEXT, Atom, Bond, BondKind, Sketch
 from molxlate.reader import fine_details
 from molxlate.reader.crop import Crop
 from molxlate.reader.labels import LabelReader
 
 _STRAIGHT = math.radians(4)  # a ring of 40 atoms, drawn as a circle, bends by 9° at each
+_AMOUNT = re.compile(r"[·-]*([2-9]|\d[./]\d|½)")
+_SPACE = 0.3  # bond lengths from the edge of a word to the middle of the character before it
+_SURE_COUNT = 0.3  # a cost: an n that is taken for a number would give a polymer an InChI
 
 
 def corrected(
@@ -44,7 +49,28 @@ def corrected(
             atoms[index] = replace(atoms[index], symbol=ATTACHMENT)
         elif atoms[index].symbol == "C" and _may_be_notation(atoms, own) and not is_bare(index):
             atoms[index] = replace(atoms[index], text="C")
+        elif not own and atoms[index].symbol != BRACKET:
+            atoms[index] = _with_amount(atoms[index], index, labels, bond_length)
+    brackets = [index for index, atom in enumerate(atoms) if atom.symbol == BRACKET]
+    for index in sorted(brackets, key=lambda index: atoms[index].x)[1::2]:
+        if count := fine_details.repeat_count(crop, sketch, atoms[index], bond_length):
+            text, cost = labels.spell_apart(count)
+            is_sure = cost < _SURE_COUNT and len(text) == count.marks
+            atoms[index] = replace(atoms[index], text=text if is_sure else "")
     return _without_captions(Sketch(atoms, bonds), groups)
+
+
+def _with_amount(atom: Atom, index: int, labels: LabelReader, bond_length: float) -> Atom:
+    """A space may part a counter-ion or solvent from its amount, as in `2 HCl`."""
+    if atom.charge or not (letters := labels.line(atom.x, atom.y)):
+        return atom
+    text = atom.text or labels.text_at(atom.x, atom.y)
+    if not _AMOUNT.match(text):
+        before = labels.line(letters[0].left - _SPACE * bond_length, atom.y)
+        amount = "".join(own.options[0][1] for own in before if own.right <= letters[0].left)
+        text = match[1] + text if (match := _AMOUNT.fullmatch(amount)) else text
+    is_counted = _AMOUNT.match(text) and text != atom.text and is_note(text)
+    return replace(atom, symbol=TEXT, text=text, label_id=index) if is_counted else atom
 
 
 def _may_be_notation(atoms: list[Atom], bonds: list[Bond]) -> bool:

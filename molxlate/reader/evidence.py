@@ -5,12 +5,15 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from molxlate.chem.sketch import BondKind
 from molxlate.reader import vocabulary as words
 from molxlate.reader.crop import Crop, Floats
 from molxlate.reader.detector import AtomDetector
+from molxlate.reader.long_bonds import long_bonds
 
 _OPPOSITE = list(words.OPPOSITE_LINKS)
 _MARGIN_ODDS = 8.0  # as a cost: how seldom a margin is wide by just the right amount by accident
+_LONG_BOND = [{None: 3.0, (BondKind.SINGLE, False): 0.05}.get(link, 30.0) for link in words.LINKS]
 
 
 @dataclass(frozen=True)
@@ -42,15 +45,20 @@ def costs(logits: Floats) -> Floats:
 
 
 def gather(crop: Crop, detector: AtomDetector) -> Evidence:
-    points, (*atoms, neighbours, links, turns) = detector(crop.scaled)
-    count = len(points)
+    spots, (*atoms, neighbours, links, turns) = detector(crop.scaled)
+    count = len(spots)
     symbols, charges, hydrogens, lost = (costs(logits[:count]) for logits in atoms)
     pairs, link_costs = _pairs(neighbours[:count], links[:count])
 
-    points = crop.from_scaled(points)
+    points = crop.from_scaled(spots)
     begins, ends = points[pairs[link_costs[:, 0] > 1].T]
     lengths = np.sort(np.hypot(*(ends - begins).T))
     length = float(lengths[len(lengths) // 2]) if len(lengths) else crop.bond_length
+    real = np.flatnonzero(symbols.argmin(axis=1))
+    unseen = _unseen(neighbours[:count])[real][:, real]
+    if len(long := long_bonds(crop.scaled, spots[real], unseen, length / crop.pixel[0])):
+        pairs = np.vstack([pairs, real[long]])
+        link_costs = np.vstack([link_costs, *[_LONG_BOND] * len(long)])
     lost = weigh_margins(lost, crop.room(points) / length, crop.margins / length)
     return Evidence(
         points, length, symbols, charges, hydrogens, lost, pairs, link_costs, costs(turns)
@@ -73,6 +81,14 @@ def weigh_margins(lost: Floats, room: Floats, margins: Floats) -> Floats:
         if len(fitting):
             lost[fitting[lost[fitting, 1 + side].argmin()], 1 + side] -= _MARGIN_ODDS
     return costs(-lost)
+
+
+def _unseen(neighbours: NDArray[np.intp]) -> NDArray[np.bool_]:
+    """(N, N): the pairs of points of which neither is among the other's nearest."""
+    count = len(neighbours)
+    seen = np.zeros((count, count + 1), bool)  # the last column takes the padding
+    seen[np.arange(count)[:, None], neighbours.clip(max=count)] = True
+    return ~(seen[:, :count] | seen[:, :count].T)
 
 
 def _pairs(neighbours: NDArray[np.intp], logits: Floats) -> tuple[NDArray[np.intp], Floats]:

@@ -2,6 +2,7 @@
 
 import cmath
 import math
+from collections.abc import Callable
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -10,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from molxlate.chem.diagram import position
-from molxlate.chem.sketch import Atom, Bond, BondKind, Sketch
+from molxlate.chem.sketch import BRACKET, Atom, Bond, BondKind, Sketch
 from molxlate.images.geometry import window
 from molxlate.reader.crop import Crop, Floats
 
@@ -31,6 +32,11 @@ class SmallText(NamedTuple):
     x: float
     y: float
     height: float
+
+    @property
+    def marks(self) -> int:
+        """How many separate pieces it has."""
+        return cv2.connectedComponents((self.ink > _FAINT).view(np.uint8))[0] - 1
 
 
 def small_letters(crop: Crop, points: Floats, bond_length: float) -> SmallLetters:
@@ -93,26 +99,52 @@ def mark_on(crop: Crop, atom: Atom, bond_length: float) -> str:
 
 def small_text_on(crop: Crop, sketch: Sketch, centre: int, bond_length: float) -> SmallText | None:
     """A few small letters that stand beside an atom, and belong to no bond and no other atom."""
-    reach, atom = round(1.1 * bond_length), sketch.atoms[centre]
-    corner = round(atom.x) - reach, round(atom.y) - reach
-    ink = window(crop.ink, *corner, 2 * reach, 2 * reach)
-    outlines, _ = cv2.findContours((ink > _FAINT).view(np.uint8), cv2.RETR_LIST, _CORNERS)
-    points = [position(other) - complex(*corner) for other in sketch.atoms]
+    points = list(map(position, sketch.atoms))
     strokes = [(points[b.begin], points[b.end]) for b in sketch.bonds if centre in (b.begin, b.end)]
-    letters = np.zeros_like(ink)
-    for left, top, width, height in map(cv2.boundingRect, outlines):
-        middle = complex(left + width / 2, top + height / 2)
-        if (
+
+    def is_letter(middle: complex, height: int) -> bool:
+        return (
             max(3, 0.04 * bond_length) < height < 0.3 * bond_length
             and (gap := abs(middle - points[centre])) < 0.7 * bond_length
             and min(_distance(middle, *stroke) for stroke in strokes) > 0.08 * bond_length
             and min(abs(middle - point) for point in points) > 0.9 * gap
-        ):
+        )
+
+    small, width = _letters_around(crop, sketch.atoms[centre], 1.1 * bond_length, is_letter)
+    return small._replace(height=small.height - 2) if 0 < 1.1 * small.height < width else None
+
+
+def repeat_count(crop: Crop, sketch: Sketch, bracket: Atom, bond_length: float) -> SmallText | None:
+    """The subscript at the foot of a closing bracket."""
+    points = [position(atom) for atom in sketch.atoms if atom.symbol not in ("C", BRACKET)]
+
+    def is_letter(middle: complex, height: int) -> bool:
+        offset = (middle - position(bracket)) / bond_length
+        return (
+            0.12 * bond_length < height < 0.55 * bond_length
+            and 0.05 < offset.real < 0.85
+            and 0.15 < offset.imag < 1.3
+            and all(abs(middle - point) > 0.3 * bond_length for point in points)
+        )
+
+    small, width = _letters_around(crop, bracket, 1.6 * bond_length, is_letter)
+    return small._replace(height=0.8 * small.height) if width else None
+
+
+def _letters_around(
+    crop: Crop, atom: Atom, radius: float, is_letter: Callable[[complex, int], bool]
+) -> tuple[SmallText, int]:
+    """The marks that pass a test of their middle and their height, and their width together."""
+    reach = round(radius)
+    corner = round(atom.x) - reach, round(atom.y) - reach
+    ink = window(crop.ink, *corner, 2 * reach, 2 * reach)
+    outlines, _ = cv2.findContours((ink > _FAINT).view(np.uint8), cv2.RETR_LIST, _CORNERS)
+    letters = np.zeros_like(ink)
+    for left, top, width, height in map(cv2.boundingRect, outlines):
+        if is_letter(complex(*corner) + complex(left + width / 2, top + height / 2), height):
             letters[top - 1 : top + height + 1, left - 1 : left + width + 1] = 1
     left, top, width, height = cv2.boundingRect(letters)
-    if not 0 < 1.1 * height < width:
-        return None
-    return SmallText(ink * letters, left + width / 2, top + height / 2, height - 2)
+    return SmallText(ink * letters, left + width / 2, top + height / 2, height), width
 
 
 def _distance(point: complex, begin: complex, end: complex) -> float:

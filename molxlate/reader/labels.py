@@ -10,10 +10,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from molxlate.chem.labels import is_known, is_variable
+from molxlate.chem.ligands import is_metal
 from molxlate.chem.sketch import TEXT, Atom, Sketch
 from molxlate.reader import vocabulary as words
 from molxlate.reader.crop import Crop, Floats
 from molxlate.reader.evidence import Evidence, costs
+from molxlate.reader.fine_details import SmallText
 from molxlate.reader.inputs import strip
 from molxlate.reader.runtime import OnnxNetwork
 
@@ -45,7 +47,7 @@ class LabelReader:
         self, network: OnnxNetwork, crop: Crop, groups: Mapping[str, str] | None, height: float = 0
     ) -> None:
         """`height` is that of the letters, if it does not go with the length of the bonds."""
-        self._network, self._groups = network, groups
+        self._network, self._crop, self._groups = network, crop, groups
         self._ink, self._bond_length = crop.ink, height / _USUAL_HEIGHT or crop.bond_length
         self._lines: dict[tuple[float, float], list[Letter]] = {}
 
@@ -78,6 +80,12 @@ class LabelReader:
                 points[point] = middle
                 symbol_costs[point] = [0 if symbol == TEXT else 30 for symbol in words.SYMBOLS]
         return replace(evidence, points=points, symbol_costs=symbol_costs)
+
+    def metals(self, evidence: Evidence) -> set[int]:
+        """The points whose label is a metal, or holds one."""
+        spelt = np.flatnonzero(evidence.symbol_costs.argmin(axis=1) == words.SYMBOLS.index(TEXT))
+        texts = {point: self.text_at(*evidence.points[point].tolist()) for point in spelt.tolist()}
+        return {point for point, text in texts.items() if is_metal(Atom(TEXT, 0, 0, text=text))}
 
     def spell(self, sketch: Sketch) -> float:
         """Fill in the sketch's text, and return the cost of the spellings chosen."""
@@ -138,6 +146,12 @@ class LabelReader:
 
     def text_at(self, x: float, y: float) -> str:
         return "".join(letter.options[0][1] for letter in self.line(x, y))
+
+    def spell_apart(self, small: SmallText) -> tuple[str, float]:
+        """A few small letters, read alone and at their own size, and the cost of that spelling."""
+        alone = LabelReader(self._network, replace(self._crop, ink=small.ink), None, small.height)
+        firsts = [letter.options[0] for letter in alone.line(small.x, small.y)]
+        return "".join(text for _, text in firsts), sum(cost for cost, _ in firsts)
 
     def line(self, x: float, y: float) -> list[Letter]:
         """The run of letters that passes through a point."""

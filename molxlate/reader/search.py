@@ -6,13 +6,14 @@ choice at a time: those that touch a fault, and those that the networks were uns
 
 import heapq
 import math
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from functools import cache
 from typing import NamedTuple
 
 import numpy as np
 
+from molxlate.chem.ligands import DONORS
 from molxlate.chem.sketch import BRACKET, Atom, Bond, BondKind, Sketch
 from molxlate.reader import vocabulary as words
 from molxlate.reader.evidence import Evidence
@@ -78,10 +79,15 @@ class Graph:
 
 
 class Search:
-    """With `one_molecule`, a second fragment or a net charge is nearly as bad as bad valence."""
+    """With `one_molecule`, a second fragment or a net charge is nearly as bad as bad valence.
 
-    def __init__(self, evidence: Evidence, *, one_molecule: bool = False) -> None:
-        self._evidence, self._count = evidence, len(evidence.points)
+    A bond to one of the points that are `metals` may be dative, and take none of a donor's valence.
+    """
+
+    def __init__(
+        self, evidence: Evidence, *, one_molecule: bool = False, metals: Collection[int] = ()
+    ) -> None:
+        self._evidence, self._count, self._metals = evidence, len(evidence.points), metals
         tables = [evidence.symbol_costs, evidence.charge_costs, evidence.lost_methyl_costs]
         tables.append(evidence.link_costs)
         self._first = tuple(np.concatenate([table.argmin(axis=1) for table in tables]).tolist())
@@ -146,7 +152,7 @@ class Search:
         count, costs = self._count, self._costs
         cost = sum(costs[point][choices[point]] for point in range(count))
         used = [int(lost > 0) for lost in choices[2 * count : 3 * count]]
-        aromatic, fragment = set[int](), list(range(count))
+        aromatic, donors, fragment = set[int](), set[int](), list(range(count))
 
         def root(point: int) -> int:
             while fragment[point] != point:
@@ -163,6 +169,8 @@ class Search:
                     fragment[root(first)] = root(second)
                     if link == _AROMATIC:
                         aromatic.update((first, second))
+                    elif first in self._metals or second in self._metals:
+                        donors.update((first, second))
 
         penalty, faulty, net_charge, fragments = 0.0, set(), 0, set()
         for point in range(count):
@@ -171,6 +179,8 @@ class Search:
                 cost += costs[count + point][choices[count + point]]
                 cost += costs[2 * count + point][choices[2 * count + point]]
                 fault = self._fault(point, symbol, charge, used[point], point in aromatic)
+                if point in donors and symbol in DONORS and not charge:
+                    fault = min(fault, self._fault(point, symbol, 0, used[point] - 1, False))
                 penalty, net_charge = penalty + fault, net_charge + charge
                 if fault > _FAULT:
                     faulty.add(point)

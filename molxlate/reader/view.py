@@ -110,7 +110,8 @@ class View:
 
     def _guesses(self, evidence: Evidence) -> Iterator[Guess]:
         best, (_, min_probability, max_penalty) = 0.0, self._thresholds
-        graphs = Search(evidence, one_molecule=self.options.competition).graphs()
+        metals = self.labels.metals(evidence)
+        graphs = Search(evidence, one_molecule=self.options.competition, metals=metals).graphs()
         for graph in itertools.islice(graphs, _MOST_GRAPHS):
             if graph.probability < _NEGLIGIBLE * best:
                 return

@@ -9,12 +9,14 @@ from molxlate.chem.mixtures import count_structures
 from molxlate.chem.sketch import TEXT
 from molxlate.reader.pose import Pose
 from molxlate.reader.view import Guess, View
+from molxlate.reader.vocabulary import BOND_LENGTH
 
 SURE = 0.8  # a probability that needs no second view
 _UNLIKELY = 0.2
 HOPELESS = 0.002  # a probability that more views will not mend
 _MOST_CANDIDATES = 5
 _OTHER_SCALES = (0.85, 1.18, 0.68)
+_CLOSER, _LARGE = 10, 80  # how much closer to look, if bonds of this many pixels made no sense
 _TURN_ODDS = (1, 0.5, 0.2, 0.5)  # of a picture needing each number of quarter turns
 
 Vote = tuple[
@@ -40,6 +42,13 @@ def poses_to_try(gauged: Pose, views: Sequence[View]) -> Iterator[Pose]:
             return
         yield base._replace(bond_length=base.bond_length * factor)
         if views and _is_misjudged(views[-1], 0.8):
+            yield views[-1].measured
+    # In a thumbnail of a slide or of a very large molecule, the gauge cannot make out the bonds.
+    are_poor = (len(view.guesses[0].sketch.bonds) < 5 or _merit(view) < HOPELESS for view in views)
+    if gauged.bond_length > _LARGE and max(map(_merit, views), default=0) < SURE and all(are_poor):
+        taken = len(views)
+        yield Pose(max(gauged.bond_length / _CLOSER, BOND_LENGTH), 0)
+        if len(views) > taken and _is_misjudged(views[-1]):
             yield views[-1].measured
 
 
@@ -93,6 +102,7 @@ def _merit(view: View) -> float:
     """A senseless label, or a molecule in pieces, suggests a wrong scale or turn."""
     best = view.guesses[0]
     probability = best.probability * (0.001 if _is_misjudged(view, 0.8) else 1)
+    probability *= 1 if best.sketch.bonds or view.pose.bond_length < _LARGE else 0.01
     if best.molecule.inchi and count_structures(best.molecule.smiles) == 1:
         return probability
     return probability * (0.05 if view.pose.turns == 2 else 0.3)
