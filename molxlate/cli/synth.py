@@ -18,7 +18,10 @@ def synth(
         float, typer.Option(metavar="FRACTION", help="The share to set aside as test/.")
     ] = 0.0,
     style: Annotated[
-        str, typer.Option(help="competition, indigo, rdkit, pen, database, hand or mixed.")
+        str,
+        typer.Option(
+            help="competition, indigo, rdkit, pen, journal, database, hand, cdk or mixed."
+        ),
     ] = "competition",
     seed: options.Seed = 0,
     limit: Annotated[

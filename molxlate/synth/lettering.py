@@ -108,8 +108,8 @@ def _italic(shape: Shape) -> Shape:
 def _ball(diameter: int, character: str) -> Shape:
     across = np.linspace(-1.1, 1.1, diameter)
     points = across + 1j * across[:, None]
-    shade = {
-        "●": 1.0,
+    shade: NDArray[np.float64] = {
+        "●": np.ones(points.shape),
         "◍": np.where(abs(points) > 0.88, 1, 0.2 + diameter % 4 / 8),
         "◉": (0.1 + 0.75 * abs(points + 0.3 + 0.3j)).clip(0, 1),
     }[character]

@@ -8,9 +8,10 @@ import pytest
 from molxlate.chem.molecule import to_molecule
 from molxlate.chem.sketch import TEXT, Atom, BondKind, Sketch
 from molxlate.images.geometry import window
-from molxlate.synth import damage, pictures
+from molxlate.synth import cdk, damage, pictures
 from molxlate.synth.drawing import Drawing, Glyph
-from molxlate.synth.molecules import UndrawableError, parse, standard_inchi
+from molxlate.synth.lettering import HELVETICA_LIKE, Lettering
+from molxlate.synth.molecules import UndrawableError, parse, sample, standard_inchi
 from molxlate.synth.styles import SHARES, Style, draw, wear
 
 every_style = pytest.mark.parametrize("style", list(SHARES))  # CDK only where it is installed
@@ -102,10 +103,10 @@ def test_a_warp_moves_positions_with_their_pixels(matrix):
     assert warped.bond_length == pytest.approx(30 * zoom, rel=0.05)
 
 
-@pytest.mark.parametrize("style", [Style.COMPETITION, Style.INDIGO])
+@pytest.mark.parametrize("style", sorted({Style.COMPETITION, Style.INDIGO, Style.CDK} & {*SHARES}))
 @pytest.mark.parametrize("faithful", [True, False])
 @pytest.mark.parametrize("smiles", [SKELETON, "C1CCC(CC1)C1CCCC1[13CH2]C(Br)CCN"])
-def test_indigo_is_registered_within_a_pixel(style, faithful, smiles):
+def test_a_toolkit_is_registered_within_a_pixel(style, faithful, smiles):
     for seed in range(3):
         drawing = draw(parse(smiles), style, Random(seed), faithful=faithful)
         rows, columns = np.nonzero(drawing.ink)
@@ -173,6 +174,28 @@ def test_a_faithful_drawing_shows_its_molecule(style, smiles):
         atoms = zip(drawing.symbols, drawing.points.tolist(), drawing.charges, strict=True)
         sketch = Sketch([Atom(symbol, x, y, c) for symbol, (x, y), c in atoms], drawing.bonds)
         assert to_molecule(sketch).inchi == standard_inchi(parse(smiles))
+
+
+def test_without_cdk_its_style_says_what_to_install(monkeypatch):
+    monkeypatch.setattr(cdk, "has_cdk", lambda: False)
+    monkeypatch.setattr(cdk, "_server", cdk._server.__wrapped__)
+    with pytest.raises(ValueError, match="libcdk-java"):
+        draw(parse("CCO"), Style.CDK, Random(0))
+
+
+def test_training_meets_ions_that_its_list_lacks():
+    rng = Random(0)
+    molecules = [sample(["CC(=O)NCCO"], rng) for _ in range(400)]
+    ions = {(atom.GetSymbol(), atom.GetFormalCharge()) for m in molecules for atom in m.GetAtoms()}
+    assert {(symbol, charge) for symbol in "CNO" for charge in (1, -1)} <= ions
+
+
+def test_a_ball_is_spelt_as_a_variable():
+    ink, lettering = np.zeros((60, 60), np.uint8), Lettering(HELVETICA_LIKE, 20)
+    (glyph,) = lettering.write(ink, lettering.set("●"), 30 + 30j)
+    left, top, width, height = cv2.boundingRect(ink)
+    assert glyph.character == "R"
+    assert (left + width / 2, top + height / 2) == pytest.approx((30, 30), abs=1)
 
 
 def test_the_pen_circles_benzene_but_not_pyridone():
