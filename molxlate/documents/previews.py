@@ -9,7 +9,7 @@ from molxlate.results.display import HEIGHT, WIDTH
 from molxlate.results.reading import Box
 
 _PREVIEW_SIDE = 900  # pixels
-_MOST_ENLARGED = 3
+_MOST_ENLARGED = 4
 _MARGIN = 4  # pixels of the crop
 
 
@@ -20,7 +20,7 @@ def preview_jpeg(page: PageSource) -> bytes:
 
 
 def crop_png(page: PageSource, box: Box) -> bytes:
-    """A box, in fractions of the page, at most as large as the molecule's picture beside it."""
+    """A box, in fractions of the page, in the middle of a picture as large as a molecule's."""
     width, height = page.size
     x0, y0, x1, y1 = (a * b for a, b in zip(box, page.size * 2, strict=True))
     scale = min(
@@ -32,5 +32,8 @@ def crop_png(page: PageSource, box: Box) -> bytes:
     padded = Box(
         max(x0 - margin, 0), max(y0 - margin, 0), min(x1 + margin, width), min(y1 + margin, height)
     )
-    Image.fromarray(page.render(scale, padded)).save(png := BytesIO(), "PNG")
+    crop = Image.fromarray(page.render(scale, padded))
+    picture = Image.new(crop.mode, (WIDTH, HEIGHT), "white")
+    picture.paste(crop, ((WIDTH - crop.width) // 2, (HEIGHT - crop.height) // 2))
+    picture.save(png := BytesIO(), "PNG")
     return png.getvalue()

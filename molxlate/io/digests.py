@@ -12,6 +12,7 @@ from molxlate.core.paths import StrPath
 NO_CHECKSUM = 0  # nothing to compare with: the file is missing, or its row is worth another try
 UNCHECKED = 1  # the row is taken on trust
 LARGEST_FILE = 256_000_000  # bytes that may be held in memory
+_READ_AT_ONCE = 2**20  # bytes: for a small picture, it is quicker than filling a buffer
 
 
 def checksum_of(file: StrPath | bytes) -> int:
@@ -24,6 +25,8 @@ def checksum_of(file: StrPath | bytes) -> int:
             if status.st_size > LARGEST_FILE:
                 return checksum_of(f"{status.st_size} {status.st_mtime_ns}".encode())
             with open(file, "rb", buffering=0) as opened:
+                if status.st_size > _READ_AT_ONCE:
+                    return int.from_bytes(hashlib.file_digest(opened, "sha256").digest()[:8])
                 file = opened.readall()
         except (OSError, ValueError):  # the latter for a name that the system cannot spell
             return NO_CHECKSUM

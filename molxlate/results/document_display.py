@@ -29,7 +29,8 @@ def pages_html(pages: Sequence[Page]) -> str:
             break
     total, failed = sum(len(page.structures) for page in pages), sum(bool(p.error) for p in pages)
     summary = (
-        f"{escape(pages[0].path) if pages else ''} Pages: {len(pages):,}"
+        (f"{escape(pages[0].path)}<br>" if pages and pages[0].path else "")
+        + f"Pages: {len(pages):,}"
         + f", of which {failed:,} failed" * bool(failed)
         + f". Structures: {total:,}"
         + f", of which the first {shown} are shown" * (shown < total)

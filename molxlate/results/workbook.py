@@ -15,7 +15,7 @@ MOST_ROWS = 1_048_575  # Excel's limit, less the header
 MOST_ILLUSTRATED = 10_000  # rows: XlsxWriter and Excel both keep a record of each picture in memory
 
 _PICTURES = "drawing", "molecule"
-_CELL = 240, 160  # pixels, for a picture of at most 460 x 300 at half its size
+_CELL = 240, 160  # pixels, for a picture of 460 x 300 at half its size
 _WIDTHS = {"path": 24, "InChI": 40, "SMILES": 40, "error": 30, "warning": 30, "InChIKey": 32}
 _WIDTHS |= {"formula": 16, "confidence": 13, "structure": 11, "template": 11}  # in characters
 

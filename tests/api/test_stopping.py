@@ -99,7 +99,7 @@ def test_a_kill_while_the_file_is_written_leaves_the_old_one_and_a_draft_that_is
     Path("out/a.csv").write_text("old")
     kill = (
         "import psutil\nfrom molxlate.io import journal\n"
-        "journal.Journal.rows = lambda _: psutil.Process().kill()"
+        "journal.Journal.rows = lambda _: iter(psutil.Process().kill, 0)"
     )
     start_command(tmp_path, "predict in -o out/a.csv", before=kill).communicate(timeout=120)
     assert Path("out/a.csv").read_text() == "old"
