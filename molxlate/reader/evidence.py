@@ -30,14 +30,6 @@ class Evidence:
     link_costs: Floats  # (P, links), from the first of the pair to the second
     turn_costs: Floats  # (4,)
 
-    @property
-    def least_cost(self) -> float:
-        """The cost of the likeliest graph, whatever chemistry may say of it."""
-        atoms = self.symbol_costs.argmin(axis=1) > 0
-        of_atoms = self.charge_costs[atoms], self.lost_methyl_costs[atoms]
-        tables = self.symbol_costs, *of_atoms, self.link_costs[atoms[self.pairs].all(axis=1)]
-        return float(sum(table.min(axis=1).sum() for table in tables))
-
 
 def costs(logits: Floats) -> Floats:
     shifted = logits.max(axis=-1, keepdims=True) - logits

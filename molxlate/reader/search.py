@@ -74,7 +74,6 @@ class _Score(NamedTuple):
 class Graph:
     sketch: Sketch
     probability: float  # among the graphs that chemistry allows
-    penalty: float  # for its chemistry
     repaired: bool  # an atom or bond that was clearly drawn had to be dropped or weakened
 
 
@@ -115,8 +114,7 @@ class Search:
         left = 1 - 0.9 * min(forbidden, 1)
         for choices in ranked:
             probability = math.exp(-scored[choices].cost) * allowed[choices] / left
-            penalty, repaired = scored[choices].penalty, self._is_repaired(choices)
-            yield Graph(self._sketch(choices), probability, penalty, repaired)
+            yield Graph(self._sketch(choices), probability, self._is_repaired(choices))
 
     def _explore(self) -> dict[Choices, _Score]:
         scored = {self._first: self._score(self._first)}

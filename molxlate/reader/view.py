@@ -39,15 +39,6 @@ class Predictors(NamedTuple):
     speller: OnnxNetwork
 
 
-class Thresholds(NamedTuple):
-    max_cost: float = math.inf  # in the evidence
-    min_probability: float = 0.0  # of the best graph
-    max_penalty: float = math.inf  # in that graph
-
-
-_ANY = Thresholds()
-
-
 @dataclass(frozen=True)
 class Guess:
     sketch: Sketch  # in the pixels of the crop's ink
@@ -59,20 +50,13 @@ class Guess:
 class View:
     """`guesses` holds distinct molecules, the likeliest first. Raises `NothingToRead` if none.
 
-    It gives up as soon as it falls short of `thresholds`. For the competition, every guess has an
-    InChI.
+    For the competition, every guess has an InChI.
     """
 
     def __init__(
-        self,
-        ink: NDArray[np.uint8],
-        pose: Pose,
-        predictors: Predictors,
-        options: Options,
-        thresholds: Thresholds = _ANY,
+        self, ink: NDArray[np.uint8], pose: Pose, predictors: Predictors, options: Options
     ) -> None:
         self.pose, self.predictors, self.options = pose, predictors, options
-        self._thresholds = thresholds
         pause()
         upright = np.ascontiguousarray(np.rot90(ink, pose.turns))
         self.crop = Crop.of(upright, pose.bond_length, predictors.gauge.manifest.bond_length)
@@ -82,8 +66,6 @@ class View:
             predictors.speller, self.crop, options.groups, self.letters.height
         )
         self.evidence = evidence = self.labels.reconsider(evidence, self.letters.middles)
-        if evidence.least_cost > thresholds.max_cost:
-            raise NothingToRead("the evidence is doubtful")
         pause()
         self._fault = NothingToRead("no structure found")
         self.guesses = self._distinct(evidence)
@@ -109,13 +91,11 @@ class View:
         return sorted(found.values(), key=lambda guess: -guess.probability)
 
     def _guesses(self, evidence: Evidence) -> Iterator[Guess]:
-        best, (_, min_probability, max_penalty) = 0.0, self._thresholds
+        best = 0.0
         metals = self.labels.metals(evidence)
         graphs = Search(evidence, one_molecule=self.options.competition, metals=metals).graphs()
         for graph in itertools.islice(graphs, _MOST_GRAPHS):
             if graph.probability < _NEGLIGIBLE * best:
-                return
-            if not best and (graph.probability < min_probability or graph.penalty > max_penalty):
                 return
             probability = min(1.0, graph.probability * math.exp(-self.labels.spell(graph.sketch)))
             sketch = corrected(
