@@ -8,7 +8,7 @@ import numpy as np
 from fake_model import R_GROUP
 from molxlate.chem.sketch import Atom
 from molxlate.core.errors import CodedWarning
-from molxlate.results.document import Structure
+from molxlate.results.document import Contents, Reaction, Structure
 from molxlate.results.reading import Box
 from pdfs import Sheet, pdf
 
@@ -30,13 +30,14 @@ def open_extractor(load_reader, options):
     def read_page(page):
         width, height = map(round, page.size)
         if width == 20 + BLANK:
-            return []
+            return Contents()
         reading = model.read(np.zeros((height, width)), options)
         reading = replace(reading, atoms=(Atom("C", width / 4, height / 2),))
         if width != 20 + R_GROUP:
-            return [Structure(1, BOX, reading, label="21-49")]
+            return Contents((Structure(1, BOX, reading, label="21-49"),))
         markush = replace(reading, error="", warnings=(CodedWarning("variable", "R is open"),))
         made = model.read(np.zeros((height, 22)), options)
-        return [Structure(1, BOX, markush, "(IV)"), Structure(2, None, made, "=4a", template=1)]
+        structures = Structure(1, BOX, markush, "(IV)"), Structure(2, None, made, "=4a", template=1)
+        return Contents(structures, (Reaction(1, (1,), (2,), "*C>>CC", 0.75, "-78 °C", box=BOX),))
 
     return read_page

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, TypeAlias, cast
 
 from molxlate.core.paths import StrPath
 from molxlate.reader.folder import open_reader, reader_identity
-from molxlate.results.document import Structure
+from molxlate.results.document import Contents
 from molxlate.results.model import BatchModel, Model
 from molxlate.results.options import Options
 from molxlate.translator.folder import is_translator, open_translator
@@ -29,7 +29,7 @@ __all__ = [
 
 ModelChoice: TypeAlias = StrPath | BatchModel | None
 Loader: TypeAlias = Callable[[Path | None], Model]
-Extractor: TypeAlias = Callable[["PageSource"], list[Structure]]
+Extractor: TypeAlias = Callable[["PageSource"], Contents]
 
 
 def resolved(model: ModelChoice) -> Path | BatchModel | None:

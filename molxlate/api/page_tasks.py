@@ -88,16 +88,19 @@ class PageReader:
 
         assert task.number
         with _current.open(task).page(task.number) as page:
+            contents = extract(page)
             structures = tuple(
                 replace(
                     each,
                     reading=each.reading.withhold_below(self.min_confidence),
                     crop=crop_png(page, each.box) if self.with_crops and each.box else b"",
                 )
-                for each in extract(page)
+                for each in contents.structures
             )
             preview = preview_jpeg(page) if self.with_previews and structures else b""
-            return Page(task.path, task.number, structures, size=page.size, preview=preview)
+            return Page(
+                task.path, task.number, structures, "", page.size, preview, contents.reactions
+            )
 
 
 class _CurrentDocument:

@@ -106,7 +106,7 @@ def _picture_page(
 def _read(page: PageSource, reader: Path | None, options: Options) -> list[Structure]:
     extract = open_extractor(partial(open_reader, reader), options)
     try:
-        return extract(page)
+        return list(extract(page).structures)
     except Exception:  # noqa: BLE001 - a page that breaks the model is one to show
         return []
 

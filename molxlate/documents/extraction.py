@@ -10,22 +10,23 @@ from molxlate.documents.order import reading_order
 from molxlate.documents.pages import PageSource
 from molxlate.documents.text import PageText
 from molxlate.reader.reader import Reader
-from molxlate.results.document import Structure
+from molxlate.results.document import Contents, Structure
 from molxlate.results.options import Options
 from molxlate.results.reading import Box, Kind, Reading
 
 
-def read_page(page: PageSource, reader: Reader, options: Options) -> list[Structure]:
+def read_page(page: PageSource, reader: Reader, options: Options) -> Contents:
     layout = detect(page)
     found = list(filter(is_structure, RegionReader(page, layout, reader, options).drawings()))
     if not found:
-        return []
+        return Contents()
     found = [found[index] for index in reading_order([drawn.box for drawn in found], layout)]
     labels = find_labels(PageText(page, [drawn.box for drawn in found]))
-    return [
+    structures = [
         Structure(number, _in_fractions(drawn.box, page), _as_result(drawn.reading), label.text)
         for number, (drawn, label) in enumerate(zip(found, labels, strict=True), start=1)
     ]
+    return Contents(tuple(structures))
 
 
 def is_structure(drawn: Drawn) -> bool:

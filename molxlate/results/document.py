@@ -1,8 +1,8 @@
-"""What is found in a document: its pages, and the structures on each."""
+"""What is found in a document: its pages, and the structures and reactions on each."""
 
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 
 from molxlate.results.reading import Box, Kind, Reading
 
@@ -105,8 +105,44 @@ class Structure:
 
 
 @dataclass(frozen=True)
+class Reaction:
+    """One arrow on a page, or a reaction that was made from a general one."""
+
+    number: int  # on its page, from 1
+    reactants: tuple[int, ...]  # the numbers of structures on that page
+    products: tuple[int, ...]
+    smiles: str  # with a * where it is general
+    confidence: float
+    conditions: str = ""
+    label: str = ""
+    template: int | None = None  # the number of the general reaction that it was made from
+    box: Box | None = None  # the arrow's, in fractions of the page; None if not drawn
+    rxnfile: str = field(default="", repr=False)
+
+    def export(self) -> Cells:
+        """Its row of the table, but for the path and the page."""
+        return {
+            "reaction": self.number,
+            "label": self.label,
+            "reactants": " ".join(map(str, self.reactants)),
+            "products": " ".join(map(str, self.products)),
+            "conditions": self.conditions,
+            "SMILES": self.smiles,
+            "confidence": round(self.confidence, 4),
+            "template": self.template,
+        }
+
+
+class Contents(NamedTuple):
+    """What reading a page gives."""
+
+    structures: tuple[Structure, ...] = ()
+    reactions: tuple[Reaction, ...] = ()
+
+
+@dataclass(frozen=True)
 class Page:
-    """The structures on a page, or the reason why it was not read."""
+    """The structures and reactions on a page, or the reason why it was not read."""
 
     path: str  # empty for a document that was given in memory
     number: int | None  # from 1; None stands for a whole file that could not be opened
@@ -114,6 +150,7 @@ class Page:
     error: str = ""
     size: tuple[float, float] = (0, 0)  # as it is shown: in points if it is a PDF's, else in pixels
     preview: bytes = field(default=b"", repr=False, compare=False)  # a JPEG, if it has structures
+    reactions: tuple[Reaction, ...] = ()
 
     def export(self) -> list[Cells]:
         """A row for each structure, and then one for the page's own error, if it has one."""
@@ -122,6 +159,9 @@ class Page:
         if self.error:
             rows.append({"error": self.error})
         return [empty | {"path": self.path, "page": self.number} | row for row in rows]
+
+    def export_reactions(self) -> list[Cells]:
+        return [{"path": self.path, "page": self.number} | each.export() for each in self.reactions]
 
     def _repr_html_(self) -> str:
         from molxlate.results.document_display import pages_html
@@ -140,9 +180,17 @@ class Document:
     def structures(self) -> list[Structure]:
         return [structure for page in self.pages for structure in page.structures]
 
+    @property
+    def reactions(self) -> list[Reaction]:
+        return [reaction for page in self.pages for reaction in page.reactions]
+
     def export(self) -> list[Cells]:
         """The rows of `molxlate extract`'s table, as `pandas.DataFrame` takes them."""
         return [row for page in self.pages for row in page.export()]
+
+    def export_reactions(self) -> list[Cells]:
+        """The rows of the table that `--reactions` writes."""
+        return [row for page in self.pages for row in page.export_reactions()]
 
     def _repr_html_(self) -> str:
         from molxlate.results.document_display import pages_html

@@ -49,8 +49,10 @@ def structure_rows(page: Page) -> list[Row]:
 
 
 def reaction_rows(page: Page) -> list[Row]:
-    """Arrows are not read yet, so a table of reactions is its header alone."""
-    return []
+    return [
+        Row(cells | {"path": _decoded(page.path)}, details={"rxnfile": reaction.rxnfile})
+        for cells, reaction in zip(page.export_reactions(), page.reactions, strict=True)
+    ]
 
 
 def _details(reading: Reading) -> dict[str, object]:

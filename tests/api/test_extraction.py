@@ -66,7 +66,7 @@ def test_the_table():
     Path("in/c.pdf").write_bytes(pdf(Sheet(), password=b"secret"))
     Path("in/notes.txt").write_text("no document")
     summary = molxlate.extract_files("in", "out.csv", reactions="reactions.csv")
-    assert summary == ExtractionSummary(rows=6, failed=2, doubtful=1, pages=5)
+    assert summary == ExtractionSummary(rows=6, failed=2, doubtful=1, pages=5, reactions=1)
     assert str(summary).startswith("5 pages: 4 of 6 read, 1 with a warning; 2 failed. Passed over")
     assert Path("out.csv").read_text().startswith(HEADER + "\n")
     a, b, c = (os.path.join("in", name) for name in ("a.pdf", "b.png", "c.pdf"))
@@ -80,8 +80,9 @@ def test_the_table():
     ]
     assert table("InChIKey", "formula", "weight")[:2] == [ETHANE, ("", "", "")]
     assert [error[:11] for (error,) in table("error")][3:] == ["no molecule", "", "PDF is encr"]
-    assert Path("reactions.csv").read_text() == (
+    assert Path("reactions.csv").read_text(encoding="utf-8") == (
         "path,page,reaction,label,reactants,products,conditions,SMILES,confidence,template\n"
+        f"{a},3,1,,1,2,'-78 °C,*C>>CC,0.75,\n"
     )
     assert sorted(os.listdir()) == ["in", "out.csv", "reactions.csv"]
 
