@@ -9,8 +9,8 @@ from molxlate.chem.groups import GroupTable, join
 
 _RING = re.compile(r"C6H([1-4])|Ph")
 # A digit that follows a letter is a subscript, and a letter that follows a small one is a name's.
-_LOCANTS = r"(?<![\w)])[2-6](?:,[2-6])*(?=-)|(?<![a-z])[omp](?=-|[A-Z])"
-_SUBSTITUENTS = re.compile(rf"({_LOCANTS})-?(.+?)(?:-(?=[2-6omp][-,])|$)")
+_LOCANTS = r"(?<![\w)])[2-8](?:,[2-8])*(?=-)|(?<![a-z])[omp](?=-|[A-Z])"
+_SUBSTITUENTS = re.compile(rf"({_LOCANTS})-?(.+?)(?:-(?=[2-8omp][-,])|$)")
 _TRAILING_LOCANT = re.compile(r"(.+)-([omp2-4])")  # C6H4Cl-p
 _MULTIPLIERS = {2: "di", 3: "tri", 4: "tetra", 5: "penta"}
 _LINKS = frozenset("BCNOPS")  # alone, these would be given hydrogens
@@ -20,8 +20,8 @@ _LINKS = frozenset("BCNOPS")  # alone, these would be given hydrogens
 def with_aryl(text: str, table: GroupTable) -> GroupTable:
     """The table, and in it the longest part of the text that is a substituted phenyl, if any is."""
     for name, ring, substituents in sorted(_spans(text), key=lambda span: -len(span[0])):
-        placed = _placed(substituents, table, is_before=not name.startswith(ring[0]))
-        if placed and (not ring[1] or int(ring[1]) + len(placed) == 5):
+        placed = place_groups(substituents, table, is_before=not name.startswith(ring[0]))
+        if max(placed, default=7) <= 6 and (not ring[1] or int(ring[1]) + len(placed) == 5):
             atoms = ("c(*)" if place in placed else "c" for place in range(2, 7))
             groups = [(placed[place], [place]) for place in sorted(placed)]
             if smiles := join([(f"*c1{''.join(atoms)}1", [-1, *sorted(placed)]), *groups]):
@@ -41,7 +41,7 @@ def _spans(text: str) -> Iterator[tuple[str, re.Match[str], str]]:
             yield text[ring.start() : end], ring, text[ring.end() : end]
 
 
-def _placed(text: str, table: GroupTable, *, is_before: bool) -> dict[int, str]:
+def place_groups(text: str, table: GroupTable, *, is_before: bool) -> dict[int, str]:
     """The group at each position of the ring; empty unless all of the text is understood."""
     text = _unwrapped(text.strip("-"))
     if not re.match(_LOCANTS, text) and (trailing := _TRAILING_LOCANT.fullmatch(text)):

@@ -41,7 +41,7 @@ def name_variables(diagram: Diagram, first: int, variables: Sequence[str]) -> No
 
 @lru_cache(maxsize=1024)
 def _expand(text: str, attachments: Attachments, table: GroupTable) -> Expansion | None:
-    names = tuple(dict.fromkeys(_variables(text, table)))
+    names = tuple(dict.fromkeys(variables_in(text, table)))
     if not names or not all(map(R_GROUP.fullmatch, names)):
         return None
     choices = [names]
@@ -56,7 +56,7 @@ def _expand(text: str, attachments: Attachments, table: GroupTable) -> Expansion
     return None
 
 
-def _variables(text: str, table: GroupTable) -> Iterator[str]:
+def variables_in(text: str, table: GroupTable) -> Iterator[str]:
     """Of the reading with fewest: the Me of NMeR could be a variable too."""
     splits = split(text, table, variables=True)
     fewest = min(splits, key=lambda way: sum(t.kind is TokenKind.VARIABLE for t in way), default=())
@@ -64,4 +64,4 @@ def _variables(text: str, table: GroupTable) -> Iterator[str]:
         if token.kind is TokenKind.VARIABLE:
             yield text[token.start : token.end]
         elif token.kind is TokenKind.BRACKETS:
-            yield from _variables(token.value, table)
+            yield from variables_in(token.value, table)
