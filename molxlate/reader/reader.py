@@ -76,6 +76,7 @@ class Reader:
         pause()
         coverage, warnings = Coverage(view, guess), []
         if not options.competition:
+            pause()
             patches = stray_patches(coverage)
             warnings = find_warnings(coverage, patches)
             if notes := find_notes(coverage, patches):
@@ -84,6 +85,7 @@ class Reader:
                     guess = replace(guess, molecule=to_molecule(sketch, options.groups))
                     coverage.guess, votes = guess, [(view, guess)]
         warnings = [*guess.molecule.warnings, *warnings]
+        pause()
         return Choice(coverage, votes, warnings, features_of(coverage, votes, views, warnings))
 
     def views(
