@@ -76,7 +76,7 @@ def _step(style: HouseStyle, heading: complex) -> Block:
     extent = max(side.shape[int(heading.imag == 0)] for side in sides) + length * rng.uniform(0, 1)
     longest = rng.choice((3, 3, 3, 12))
     shaft = arrow(
-        style, max(extent * rng.uniform(0.7, 1), length * rng.uniform(1.1, longest)), heading
+        style, max(extent * rng.uniform(0.7, 1), length * rng.uniform(0.9, longest)), heading
     )
     parts = [sides[0]] * (rng.random() < 0.85) + [shaft] + [sides[1]] * (rng.random() < 0.6)
     join = row if heading.imag else column
@@ -92,6 +92,8 @@ def _scheme(style: HouseStyle) -> Block:
         parts.append(plus(style) if is_sum else _step(style, heading))
         is_written = is_sum and rng.random() < 0.2
         parts.append(style.text(style.conditions()) if is_written else compound())
+    if rng.random() < 0.3:  # it runs on to the next line
+        parts.append(plus(style) if rng.random() < 0.4 else _step(style, heading))
     gap = style.bond_length * rng.triangular(0.1, 1.5, 0.3)
     return row(parts, gap, rng.uniform(0.35, 0.55), tight=rng.random() < 0.4)
 
@@ -101,11 +103,15 @@ def _pathway(style: HouseStyle) -> Block:
     rng, length = style.rng, style.bond_length
 
     def branch() -> Block:
-        if rng.random() < 0.5:
+        if (roll := rng.random()) < 0.1:
+            link = plus(style)
+        elif roll < 0.4:
             link = _step(style, rng.choice((1j, 1j, -1j)))
         else:
             heading = rng.choice((1, 1j, -1, -1j, *[cmath.rect(1, rng.uniform(0, 7))] * 4))
-            link = arrow(style, length * rng.uniform(1.5, 9), heading, bends=rng.random() < 0.5)
+            link = arrow(
+                style, length * rng.triangular(1.2, 9, 2), heading, bends=rng.random() < 0.5
+            )
         ends = [_compound(style, is_small=True) for _ in range(rng.choice((1, 2)))]
         return column([ends[0], link, *ends[1:]], length * rng.uniform(0.15, 1), tight=True)
 
@@ -156,6 +162,9 @@ def _prose(style: HouseStyle) -> Block:
     count = round(_WIDTH * length / (4.5 * size))
     lines_of_text = (style.words(count) for _ in range(rng.randint(1, 4)))
     prose = style.text(*lines_of_text, align=0, lettering=lettering)
+    if rng.random() < 0.15:  # underlined
+        rule = blocks.block_of(np.full((rng.randint(1, 3), prose.shape[1]), 255, np.uint8))
+        prose = column([prose, rule], size * rng.uniform(0, 0.2))
     if rng.random() < 0.3:
         before, after = (style.text(style.words(3), lettering=lettering) for _ in "ab")
         inline = style.structure(is_fragment=rng.random() < 0.5, is_small=True)
