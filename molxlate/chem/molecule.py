@@ -36,8 +36,9 @@ from molxlate.chem.stereo_groups import (
 )
 from molxlate.chem.v3000 import to_v3000
 from molxlate.core.errors import CodedWarning
+from molxlate.parallel.lockstep import pause
 
-__all__ = ["InvalidMolecule", "Molecule", "to_molecule"]
+__all__ = ["InvalidMolecule", "Molecule", "cxsmiles", "to_molecule"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -69,12 +70,15 @@ def to_molecule(sketch: Sketch, groups: Mapping[str, str] | None = None) -> Mole
 
     `groups` adds abbreviations to the built-in ones: a name, and a SMILES with `*` for each bond.
     """
+    pause()  # never inside a block of RDKit's logs, which another picture would then end
     with rdBase.BlockLogs():
         diagram = to_diagram(sketch, groups)
         _check_bonds_are_distinct(diagram)
         settle_ligands(diagram)
         kekulise(diagram)
         settle_double_bonds(diagram)
+    pause()
+    with rdBase.BlockLogs():
         molfile, mol = _read(diagram)
         # Repeats may be laid out mirrored, which wedges survive and a perspective does not.
         if BRACKET not in [atom.symbol for atom in sketch.atoms] and mark_projections(diagram, mol):
@@ -83,31 +87,37 @@ def to_molecule(sketch: Sketch, groups: Mapping[str, str] | None = None) -> Mole
         if diagram.notes and add_salts(diagram, mol, groups):
             molfile, mol = _read(diagram)
         molfile = unambiguous(molfile, mol)
-        if stereo_groups := stereo_groups_of(diagram, mol) if diagram.notes else {}:
-            mol = with_stereo_groups(mol, stereo_groups)
-        for index, atom in enumerate(diagram.atoms if diagram.errors else ()):
-            if atom.symbol == PLACEHOLDER:
-                mol.GetAtomWithIdx(index).SetProp("atomLabel", portable(atom.text))
-                mol.GetAtomWithIdx(index).SetIsotope(0)  # where RDKit keeps an R group's number
-        if mol.GetNumHeavyAtoms() < len(diagram.atoms):
-            mol = Chem.RemoveHs(mol)
-        if BondKind.CROSSED in [bond.kind for bond in diagram.bonds]:
-            # RDKit hides a crossed bond from InChI by moving an atom, which can flip the next one.
-            mol.RemoveAllConformers()
-        inchi = "" if diagram.errors else _inchi(mol)
-        if inchi and not mol.GetNumConformers() and _has_large_ring(mol):
-            molfile = with_crossed_bonds(molfile, inchi)
-        if stereo_groups:
-            inchi = inchi and _inchi(without_relative_stereo(mol))
-            molfile = to_v3000(molfile, stereo_groups)
-        return Molecule(
-            inchi=inchi,
-            smiles=_cxsmiles(mol) if diagram.errors or stereo_groups else Chem.MolToSmiles(mol),
-            molfile=molfile,
-            error="; ".join(dict.fromkeys(diagram.errors)),
-            warnings=tuple(dict.fromkeys(diagram.warnings)),
-            is_fragment={a.text for a in diagram.atoms if a.symbol == PLACEHOLDER} == {ATTACHMENT},
-        )
+    pause()
+    with rdBase.BlockLogs():
+        return _in_three_notations(diagram, molfile, mol)
+
+
+def _in_three_notations(diagram: Diagram, molfile: str, mol: Chem.Mol) -> Molecule:
+    if stereo_groups := stereo_groups_of(diagram, mol) if diagram.notes else {}:
+        mol = with_stereo_groups(mol, stereo_groups)
+    for index, atom in enumerate(diagram.atoms if diagram.errors else ()):
+        if atom.symbol == PLACEHOLDER:
+            mol.GetAtomWithIdx(index).SetProp("atomLabel", portable(atom.text))
+            mol.GetAtomWithIdx(index).SetIsotope(0)  # where RDKit keeps an R group's number
+    if mol.GetNumHeavyAtoms() < len(diagram.atoms):
+        mol = Chem.RemoveHs(mol)
+    if BondKind.CROSSED in [bond.kind for bond in diagram.bonds]:
+        # RDKit hides a crossed bond from InChI by moving an atom, which can flip the next one.
+        mol.RemoveAllConformers()
+    inchi = "" if diagram.errors else _inchi(mol)
+    if inchi and not mol.GetNumConformers() and _has_large_ring(mol):
+        molfile = with_crossed_bonds(molfile, inchi)
+    if stereo_groups:
+        inchi = inchi and _inchi(without_relative_stereo(mol))
+        molfile = to_v3000(molfile, stereo_groups)
+    return Molecule(
+        inchi=inchi,
+        smiles=cxsmiles(mol) if diagram.errors or stereo_groups else Chem.MolToSmiles(mol),
+        molfile=molfile,
+        error="; ".join(dict.fromkeys(diagram.errors)),
+        warnings=tuple(dict.fromkeys(diagram.warnings)),
+        is_fragment={a.text for a in diagram.atoms if a.symbol == PLACEHOLDER} == {ATTACHMENT},
+    )
 
 
 def _has_large_ring(mol: Chem.Mol) -> bool:
@@ -176,7 +186,7 @@ def _inchi(mol: Chem.Mol) -> str:
     return str(inchi)
 
 
-def _cxsmiles(mol: Chem.Mol) -> str:
+def cxsmiles(mol: Chem.Mol) -> str:
     """Extended SMILES, such as `*c1ccccc1 |$R1;;;;;;$|` or `C[C@H](N)CO |&1:1|`."""
     fields = Chem.CXSmilesFields.CX_ATOM_LABELS | Chem.CXSmilesFields.CX_ENHANCEDSTEREO
     return str(Chem.MolToCXSmiles(mol, Chem.SmilesWriteParams(), fields))
