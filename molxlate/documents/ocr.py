@@ -15,7 +15,7 @@ import onnxruntime
 from numpy.typing import NDArray
 
 from molxlate.documents.numerals import with_numeral
-from molxlate.documents.words import Character, enclosing, split
+from molxlate.documents.words import Character, enclosing, plain, split
 from molxlate.images.geometry import rescaled
 from molxlate.images.ink import Pixels
 from molxlate.results.reading import Box
@@ -55,7 +55,7 @@ def _recogniser() -> tuple[onnxruntime.InferenceSession, list[str]]:
     path = str(distribution("rapidocr").locate_file(_MODEL))
     session = onnxruntime.InferenceSession(path, options, ["CPUExecutionProvider"])
     characters = session.get_modelmeta().custom_metadata_map["character"].splitlines()
-    return session, ["", *characters, " "]
+    return session, ["", *map(plain, characters), " "]
 
 
 def _spelt(texts: list[str], middles: NDArray[np.float64], ink: Pixels) -> list[list[Character]]:

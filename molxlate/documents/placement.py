@@ -1,8 +1,7 @@
-"""Where labels are printed, as the cost of finding one in each place. A good place costs under 1."""
+"""Where labels are printed, as the cost of finding one in each place."""
 
 import math
 from statistics import median
-from typing import NamedTuple
 
 from molxlate.documents.text import Line, PageText
 from molxlate.results.reading import Box
@@ -10,25 +9,21 @@ from molxlate.results.reading import Box
 _PROSE = 20  # heights: the length of a line of it, at least
 
 
-class Place(NamedTuple):
-    """The cost of a line as a label under a drawing, and as one anywhere else."""
-
-    under: float
-    elsewhere: float
-
-
-def places(text: PageText, drawing: Box) -> dict[Line, Place]:
-    """Of each line that is near enough to be a drawing's label."""
-    reach = 12 * text.letter_height
-    right = column(text, drawing)[1] + text.letter_height
-    near = text.lines(Box(0, drawing.y0 - reach, text.size[0], drawing.y1 + reach))
+def places(text: PageText, drawing: Box) -> dict[Line, float]:
+    """The cost of each line that is near enough to be a drawing's label. 1 is a fair place."""
+    unit = text.letter_height
+    left, right = column(text, drawing)
+    around = Box(drawing.x0, drawing.y0 - 20 * unit, drawing.x1, drawing.y1 + 20 * unit)
+    if sum(not any(gaps(around, other)) for other in text.drawings) > 1:
+        left = 0  # a table may be wider than the prose
+    near = text.lines(Box(0, drawing.y0 - 12 * unit, text.size[0], drawing.y1 + 12 * unit))
     return {
-        line: _place(drawing, line.box, text.letter_height, is_in_column=line.box.x1 < right)
+        line: _place(drawing, line.box, unit, left - unit < line.box.x1 < right + unit)
         for line in near
     }
 
 
-def _place(drawing: Box, line: Box, letter_height: float, is_in_column: bool) -> Place:
+def _place(drawing: Box, line: Box, letter_height: float, is_in_column: bool) -> float:
     unit = max(line.y1 - line.y0, 1.4 * letter_height)
     (x, y), (centre, middle) = middle_of(line), middle_of(drawing)
     across, down = (gap / unit for gap in gaps(drawing, line))
@@ -37,19 +32,17 @@ def _place(drawing: Box, line: Box, letter_height: float, is_in_column: bool) ->
     costs = [0.9 + 0.5 * across + 0.7 * down]  # in an empty corner of its box, or close by
     if y < drawing.y0:  # over it
         costs.append(1.2 + 0.3 * down + 0.25 * across)
-    if x < drawing.x0:  # at the head of its row in a table
+    if x < drawing.x0 and is_in_column:  # at the head of its row in a table
         costs.append(0.7 + 0.015 * across + off_row)
     if x > drawing.x1 and is_in_column:  # at the margin, as an equation's number is
         costs.append(1.3 + 0.025 * across + off_row)
     if x > centre and is_in_column:  # at the top right, as in American patents
-        costs.append(1 + 0.02 * across + 0.5 * max(0, abs(line.y1 - drawing.y0) / unit - 1.5))
+        costs.append(0.9 + 0.012 * across + 0.5 * max(0, abs(line.y1 - drawing.y0) / unit - 1.5))
     under = cost_under(drawing, line, unit) if y > middle else math.inf
-    small = 4 * max(0, 1 - (line.y1 - line.y0) / letter_height)  # as the numbers of atoms are
+    small = 4 * max(0, 0.9 - (line.y1 - line.y0) / letter_height)  # as the numbers of atoms are
     length, width = (line.x1 - line.x0) / unit, (drawing.x1 - drawing.x0) / unit
-    return Place(
-        under + small + 0.2 * max(0, length - width - 8),
-        min(costs) + small + 0.12 * max(0, length - 8),
-    )
+    under += 0.2 * max(0, length - width - 8)
+    return small + min(under, min(costs) + 0.12 * max(0, length - 8))
 
 
 def cost_under(drawing: Box, line: Box, unit: float) -> float:
@@ -63,6 +56,12 @@ def obstacles(text: PageText, drawing: Box, line: Line) -> float:
     """The cost of the drawings and the lines that stand between a drawing and a line."""
     x0, y0, x1, y1 = line.box
     across, down = gaps(drawing, line.box)
+    margin = 0.6 * (y1 - y0)
+    close = [
+        one.box for one in text.lines(Box(x0, y0 - margin, x1, y1 + margin)) if one is not line
+    ]
+    if x1 - x0 > 1.3 * _PROSE * (y1 - y0) and any(map(is_prose, close)):
+        return math.inf  # in a paragraph
     if across > down:
         between, each = Box(min(x1, drawing.x1), y0, max(x0, drawing.x0), y1), 0.1
     elif down:
@@ -74,7 +73,10 @@ def obstacles(text: PageText, drawing: Box, line: Line) -> float:
     ]
     lines = [other.box for other in text.lines(between) if other is not line]
     crossed = [other for other in drawings if any(gaps(other, line.box))]
-    return 2 * len(crossed) + sum(1 if is_prose(other) else each for other in lines)
+    cost = 2 * len(crossed) + sum(1 if is_prose(other) else each for other in lines)
+    if across > 3 * text.letter_height:  # so far off, a label stands clear of other text
+        cost += sum(1.6 if is_prose(other) else 0.7 for other in close)
+    return cost
 
 
 def column(text: PageText, drawing: Box) -> tuple[float, float]:

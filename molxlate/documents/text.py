@@ -22,7 +22,7 @@ from molxlate.results.reading import Box
 
 _SIDE = 2600  # pixels along the page: capitals of five points are then 11 tall
 _LARGEST_SCALE = 3.5
-_LEAST_CONFIDENCE = 0.5  # below it, what OCR was shown is a stray bond or the like
+_SURE, _SURE_ALONE = 0.5, 0.8  # with less confidence, OCR was shown a stray bond or the like
 _LONGEST = 150  # heights: of a longer line, which is no text, only the start is read
 
 
@@ -41,6 +41,11 @@ class Line:
     def text(self) -> str:
         return " ".join(word.text for word in self.words)
 
+    @property
+    def confidence(self) -> float:
+        """In each of its characters. It is 1 only if they are the PDF's own."""
+        return self.page.confidences.get(self.box, 1) if self.words else 0
+
 
 class PageText:
     """`drawings` are the structures' boxes on the page as it is shown. Their atoms are not text.
@@ -48,15 +53,23 @@ class PageText:
     A sideways page is given `turns` quarter turns anticlockwise, and so are `size` and `drawings`.
     """
 
+    size: tuple[float, float]
+
     def __init__(self, page: PageSource, drawings: Sequence[Box] = ()) -> None:
         self._page, self._scale = page, min(_SIDE / max(page.size), _LARGEST_SCALE)
         self._read: dict[Box, list[Word]] = {}
+        self.confidences: dict[Box, float] = {}  # OCR's, of the lines that it has read
         pixels = page.render(self._scale)
-        grey = np.asarray(pixels if pixels.ndim == 2 else cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY))
+        grey = (
+            pixels
+            if pixels.ndim == 2
+            else np.asarray(cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY), np.uint8)
+        )
         self._components, self.turns = Components(grey), 0
         if self._components.is_sideways():
             self._components, self.turns = Components(np.rot90(grey, 3)), 3
-            if _is_upside_down(self._components):
+            turned = self._in_pixels([_turned(box, page.size, 3) for box in drawings])
+            if _is_upside_down(self._components, turned):
                 self._components, self.turns = Components(np.rot90(grey)), 1
         self.size = (page.size[1], page.size[0]) if self.turns else page.size
         self.drawings = [_turned(box, page.size, self.turns) for box in drawings]
@@ -75,7 +88,9 @@ class PageText:
         if box not in self._read:
             part = box._replace(x1=min(box.x1, box.x0 + _LONGEST * (box.y1 - box.y0)))
             ink = self._components.ink(self._in_pixels([part])[0])
-            spelt = (self._printed(part, ink) or _recognised(ink)) if ink.any() else []
+            spelt = self._printed(part, ink) if ink.any() else []
+            if ink.any() and not spelt:
+                spelt, self.confidences[box] = _recognised(ink)
             self._read[box] = [
                 word._replace(box=Box(*(np.divide(word.box, self._scale) + box[:2] * 2).tolist()))
                 for word in to_words(spelt, ink)
@@ -87,7 +102,7 @@ class PageText:
         return _turned(box, self.size, -self.turns)
 
     def _in_pixels(self, boxes: Sequence[Box]) -> Boxes:
-        return (np.reshape(boxes, (-1, 4)) * self._scale).round().astype(np.int32).clip(0)
+        return np.asarray((np.reshape(boxes, (-1, 4)) * self._scale).round().clip(0), np.int32)
 
     @cached_property
     def _characters(self) -> PdfCharacters | None:
@@ -107,19 +122,21 @@ class PageText:
         return split(characters) if left_over.sum() < 0.05 * (ink > 127).sum() else []
 
 
-def _recognised(ink: Pixels) -> list[list[Character]]:
+def _recognised(ink: Pixels) -> tuple[list[list[Character]], float]:
     words, confidence = recognise(ink)
-    return words if confidence >= _LEAST_CONFIDENCE else []
+    is_alone = sum(map(len, words)) == 1
+    return words if confidence >= (_SURE_ALONE if is_alone else _SURE) else [], 0.999 * confidence
 
 
-def _is_upside_down(components: Components) -> bool:
-    """Which way up a few lines of about ten letters read more surely."""
-    boxes = components.lines(np.empty((0, 4), np.int32))
+def _is_upside_down(components: Components, drawings: Boxes) -> bool:
+    """Which way up more of a few short lines are read without a doubt."""
+    boxes = components.lines(drawings)
     lengths = (boxes[:, 2] - boxes[:, 0]) / (boxes[:, 3] - boxes[:, 1])
-    inks = [components.ink(box) for box in boxes[np.argsort(abs(lengths - 6))[:5]]]
-    return (
-        sum(recognise(np.rot90(ink, 2)).confidence - recognise(ink).confidence for ink in inks) > 0
+    inks = [components.ink(box) for box in boxes[np.argsort(abs(lengths - 6))[:8]]]
+    upright, turned = (
+        sum(recognise(np.rot90(ink, turns)).confidence ** 8 for ink in inks) for turns in (0, 2)
     )
+    return turned > upright
 
 
 def _turned(box: Box, size: tuple[float, float], turns: int) -> Box:

@@ -68,7 +68,8 @@ def _scripted(character: Character, top: float, base: float) -> str:
     text, (_, y0, _, y1) = plain(character.text), character.box
     upper, lower = (np.subtract((y0, y1), top) / max(base - top, 1)).tolist()  # 1 is the baseline
     if upper < 0.15 and 0.3 < lower < 0.78:
-        return text.translate(_RAISED)
+        is_letter = text == "'" and lower - upper > 0.52  # OCR's guess at a footnote's small mark
+        return "*" if is_letter else text.translate(_RAISED)
     return text.translate(_LOWERED) if upper > 0.22 and lower > 1.08 else text
 
 

@@ -36,7 +36,7 @@ def window(
 
 
 def turn_points(
-    points: NDArray[np.float64], shape: tuple[int, ...], turns: int
+    points: NDArray[np.float64], shape: tuple[float, ...], turns: int
 ) -> NDArray[np.float64]:
     """Where (x, y) points of an image of this shape go under `np.rot90(image, turns)`."""
     height, width = shape
