@@ -66,24 +66,35 @@ def _placed(
 
 def _numbered_ring(sketch: Sketch, point: complex) -> tuple[dict[int, int], complex]:
     """The free atoms, by their numbers, of the ring round a point; and the ring's middle."""
+    skeleton = skeleton_of(sketch)
+    ring, middle = ring_round(sketch, skeleton, point)
+    for pattern in _NUMBERED:
+        numbers = [atom.GetAtomMapNum() for atom in pattern.GetAtoms()]
+        ways = {}
+        for match in skeleton.GetSubstructMatches(pattern, uniquify=False):
+            way = {number: at for number, at in zip(numbers, match, strict=True) if number}
+            if set(ring).issuperset(way.values()):
+                ways[match[0]] = way
+        if len(ways) == 1:  # a benzimidazole may be counted from either nitrogen
+            return ways.popitem()[1], middle
+    return {}, point
+
+
+def skeleton_of(sketch: Sketch) -> Chem.Mol:
+    """Its atoms in their order, joined by single bonds."""
     skeleton = Chem.RWMol()
     for atom in sketch.atoms:
         symbol = atom.text[:1] if atom.symbol == TEXT else atom.symbol  # the N of NH
         skeleton.AddAtom(Chem.Atom(ATOMIC_NUMBERS.get(symbol, 0)))
     for begin, end in {tuple(sorted((bond.begin, bond.end))) for bond in sketch.bonds}:
         skeleton.AddBond(begin, end, Chem.BondType.SINGLE)
-    middles = {
-        frozenset(ring): sum(position(sketch.atoms[at]) for at in ring) / len(ring)
+    return skeleton
+
+
+def ring_round(sketch: Sketch, skeleton: Chem.Mol, point: complex) -> tuple[list[int], complex]:
+    """The atoms in turn of the ring that is nearest to a point, and its middle."""
+    rings = [
+        (list(ring), sum(position(sketch.atoms[at]) for at in ring) / len(ring))
         for ring in Chem.GetSymmSSSR(skeleton)
-    }
-    ring = min(middles, key=lambda own: abs(middles[own] - point), default=frozenset[int]())
-    for pattern in _NUMBERED:
-        numbers = [atom.GetAtomMapNum() for atom in pattern.GetAtoms()]
-        ways = {}
-        for match in skeleton.GetSubstructMatches(pattern, uniquify=False):
-            way = {number: at for number, at in zip(numbers, match, strict=True) if number}
-            if ring.issuperset(way.values()):
-                ways[match[0]] = way
-        if len(ways) == 1:  # a benzimidazole may be counted from either nitrogen
-            return ways.popitem()[1], middles[ring]
-    return {}, point
+    ]
+    return min(rings, key=lambda ring: abs(ring[1] - point), default=([], point))
