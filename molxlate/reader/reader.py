@@ -117,6 +117,7 @@ def _reading(choice: Choice, confidence: float) -> Reading:
         box=choice.coverage.box,
         atoms=tuple(guess.sketch.atoms),
         bonds=tuple(guess.sketch.bonds),
+        notes=tuple(guess.sketch.notes),
         candidates=candidates(choice.votes, (view, guess), confidence),
         error=molecule.error,
         warnings=(*choice.warnings, *[LOW_CONFIDENCE] * is_doubtful),

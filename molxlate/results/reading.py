@@ -7,7 +7,7 @@ from enum import StrEnum
 from pathlib import PurePath
 from typing import NamedTuple, Self
 
-from molxlate.chem.sketch import Atom, Bond
+from molxlate.chem.sketch import Atom, Bond, Note
 from molxlate.core.errors import CodedWarning
 
 DOUBTFUL = 0.5  # below this confidence, a reading carries a warning
@@ -81,6 +81,7 @@ class Reading:
     warnings: tuple[CodedWarning, ...] = ()
     path: str = ""  # empty for a picture that was given in memory
     frame: int = 1  # the page of a file that has several, counted from 1
+    notes: tuple[Note, ...] = field(default=(), repr=False)  # such as "rac", beside the atoms
 
     @property
     def image_id(self) -> str:
@@ -107,6 +108,13 @@ class Reading:
             return self
         advice = "check the best guess in SMILES, or lower --min-confidence"
         return replace(self, inchi="", error=f"{WITHHELD} {min_confidence:g}: {advice}")
+
+    def as_result(self) -> Self:
+        """On a page, a Markush structure or a fragment is no failure."""
+        if self.kind not in (Kind.MARKUSH, Kind.FRAGMENT):
+            return self
+        why = CodedWarning("indefinite", self.error)
+        return replace(self, error="", warnings=(why, *self.warnings))
 
     def mapped(self, move: Callable[[float, float], tuple[float, float]]) -> Self:
         """The same in other coordinates. `move` may shift, scale and make quarter turns."""
