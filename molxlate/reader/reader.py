@@ -82,7 +82,8 @@ class Reader:
             if notes := find_notes(coverage, patches):
                 with suppress(InvalidMolecule):
                     sketch = replace(guess.sketch, notes=notes)
-                    guess = replace(guess, molecule=to_molecule(sketch, options.groups))
+                    molecule = to_molecule(sketch, options.groups)
+                    guess = replace(guess, sketch=sketch, molecule=molecule)
                     coverage.guess, votes = guess, [(view, guess)]
         warnings = [*guess.molecule.warnings, *warnings]
         pause()
