@@ -119,7 +119,7 @@ def _check_size(width: float, height: float) -> None:
 
 def _picture_page(load: Callable[[], Frame]) -> AbstractContextManager[PageSource]:
     try:
-        ink = load().ink
+        frame = load()
     except BlankImageError:  # a blank page is no fault in a document
-        ink = np.zeros((64, 64), np.uint8)
-    return nullcontext(PicturePage(ink))
+        return nullcontext(PicturePage(np.zeros((64, 64), np.uint8)))
+    return nullcontext(PicturePage(frame.ink, frame.colours if frame.pixel_aspect == 1 else None))

@@ -12,7 +12,7 @@ _SHORTEST_COLUMN = 0.5  # of the page's height: a figure's own gaps are shorter
 
 
 def reading_order(boxes: Sequence[Box], layout: Layout) -> list[int]:
-    gutter, top, bottom = _gutter(layout)
+    gutter, top, bottom = find_gutter(layout, _SHORTEST_COLUMN)
 
     def part(box: Box) -> int:
         """Over the columns, the left one, the right one, or under them."""
@@ -30,7 +30,7 @@ def reading_order(boxes: Sequence[Box], layout: Layout) -> list[int]:
     return [index for row in rows for index in sorted(row, key=lambda i: boxes[i].middle[0])]
 
 
-def _gutter(layout: Layout) -> tuple[float, float, float]:
+def find_gutter(layout: Layout, shortest: float) -> tuple[float, float, float]:
     """The x, top and bottom of the longest blank strip down the middle, if it parts two columns."""
     (height, width), step = layout.ink.shape, 4
     best = 0, 0, 0
@@ -39,5 +39,5 @@ def _gutter(layout: Layout) -> tuple[float, float, float]:
         ends = np.r_[0, inked, height]
         longest = int(np.diff(ends).argmax())
         best = max(best, (x, ends[longest], ends[longest + 1]), key=lambda run: run[2] - run[1])
-    x, top, bottom = best if best[2] - best[1] > _SHORTEST_COLUMN * height else (0, 0, 0)
+    x, top, bottom = best if best[2] - best[1] > shortest * height else (0, 0, 0)
     return x / layout.scale, top / layout.scale, bottom / layout.scale

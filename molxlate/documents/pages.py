@@ -26,6 +26,13 @@ class PageSource(Protocol):
     def render(self, scale: float, box: Box | None = None) -> Pixels:
         """A part of the page, or all of it, at `scale` pixels to the unit: grey or RGB."""
 
+    def colours(self, box: Box) -> Pixels:
+        """A small part of the page, in RGB."""
+
+
+def in_fractions(box: Box, page: PageSource) -> Box:
+    return Box(*(edge / side for edge, side in zip(box, page.size * 2, strict=True)))
+
 
 class PdfPage:
     finest_scale = math.inf
@@ -40,12 +47,15 @@ class PdfPage:
         bitmap = self.pdf_page.render(scale=scale, crop=crop, rev_byteorder=True)
         return np.array(bitmap.to_numpy())
 
+    def colours(self, box: Box) -> Pixels:
+        return self.render(4, box)[..., :3]
+
 
 class PicturePage:
     finest_scale = 1.0
 
-    def __init__(self, ink: Pixels) -> None:
-        self.ink = ink
+    def __init__(self, ink: Pixels, pixels: Pixels | None = None) -> None:
+        self.ink, self._pixels = ink, pixels
         self.size: tuple[float, float] = len(ink[0]), len(ink)
 
     def render(self, scale: float, box: Box | None = None) -> Pixels:
@@ -53,3 +63,9 @@ class PicturePage:
         size = max(1, round((x1 - x0) * scale)), max(1, round((y1 - y0) * scale))
         method = cv2.INTER_AREA if scale < 1 else cv2.INTER_CUBIC
         return ~np.asarray(cv2.resize(self.ink[y0:y1, x0:x1], size, interpolation=method), np.uint8)
+
+    def colours(self, box: Box) -> Pixels:
+        if self._pixels is None or self._pixels.ndim == 2:
+            return np.dstack([self.render(1, box)] * 3)
+        x0, y0, x1, y1 = map(round, box)
+        return self._pixels[y0:y1, x0:x1, :3]

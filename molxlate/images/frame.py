@@ -13,6 +13,7 @@ from molxlate.images.picture import MAX_PIXELS
 class Frame:
     stored: Pixels  # the ink in the file's own pixels, after EXIF rotation
     pixel_aspect: float = 1.0  # a pixel's width over its height
+    colours: Pixels | None = None  # what `stored` was made from
 
     @cached_property
     def ink(self) -> Pixels:

@@ -79,7 +79,7 @@ def count_frames(picture: Picture) -> int:
 
 
 def _frame(raster: Raster) -> Frame:
-    return Frame(to_ink(raster.pixels), raster.pixel_aspect)
+    return Frame(to_ink(raster.pixels), raster.pixel_aspect, raster.pixels)
 
 
 def _raster(picture: "Picture | Raster") -> Raster:
