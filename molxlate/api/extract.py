@@ -26,7 +26,7 @@ from molxlate.results.rows import reaction_rows, structure_rows
 from molxlate.results.writers import XLSX, FormattedRows, OutputFormat, output_to
 
 _STRUCTURE_FORMATS = ".csv", ".tsv", ".sdf", ".jsonl", ".xlsx"
-_REACTION_FORMATS = ".csv", ".tsv", ".jsonl"
+_REACTION_FORMATS = ".csv", ".tsv", ".rdf", ".jsonl"
 
 
 @dataclass
@@ -37,7 +37,8 @@ class ExtractionSummary(Summary):
     inputs, items = "documents", "pages"
 
     def __str__(self) -> str:
-        return f"{self.pages:,} page{'s' * (self.pages != 1)}: {super().__str__()}"
+        reactions = f". Reactions: {self.reactions:,}" * bool(self.reactions)
+        return f"{self.pages:,} page{'s' * (self.pages != 1)}: {super().__str__()}{reactions}"
 
 
 def extract(
@@ -52,7 +53,7 @@ def extract(
     timeout: float = TIMEOUT,
     cluster: str | None = None,
 ) -> Document:
-    """Find and read the structures in a PDF or a picture: a path, bytes, an image or an array.
+    """Find and read the structures and reactions in a PDF or a picture: a path, bytes or pixels.
 
     `pages` is as in "3-7,12", or numbers from 1. `model` is a reader's run. A document that cannot
     be opened raises `ImageError`. A page that fails has an `error`, even if it crashes its worker
@@ -88,8 +89,8 @@ def extract_files(
     """Write a row for each structure in some documents, and in those anywhere under folders.
 
     The extension of `output` picks the format: .csv, .tsv, .sdf, .jsonl or .xlsx. Without an
-    output, the rows are printed. `reactions` names a second table. As with `predict`, the same call
-    goes on after an interruption. The other options are as in `extract`.
+    output, the rows are printed. `reactions` names a .csv, .tsv, .rdf or .jsonl file for those. As
+    with `predict`, the same call goes on after an interruption. The other options are as in `extract`.
     """
     reserve_descriptors()
     options = Options(groups_of(groups), min_confidence=min_confidence)

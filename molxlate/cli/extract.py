@@ -30,7 +30,7 @@ def extract(
     ] = None,
     reactions: Annotated[
         Path | None,
-        typer.Option(metavar="FILE", help="A .csv, .tsv or .jsonl file for the reactions."),
+        typer.Option(metavar="FILE", help="A .csv, .tsv, .rdf or .jsonl file for reactions."),
     ] = None,
     model: Annotated[
         Path | None,

@@ -9,6 +9,7 @@ from statistics import mode
 from typing import Any
 
 from rdkit import Chem, rdBase
+from rdkit.Chem import rdChemReactions
 from rdkit.Chem.Draw import rdMolDraw2D
 
 from molxlate.chem.sketch import Atom, Bond
@@ -17,6 +18,7 @@ WIDTH, HEIGHT = 460, 300  # of a picture on a page
 LONGEST_BOND = 45  # in pixels: ethanol should not fill the picture
 
 _KEEP_KEKULE = Chem.SANITIZE_ALL ^ Chem.SANITIZE_SETAROMATICITY
+_DARKER = {9: (0, 0.55, 0.6), 16: (0.65, 0.55, 0), 17: (0, 0.55, 0)}  # F, S and Cl
 
 
 def card_html(molecule: Chem.Mol | None, facts: Mapping[str, str]) -> str:
@@ -90,6 +92,17 @@ def molecule_html(molecule: Chem.Mol | None) -> str:
     return image_html(molecule_svg(molecule).encode(), "svg+xml", "the molecule")
 
 
+def reaction_svg(smiles: str) -> str:
+    """A picture of a reaction's SMILES. Raises `ValueError` if it is none."""
+    with rdBase.BlockLogs():
+        reaction = rdChemReactions.ReactionFromSmiles(smiles)
+        canvas = rdMolDraw2D.MolDraw2DSVG(-1, -1)  # as large as it needs
+        canvas.drawOptions().updateAtomPalette(_DARKER)
+        canvas.DrawReaction(reaction)
+    canvas.FinishDrawing()
+    return str(canvas.GetDrawingText())
+
+
 def image_html(contents: bytes, subtype: str, alt: str) -> str:
     return f'<img alt="{alt}" src="data:image/{subtype};base64,{b64encode(contents).decode()}">'
 
@@ -98,7 +111,7 @@ def _drawn(molecule: Chem.Mol, canvas: rdMolDraw2D.MolDraw2D, marked: Sequence[i
     options = canvas.drawOptions()
     options.prepareMolsBeforeDrawing = False  # it would choose wedges and double bonds afresh
     options.fixedBondLength, options.bondLineWidth = LONGEST_BOND / 1.5, 1.5
-    options.updateAtomPalette({9: (0, 0.55, 0.6), 16: (0.65, 0.55, 0), 17: (0, 0.55, 0)})  # darker
+    options.updateAtomPalette(_DARKER)
     options.setHighlightColour((1, 0.82, 0.35))
     options.highlightRadius = 0.45
     canvas.DrawMolecule(molecule, highlightAtoms=list(marked))

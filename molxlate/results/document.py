@@ -132,6 +132,11 @@ class Reaction:
             "template": self.template,
         }
 
+    def _repr_html_(self) -> str:
+        from molxlate.results.document_display import reactions_html
+
+        return reactions_html([self])
+
 
 class Contents(NamedTuple):
     """What reading a page gives."""

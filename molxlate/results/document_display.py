@@ -1,4 +1,4 @@
-"""Pages with their boxes, and each crop beside its molecule, for notebooks."""
+"""Pages with their boxes, each crop beside its molecule, and reactions, for notebooks."""
 
 from collections.abc import Sequence
 from html import escape
@@ -6,12 +6,13 @@ from io import BytesIO
 
 from PIL import Image, ImageDraw, ImageFont
 
-from molxlate.results.display import as_drawn, image_html, molecule_html
-from molxlate.results.document import Page, Structure
+from molxlate.results.display import as_drawn, image_html, molecule_html, reaction_svg
+from molxlate.results.document import Page, Reaction, Structure
 from molxlate.results.reading import Kind
 
 # A notebook stores what it shows.
 MOST_PAGES, MOST_STRUCTURES = 5, 60
+MOST_REACTIONS = 8  # of a page
 
 _COLOURS = {Kind.MOLECULE: "#0072b2", Kind.MARKUSH: "#009e73", Kind.FRAGMENT: "#8e44ad"}
 _FAILED = "#d55e00"
@@ -28,12 +29,14 @@ def pages_html(pages: Sequence[Page]) -> str:
         if (shown := shown + len(structures)) == MOST_STRUCTURES:
             break
     total, failed = sum(len(page.structures) for page in pages), sum(bool(p.error) for p in pages)
+    reactions = sum(len(page.reactions) for page in pages)
     summary = (
         (f"{escape(pages[0].path)}<br>" if pages and pages[0].path else "")
         + f"Pages: {len(pages):,}"
         + f", of which {failed:,} failed" * bool(failed)
         + f". Structures: {total:,}"
         + f", of which the first {shown} are shown" * (shown < total)
+        + f". Reactions: {reactions:,}" * bool(reactions)
     )
     return f"<div><p>{summary}.</p>{''.join(parts)}</div>"
 
@@ -43,12 +46,20 @@ def structures_html(structures: Sequence[Structure]) -> str:
     return f"<table><tr>{heads}</tr>{''.join(map(_row_html, structures))}</table>"
 
 
+def reactions_html(reactions: Sequence[Reaction]) -> str:
+    heads = "".join(f"<th>{name}</th>" for name in ("", "label", "reaction", ""))
+    return f"<table><tr>{heads}</tr>{''.join(map(_reaction_row_html, reactions))}</table>"
+
+
 def _page_html(page: Page, structures: Sequence[Structure]) -> str:
+    more = max(len(page.reactions) - MOST_REACTIONS, 0)
     return (
         f"<h4>Page {page.number}</h4>"
         + f"<p>{escape(page.error)}</p>" * bool(page.error)
         + (image_html(_with_boxes(page), "jpeg", "the page") if page.preview else "")
         + (structures_html(structures) if structures else "")
+        + (reactions_html(page.reactions[:MOST_REACTIONS]) if page.reactions else "")
+        + f"<p>And {more} more in the page's <code>reactions</code>.</p>" * bool(more)
     )
 
 
@@ -61,14 +72,26 @@ def _row_html(structure: Structure) -> str:
         f"{structure.formula}, {structure.weight} g/mol" * bool(structure.formula),
         *(structure.smiles, structure.inchikey, structure.error, structure.warning),
     )
-    cells = (
-        str(structure.number),
-        escape(structure.label),
-        image_html(structure.crop, "png", "the drawing") if structure.crop else "",
-        molecule_html(molecule),
-        "<br>".join(f"<code>{escape(fact)}</code>" for fact in facts if fact),
+    crop = image_html(structure.crop, "png", "the drawing") if structure.crop else ""
+    return _cells_html(structure, [crop, molecule_html(molecule)], facts)
+
+
+def _reaction_row_html(reaction: Reaction) -> str:
+    sides = (" + ".join(map(str, side)) for side in (reaction.reactants, reaction.products))
+    facts = (
+        f"structures {' → '.join(sides)}, confidence {reaction.confidence:.2f}",
+        f"made from reaction {reaction.template}" * bool(reaction.template),
+        reaction.conditions,
     )
-    style = f"text-align:left;overflow-wrap:anywhere;max-width:{_PICTURE_WIDTH}px"
+    picture = image_html(reaction_svg(reaction.smiles).encode(), "svg+xml", "the reaction")
+    return _cells_html(reaction, [picture], facts)
+
+
+def _cells_html(item: Structure | Reaction, pictures: list[str], facts: Sequence[str]) -> str:
+    lines = "<br>".join(f"<code>{escape(fact)}</code>" for fact in facts if fact)
+    cells = str(item.number), escape(item.label), *pictures, lines
+    width = 2 * _PICTURE_WIDTH // len(pictures)
+    style = f"text-align:left;overflow-wrap:anywhere;max-width:{width}px"
     return "<tr>" + "".join(f'<td style="{style}">{cell}</td>' for cell in cells) + "</tr>"
 
 

@@ -1,4 +1,4 @@
-"""Rows as CSV, SDF, JSON Lines and XLSX. Every format keeps the rows that failed.
+"""Rows as CSV, SDF, RDF, JSON Lines and XLSX. Every format keeps the rows that failed.
 
 Workers turn rows into text, which a journal can hold, and the output is made of those pieces.
 """
@@ -6,6 +6,7 @@ Workers turn rows into text, which a journal can hold, and the output is made of
 import csv
 import json
 import sys
+import time
 from base64 import b64encode
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
@@ -67,6 +68,15 @@ def write_sdf(rows: Iterable[Row], file: TextIO) -> None:
         file.write("$$$$\n")
 
 
+def write_rdf(rows: Iterable[Row], file: TextIO) -> None:
+    """Write a record for each reaction: its RXN file, and then the cells that are not empty."""
+    for row in rows:
+        file.write(f"$RFMT\n{row.details['rxnfile']}")
+        for name, value in row.cells.items():
+            if line := _one_line(value):
+                file.write(f"$DTYPE {name}\n$DATUM {line}\n")
+
+
 def write_illustrated(rows: Iterable[Row], file: TextIO) -> None:
     """Write the lines that `whole_workbook` takes: the crop, the molecule and the cells."""
     for cells, reading, _, _, crop in rows:
@@ -100,6 +110,13 @@ def _text_file(path: Path, columns: Sequence[str], delimiter: str = "") -> Itera
 
 
 @contextmanager
+def _rdf_file(path: Path, columns: Sequence[str]) -> Iterator[Append]:
+    with _text_file(path, columns) as append:
+        append(time.strftime("$RDFILE 1\n$DATM    %m/%d/%y %H:%M\n"))
+        yield append
+
+
+@contextmanager
 def _standard_output(columns: Sequence[str]) -> Iterator[Append]:
     # The header comes with the first rows, so that a model that fails to load prints nothing.
     header = iter(["\t".join(columns) + "\n"])
@@ -113,6 +130,7 @@ _FORMATS = {
     ".csv": OutputFormat(write_csv, partial(_text_file, delimiter=",")),
     ".tsv": TSV,
     ".sdf": OutputFormat(write_sdf, _text_file),
+    ".rdf": OutputFormat(write_rdf, _rdf_file),
     ".jsonl": OutputFormat(write_jsonl, _text_file),
     ".xlsx": XLSX,
 }
