@@ -18,9 +18,9 @@ from molxlate.synth.pages.blocks import MARGIN, NO_STRUCTURE, UNKNOWN
 
 # The marks that each truth allows, (truths, marks), and how much a cell of that truth counts.
 _ALLOWED = np.eye(NO_STRUCTURE + 1, len(Mark), dtype=np.float32)
-_ALLOWED[MARGIN, : Mark.ION] = _ALLOWED[NO_STRUCTURE, : Mark.ION] = _ALLOWED[UNKNOWN] = 1
+_ALLOWED[MARGIN, : Mark.ION] = _ALLOWED[NO_STRUCTURE, : Mark.STRUCTURE] = _ALLOWED[UNKNOWN] = 1
 _WEIGHTS = np.ones(len(_ALLOWED), np.float32)
-_WEIGHTS[[Mark.ARROW, Mark.ARROWHEAD, Mark.PLUS, Mark.ION]] = 2, 4, 4, 2
+_WEIGHTS[Mark.ARROW : MARGIN] = 2, 3, 4, 3, 1.5
 
 
 def build_detector() -> keras.Model:

@@ -21,7 +21,7 @@ INK, MARK, BOND_LENGTH = range(3)
 # Truths that are no `Mark`.
 MARGIN = len(Mark)  # `Mark.OTHER` around a structure. It overrules a neighbour, to keep them apart
 UNKNOWN = MARGIN + 1
-NO_STRUCTURE = MARGIN + 2  # on a real page, where nothing is known of the arrows
+NO_STRUCTURE = MARGIN + 2  # on a real page, where nothing is known of arrows and ions
 
 
 def block_of(ink: Pixels, marks: Pixels | None = None) -> Block:

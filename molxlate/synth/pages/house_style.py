@@ -6,6 +6,7 @@ import re
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from random import Random
 from typing import Self
@@ -17,6 +18,7 @@ from molxlate.chem.sketch import ATTACHMENT, TEXT
 from molxlate.images.marks import Mark
 from molxlate.synth import abbreviations, clutter, colour, render
 from molxlate.synth.figure import Node
+from molxlate.synth.labels import label_atoms
 from molxlate.synth.layout import rdkit_layout, to_figure, turned
 from molxlate.synth.lettering import BOLD_SANS, FONTS, Lettering, is_handwriting
 from molxlate.synth.molecules import NATURAL, SMALL, UndrawableError, parse, sample
@@ -67,8 +69,8 @@ class HouseStyle:
         rng, length, lettering = self.rng, self.bond_length, self.atom_lettering
         favoured = SMALL if is_small else rng.choice(((), SMALL, SMALL, NATURAL))
         molecule = sample(self.molecules, rng, favoured)
-        if is_cut := is_fragment or rng.random() < 0.2:
-            molecule = _substituent(molecule, rng)
+        if is_cut := is_fragment or rng.random() < 0.25:
+            molecule = _substituent(molecule, rng) if rng.random() < 0.6 else _chain(rng)
         figure = to_figure(turned(rdkit_layout(molecule, rng), rng.randrange(12) * np.pi / 6))
         span = abs(figure.points() - figure.points().mean()).max()
         if not figure.bonds or span > (3.5 if is_small else rng.choice((4, 5, 6, 10))):
@@ -80,12 +82,14 @@ class HouseStyle:
                 is_open = rng.random() < (0.85 if is_fragment else 0.2)
                 figure.nodes[index] = Node(ATTACHMENT, node.at) if is_open else variable
         variations = Variations(figure, lettering, length, rng)
-        rng.choice((variations.apply, variations.apply_few))()
+        plain = [partial(label_atoms, figure, rng)] * is_cut
+        rng.choice((variations.apply, variations.apply_few, *plain))()
         ink = render.blank_paper(figure, lettering, 1.3 * length)
         if rng.random() < 0.04:
             render.circle_aromatic_rings(ink, figure, self.strokes, rng)
         render.draw_bonds(ink, figure, lettering, self.strokes, rng)
-        render.draw_marks(ink, figure, lettering, self.strokes, rng)
+        ripple = self.strokes.wave_length * rng.choice((1, 1, 0.75))
+        render.draw_marks(ink, figure, lettering, replace(self.strokes, wave_length=ripple), rng)
         render.write_labels(ink, figure, lettering, clearing=rng.randrange(3))
         if rng.random() < 0.2:
             clutter.add_annotations(ink, figure.points(), lettering, rng)
@@ -147,3 +151,9 @@ def _substituent(molecule: Chem.Mol, rng: Random) -> Chem.Mol:
     cut = Chem.FragmentOnBonds(molecule, [bond], dummyLabels=[(0, 0)])
     sides = [side for side in Chem.MolToSmiles(cut).split(".") if "*" in side and len(side) > 3]
     return parse(min(sides, key=len, default="").replace("*", "[At]"))
+
+
+def _chain(rng: Random) -> Chem.Mol:
+    """A substituent with no ring, which is little more than a bent line."""
+    links = rng.choices(("C", "C", "C", "C", "C", "O", "S", "N", "C(C)"), k=rng.randrange(5))
+    return parse("".join(["[At]", *links, rng.choice(("C", "C", "C", "C#C", "C=C", "C#N", "O"))]))

@@ -24,7 +24,18 @@ _WIDTH, _HEIGHT = 28, 28  # bond lengths, which a page may overrun
 def draw_page(molecules: Sequence[str], fonts: Sequence[Path], rng: Random) -> Block:
     style = HouseStyle.random(molecules, fonts, rng)
     length, parts = style.bond_length, list[Block]()
-    layouts = _grid, _grid, _scheme, _scheme, _scheme, _table, _prose, _illustrated, _pathway
+    layouts = (
+        _grid,
+        _grid,
+        _scheme,
+        _scheme,
+        _scheme,
+        _table,
+        _table,
+        _prose,
+        _illustrated,
+        _pathway,
+    )
     while sum(map(len, parts)) < _HEIGHT * length:
         parts.append(_decorated(rng.choice(layouts)(style), style, 0.15))
     return column(parts, length * rng.uniform(0.2, 1.2), rng.random())
@@ -119,7 +130,7 @@ def _pathway(style: HouseStyle) -> Block:
 
 def _table(style: HouseStyle) -> Block:
     rng, length = style.rng, style.bond_length
-    is_of_fragments = rng.random() < 0.5
+    is_of_fragments = rng.random() < 0.65
     kinds: list[Callable[[], Block]] = [
         lambda: style.structure(is_fragment=is_of_fragments),
         lambda: style.text(style.quantity()),
