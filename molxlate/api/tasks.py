@@ -10,7 +10,7 @@ from molxlate.core.errors import ImageError
 from molxlate.images.picture import Picture, Raster
 from molxlate.io.digests import NO_CHECKSUM, checksum_of
 from molxlate.parallel.worker import note
-from molxlate.results.model import Model
+from molxlate.results.model import Draft, Model
 from molxlate.results.options import Options
 from molxlate.results.reading import Kind, Reading
 
@@ -45,7 +45,12 @@ PROBE = ReadTask(b"P1 64 64 " + _HALF + _HALF[::-1])
 def read_frame(model: Model, frame: "Frame", options: Options) -> Reading:
     """A model sees square pixels, and its caller the file's own."""
     wider, taller = frame.stretch
-    return model.read(frame.ink, options).scaled(1 / wider, 1 / taller)
+    reading = model.read(frame.ink, options)
+    if reading.kind is Kind.MARKUSH and not isinstance(reading, Draft):
+        from molxlate.documents.lone import with_definition  # few pictures need it
+
+        reading = with_definition(reading, frame.ink, model, options)
+    return reading.scaled(1 / wider, 1 / taller)
 
 
 def skip_failed_step(task: ReadTask, cause: str, step: Step | None) -> ReadTask:

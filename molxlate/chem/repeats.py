@@ -28,7 +28,8 @@ def expand_repeats(diagram: Diagram, brackets: Sequence[Atom]) -> bool:
         found = [
             (len(unit), at, unit)
             for at, start in enumerate(opening)
-            if (len(closing) == 1 or start.x < close.x) and (unit := _unit(diagram, start, close))
+            if (len(closing) == 1 or start.x < close.x)
+            and (unit := unit_between(diagram, start, close))
         ]
         if not found or not _COUNT.fullmatch(digits):
             return False
@@ -44,7 +45,7 @@ def expand_repeats(diagram: Diagram, brackets: Sequence[Atom]) -> bool:
     return True
 
 
-def _unit(diagram: Diagram, opening: Atom, closing: Atom) -> set[int] | None:
+def unit_between(diagram: Diagram, opening: Atom, closing: Atom) -> set[int] | None:
     """The atoms between the two bonds that the brackets cross. In a ring, the nearer arc."""
     one, other = (_crossed(diagram, position(bracket)) for bracket in (opening, closing))
     if one is None or other is None or one == other:

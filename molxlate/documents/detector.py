@@ -48,6 +48,11 @@ class Layout:
         """At some cells, in pixels."""
         return np.asarray(USUAL_BOND_LENGTH * 2 ** self.octaves[rows // 2, columns // 2])
 
+    def has_structure(self, box: Box) -> bool:
+        """Whether much of a box is marked as a part of one."""
+        left, top, right, bottom = (int(edge / self.cell) for edge in box)
+        return bool((self.marks[top : bottom + 1, left : right + 1] == Mark.STRUCTURE).mean() > 0.3)
+
     def has_sign_between(self, one: Box, other: Box) -> bool:
         """Whether an arrow or a plus stands in the gap between two boxes."""
         inner = np.maximum(one[:2], other[:2]), np.minimum(one[2:], other[2:])

@@ -52,7 +52,7 @@ class RegionReader:
     def _parted(self, region: Region) -> Iterator[Drawn]:
         try:
             drawn = self.read(region)
-            if len(groups := _skeletons(drawn.reading)) > 1:
+            if len(groups := skeletons(drawn.reading)) > 1:
                 yield from map(self.read, region.split(groups))
             else:
                 yield drawn
@@ -78,7 +78,7 @@ class RegionReader:
         return list(by_region.values())
 
 
-def _skeletons(reading: Reading) -> list[Points]:
+def skeletons(reading: Reading) -> list[Points]:
     """The atoms and the middles of the bonds of each connected part that has a bond."""
     points = np.array([(atom.x, atom.y) for atom in reading.atoms])
     parts = [{bond.begin, bond.end} for bond in reading.bonds]

@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from molxlate.core.errors import CodedWarning
+from molxlate.documents.compounds import with_compounds
 from molxlate.documents.detector import detect
 from molxlate.documents.drawings import Drawn, RegionReader
 from molxlate.documents.labels import find_labels
@@ -21,12 +22,13 @@ def read_page(page: PageSource, reader: Reader, options: Options) -> Contents:
     if not found:
         return Contents()
     found = [found[index] for index in reading_order([drawn.box for drawn in found], layout)]
-    labels = find_labels(PageText(page, [drawn.box for drawn in found]))
+    text = PageText(page, [drawn.box for drawn in found])
+    labels = find_labels(text)
     structures = [
         Structure(number, _in_fractions(drawn.box, page), _as_result(drawn.reading), label.text)
         for number, (drawn, label) in enumerate(zip(found, labels, strict=True), start=1)
     ]
-    return Contents(tuple(structures))
+    return Contents(tuple(with_compounds(structures, text, layout, options)))
 
 
 def is_structure(drawn: Drawn) -> bool:

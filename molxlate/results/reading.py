@@ -7,7 +7,7 @@ from enum import StrEnum
 from pathlib import PurePath
 from typing import NamedTuple, Self
 
-from molxlate.chem.sketch import Atom, Bond, Note
+from molxlate.chem.sketch import Atom, Bond, Note, Sketch
 from molxlate.core.errors import CodedWarning
 
 DOUBTFUL = 0.5  # below this confidence, a reading carries a warning
@@ -92,6 +92,10 @@ class Reading:
     def warning(self) -> str:
         """The text of all the warnings."""
         return "; ".join(warning.text for warning in self.warnings)
+
+    @property
+    def sketch(self) -> Sketch:
+        return Sketch(list(self.atoms), list(self.bonds), list(self.notes))
 
     @property
     def unreadable(self) -> bool:

@@ -1,12 +1,14 @@
 """Values for the variables of a Markush structure."""
 
+from dataclasses import replace
+
 import pytest
 from test_repeats import bracketed
 from test_sketch_to_molecule import draw, inchi_of, write
 
 from molxlate.chem.molecule import InvalidMolecule
-from molxlate.chem.sketch import ANYWHERE, TEXT, Atom, Bond
-from molxlate.chem.substitution import substitute, variables_of
+from molxlate.chem.sketch import ANYWHERE, TEXT, Atom, Bond, Sketch
+from molxlate.chem.substitution import as_value, substitute, variables_of
 
 
 def labelled(smiles, **labels):
@@ -116,3 +118,21 @@ def test_a_position_fixes_a_bond_into_a_ring(smiles, value, made):
 def test_a_position_is_never_guessed(smiles, value):
     with pytest.raises(InvalidMolecule, match="on the ring is not known"):
         substitute(into_ring(smiles, range(6)), {"R": value})
+
+
+def test_a_link_may_be_absent():
+    assert substitute(labelled("FCCCl", _1="X"), {"X": "bond"}).inchi == inchi_of("FCCl")
+    assert substitute(labelled("FCCCl", _1="(CH2)n"), {"n": "0"}).inchi == inchi_of("FCCl")
+    ring = bracketed("O1CCCC1", (1, 2, ""), (2, 3, "n"))
+    assert substitute(ring, {"n": "0"}).inchi == inchi_of("O1CCC1")
+
+
+def test_a_link_is_read_from_left_to_right_or_not_at_all():
+    atoms = [Atom("F", 0, 0), Atom(TEXT, 20, 10, text="X"), Atom("Cl", 40, 0)]
+    level = Sketch(atoms, [Bond(0, 1), Bond(1, 2)])
+    assert substitute(level, {"X": "CONH"}).inchi == inchi_of("FC(=O)NCl")
+    upright = Sketch([replace(atom, x=atom.y, y=atom.x) for atom in atoms], level.bonds)
+    assert substitute(upright, {"X": "CH2CH2"}).inchi == inchi_of("FCCCl")
+    with pytest.raises(InvalidMolecule, match="which way round"):
+        substitute(upright, {"X": "CONH"})
+    assert (as_value("*CC* |$a;;;a$|"), as_value("*CO*")) == ("*CC*", "")
