@@ -4,7 +4,8 @@ The sketch is tidied into a molfile, and the InChI and SMILES are what RDKit rea
 molfile, so the three cannot drift apart. Its stereo marks are then made plain to other toolkits.
 """
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass
 
 from rdkit import Chem, rdBase
@@ -70,15 +71,13 @@ def to_molecule(sketch: Sketch, groups: Mapping[str, str] | None = None) -> Mole
 
     `groups` adds abbreviations to the built-in ones: a name, and a SMILES with `*` for each bond.
     """
-    pause()  # never inside a block of RDKit's logs, which another picture would then end
-    with rdBase.BlockLogs():
+    with _stage():
         diagram = to_diagram(sketch, groups)
         _check_bonds_are_distinct(diagram)
         settle_ligands(diagram)
         kekulise(diagram)
         settle_double_bonds(diagram)
-    pause()
-    with rdBase.BlockLogs():
+    with _stage():
         molfile, mol = _read(diagram)
         # Repeats may be laid out mirrored, which wedges survive and a perspective does not.
         if BRACKET not in [atom.symbol for atom in sketch.atoms] and mark_projections(diagram, mol):
@@ -87,37 +86,41 @@ def to_molecule(sketch: Sketch, groups: Mapping[str, str] | None = None) -> Mole
         if diagram.notes and add_salts(diagram, mol, groups):
             molfile, mol = _read(diagram)
         molfile = unambiguous(molfile, mol)
+        if stereo_groups := stereo_groups_of(diagram, mol) if diagram.notes else {}:
+            mol = with_stereo_groups(mol, stereo_groups)
+        for index, atom in enumerate(diagram.atoms if diagram.errors else ()):
+            if atom.symbol == PLACEHOLDER:
+                mol.GetAtomWithIdx(index).SetProp("atomLabel", portable(atom.text))
+                mol.GetAtomWithIdx(index).SetIsotope(0)  # where RDKit keeps an R group's number
+        if mol.GetNumHeavyAtoms() < len(diagram.atoms):
+            mol = Chem.RemoveHs(mol)
+        if BondKind.CROSSED in [bond.kind for bond in diagram.bonds]:
+            # RDKit hides a crossed bond from InChI by moving an atom, which can flip the next one.
+            mol.RemoveAllConformers()
+    with _stage():
+        inchi = "" if diagram.errors else _inchi(mol)
+        if inchi and not mol.GetNumConformers() and _has_large_ring(mol):
+            molfile = with_crossed_bonds(molfile, inchi)
+        if stereo_groups:
+            inchi = inchi and _inchi(without_relative_stereo(mol))
+            molfile = to_v3000(molfile, stereo_groups)
+    with _stage():
+        return Molecule(
+            inchi=inchi,
+            smiles=cxsmiles(mol) if diagram.errors or stereo_groups else Chem.MolToSmiles(mol),
+            molfile=molfile,
+            error="; ".join(dict.fromkeys(diagram.errors)),
+            warnings=tuple(dict.fromkeys(diagram.warnings)),
+            is_fragment={a.text for a in diagram.atoms if a.symbol == PLACEHOLDER} == {ATTACHMENT},
+        )
+
+
+@contextmanager
+def _stage() -> Iterator[None]:
+    """With RDKit's logs off. A pause inside would let another drawing turn them on again."""
     pause()
     with rdBase.BlockLogs():
-        return _in_three_notations(diagram, molfile, mol)
-
-
-def _in_three_notations(diagram: Diagram, molfile: str, mol: Chem.Mol) -> Molecule:
-    if stereo_groups := stereo_groups_of(diagram, mol) if diagram.notes else {}:
-        mol = with_stereo_groups(mol, stereo_groups)
-    for index, atom in enumerate(diagram.atoms if diagram.errors else ()):
-        if atom.symbol == PLACEHOLDER:
-            mol.GetAtomWithIdx(index).SetProp("atomLabel", portable(atom.text))
-            mol.GetAtomWithIdx(index).SetIsotope(0)  # where RDKit keeps an R group's number
-    if mol.GetNumHeavyAtoms() < len(diagram.atoms):
-        mol = Chem.RemoveHs(mol)
-    if BondKind.CROSSED in [bond.kind for bond in diagram.bonds]:
-        # RDKit hides a crossed bond from InChI by moving an atom, which can flip the next one.
-        mol.RemoveAllConformers()
-    inchi = "" if diagram.errors else _inchi(mol)
-    if inchi and not mol.GetNumConformers() and _has_large_ring(mol):
-        molfile = with_crossed_bonds(molfile, inchi)
-    if stereo_groups:
-        inchi = inchi and _inchi(without_relative_stereo(mol))
-        molfile = to_v3000(molfile, stereo_groups)
-    return Molecule(
-        inchi=inchi,
-        smiles=cxsmiles(mol) if diagram.errors or stereo_groups else Chem.MolToSmiles(mol),
-        molfile=molfile,
-        error="; ".join(dict.fromkeys(diagram.errors)),
-        warnings=tuple(dict.fromkeys(diagram.warnings)),
-        is_fragment={a.text for a in diagram.atoms if a.symbol == PLACEHOLDER} == {ATTACHMENT},
-    )
+        yield
 
 
 def _has_large_ring(mol: Chem.Mol) -> bool:

@@ -32,7 +32,7 @@ class Patch(NamedTuple):
 
 
 def stray_patches(coverage: Coverage) -> list[Patch]:
-    if np.count_nonzero(coverage.stray) < _FEWEST_PIXELS:
+    if coverage.stray_area < _FEWEST_PIXELS:
         return []
     stray = coverage.stray.view(np.uint8)
     stray = stray & (cv2.boxFilter(stray, -1, (5, 5), normalize=False) > 3)  # not specks

@@ -27,16 +27,17 @@ class Coverage:
         self.explained = self._footprint()
         self.stray = self.inked > self.explained
         self._leave_out_frame()
+        self.inked_area, self.stray_area = map(np.count_nonzero, (self.inked, self.stray))
 
     @property
     def stray_share(self) -> float:
         """How much of the ink is no part of the molecule."""
-        return float(np.count_nonzero(self.stray) / (1 + np.count_nonzero(self.inked)))
+        return float(self.stray_area / (1 + self.inked_area))
 
     @property
     def inked_share(self) -> float:
         """How much of the drawing's box is ink."""
-        return float(np.count_nonzero(self.inked) / self.inked.size)
+        return float(self.inked_area / self.inked.size)
 
     @property
     def box(self) -> Box:
@@ -46,6 +47,12 @@ class Coverage:
         corners = [(left, top), (left + width, top + height)] * bool(width)
         points = crop.from_scaled(np.vstack([self.points, *corners])).clip(0, crop.ink.shape[::-1])
         return Box(*points.min(axis=0).tolist(), *points.max(axis=0).tolist())
+
+    def is_inked(self, pixels: NDArray[np.integer], steps: NDArray[np.intp]) -> NDArray[np.bool_]:
+        """For each of the pixels, (N, 2), whether any of the steps, (S, 2), leads to ink."""
+        columns, rows = (pixels[:, None] + steps).T
+        places = np.ravel_multi_index((rows, columns), self.inked.shape, "clip")
+        return np.asarray(self.inked.take(places).any(axis=0))
 
     def _footprint(self) -> NDArray[np.bool_]:
         """Where the molecule's strokes and labels could be."""
@@ -59,8 +66,7 @@ class Coverage:
                     mask, list(spots[strokes,]), False, 1, max(1, round(thickness * unit))
                 )
         # Strokes meet on a bare carbon, where a written C is hollow.
-        places = (spots[:, None] + _AROUND) @ (1, len(mask[0]))  # (atoms, 4), in the flat mask
-        is_vertex = self.inked.ravel()[places % mask.size].any(axis=1)
+        is_vertex = self.is_inked(spots, _AROUND)
         for atom, (x, y), own, is_bare in zip(
             self.atoms, spots.tolist(), self.touching, is_vertex.tolist(), strict=True
         ):

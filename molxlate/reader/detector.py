@@ -35,6 +35,7 @@ class OnnxDetector:
         spotter, linker = self.networks
         pause()
         heat, offsets, features = spotter(image[..., None])
+        pause()
         points = _peaks(heat[..., 0], offsets)
         if not (count := len(points)):
             raise NothingToRead("no structure found")

@@ -40,14 +40,15 @@ def gather(crop: Crop, detector: AtomDetector) -> Evidence:
     spots, (*atoms, neighbours, links, turns) = detector(crop.scaled)
     count = len(spots)
     symbols, charges, hydrogens, lost = (costs(logits[:count]) for logits in atoms)
-    pairs, link_costs = _pairs(neighbours[:count], links[:count])
+    ranks = _ranks(neighbours[:count])
+    pairs, link_costs = _pairs(ranks, links[:count])
 
     points = crop.from_scaled(spots)
     begins, ends = points[pairs[link_costs[:, 0] > 1].T]
     lengths = np.sort(np.hypot(*(ends - begins).T))
     length = float(lengths[len(lengths) // 2]) if len(lengths) else crop.bond_length
     real = np.flatnonzero(symbols.argmin(axis=1))
-    unseen = _unseen(neighbours[:count])[real][:, real]
+    unseen = (np.maximum(ranks, ranks.T) < 0)[real][:, real]
     if len(long := long_bonds(crop.scaled, spots[real], unseen, length / crop.pixel[0])):
         pairs = np.vstack([pairs, real[long]])
         link_costs = np.vstack([link_costs, *[_LONG_BOND] * len(long)])
@@ -75,31 +76,21 @@ def weigh_margins(lost: Floats, room: Floats, margins: Floats) -> Floats:
     return costs(-lost)
 
 
-def _unseen(neighbours: NDArray[np.intp]) -> NDArray[np.bool_]:
-    """(N, N): the pairs of points of which neither is among the other's nearest."""
-    count = len(neighbours)
-    seen = np.zeros((count, count + 1), bool)  # the last column takes the padding
-    seen[np.arange(count)[:, None], neighbours.clip(max=count)] = True
-    return ~(seen[:, :count] | seen[:, :count].T)
+def _ranks(neighbours: NDArray[np.intp]) -> NDArray[np.intp]:
+    """(N, N): each point's place among each one's nearest neighbours, or -1 if it is not one."""
+    count, nearest = neighbours.shape
+    ranks = np.full((count, count + 1), -1)  # the last column takes the padding
+    ranks[np.arange(count)[:, None], np.minimum(neighbours, count)] = np.arange(nearest)
+    return ranks[:, :count]
 
 
-def _pairs(neighbours: NDArray[np.intp], logits: Floats) -> tuple[NDArray[np.intp], Floats]:
+def _pairs(ranks: NDArray[np.intp], logits: Floats) -> tuple[NDArray[np.intp], Floats]:
     """Average each pair's two directions, and leave out the pairs that are surely not bonded."""
-    count = len(neighbours)
+    points, seen = np.arange(len(ranks)), ranks >= 0
     by_link = np.ascontiguousarray(logits.T)  # NumPy is slow along a short last axis
-    starts, places = np.nonzero((by_link[1:].max(axis=0) > by_link[0] - 9).T & (neighbours < count))
-    ends = neighbours[starts, places]
-    possible = np.zeros((count, count), bool)
-    possible[starts, ends] = True
-    first, second = np.nonzero(np.triu(possible | possible.T, 1))
-
-    def directed(
-        start: NDArray[np.intp], end: NDArray[np.intp]
-    ) -> tuple[Floats, NDArray[np.bool_]]:
-        match = neighbours[start] == end[:, None]
-        seen = match.any(axis=1, keepdims=True)
-        return logits[start, match.argmax(axis=1)] * seen, seen
-
-    (forth, seen_forth), (back, seen_back) = directed(first, second), directed(second, first)
-    mean = (forth + back[:, _OPPOSITE]) / np.add(seen_forth, seen_back, dtype=np.float32)
-    return np.stack([first, second], axis=1), costs(mean)
+    possible = (by_link[1:].max(axis=0) > by_link[0] - 9)[ranks, points[:, None]] & seen
+    pairs = np.argwhere((possible | possible.T) & (points[:, None] < points))
+    starts, ends = pairs.T, pairs.T[::-1]  # (2, P): forth and back
+    is_seen = seen[starts, ends, None]
+    forth, back = logits[starts, ranks[starts, ends]] * is_seen
+    return pairs, costs((forth + back[:, _OPPOSITE]) / is_seen.sum(axis=0, dtype=np.float32))

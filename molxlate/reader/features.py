@@ -4,7 +4,6 @@ import cmath
 import math
 from collections.abc import Sequence
 
-import cv2
 import numpy as np
 
 from molxlate.chem.sketch import TEXT, Bond, BondKind
@@ -16,6 +15,7 @@ from molxlate.reader.vote import Vote
 Features = dict[str, float]
 
 _PLAIN = BondKind.SINGLE, BondKind.DOUBLE, BondKind.TRIPLE, BondKind.AROMATIC
+_NEAR = np.argwhere(np.ones((5, 5))) - 2  # steps to the pixels within two of a point
 
 
 def features_of(
@@ -60,17 +60,16 @@ def _margins(coverage: Coverage, votes: Sequence[Vote], views: Sequence[View]) -
 def _fit_to_ink(coverage: Coverage) -> Features:
     """How well the molecule, drawn again, matches the picture."""
     crop, ends = coverage.view.crop, [(bond.begin, bond.end) for bond in coverage.bonds]
-    middles = coverage.points[np.array(ends, int).reshape(-1, 2)].mean(axis=1).astype(int)
-    near_ink = cv2.dilate(coverage.inked.view(np.uint8), np.ones((5, 5), np.uint8))
-    columns, rows = middles.clip(0, np.subtract(near_ink.shape[::-1], 1)).T
-    area = np.count_nonzero(coverage.inked & coverage.explained)
+    begins, stops = coverage.points[np.array(ends, int).reshape(-1, 2).T]
+    near_ink = coverage.is_inked(((begins + stops) / 2).astype(int), _NEAR)
+    area = coverage.inked_area - coverage.stray_area
     stray = coverage.stray_share
     return {
         "stray ink": stray,
         "log stray ink": math.log1p(100 * stray),
         "inked": coverage.inked_share,
         "ink a bond": math.log1p(area / coverage.bond_length / (1 + len(ends))),
-        "bonds without ink": math.log1p(np.count_nonzero(near_ink[rows, columns] == 0)),
+        "bonds without ink": math.log1p(np.count_nonzero(~near_ink)),
         "short bonds": max(0, -math.log(crop.pixel[0])),
     }
 
@@ -111,9 +110,8 @@ def _edges(coverage: Coverage) -> Features:
     """A tight crop touches the picture's edge here and there. A cut crosses strokes on one side."""
     crop, unit = coverage.view.crop, coverage.view.evidence.bond_length
     sides = crop.ink[0], crop.ink[-1], crop.ink[:, 0], crop.ink[:, -1]
-    if max(side.max() for side in sides) <= INKED:
-        return {}
-    if crop.margins.min() > 0.1 * unit:  # only a speck touches it
+    # If the margins are wide, only a speck can touch it.
+    if crop.margins.min() > 0.1 * unit or max(side.max() for side in sides) <= INKED:
         return {}
     runs = max(np.count_nonzero(np.diff(side > INKED, prepend=False)) + 1 for side in sides) // 2
     roomy = np.count_nonzero(crop.margins > 0.1 * unit) / 3

@@ -20,11 +20,10 @@ def at_working_scale(
 def shrunk(ink: NDArray[np.uint8], scale: float, *, exact: bool = False) -> NDArray[np.uint8]:
     """Rescaled, and darkened again if that has left the lines of a large picture faint."""
     small = rescaled(ink, scale, exact=exact)
-    if scale > 0.3 or not (marked := small[small > 4]).size:
+    if scale > 0.3 or not (count := len(levels := np.sort(small[small > 4], kind="stable"))):
         return small
-    return np.asarray(
-        cv2.convertScaleAbs(small, alpha=max(1, 90 / np.percentile(marked, 70))), np.uint8
-    )
+    dark = np.interp(0.7 * (count - 1), np.arange(count), levels)  # `np.percentile` is far slower
+    return np.asarray(cv2.convertScaleAbs(small, alpha=max(1, 90 / dark)), np.uint8)
 
 
 def inked_box(ink: NDArray[np.uint8]) -> tuple[int, int, int, int]:

@@ -21,10 +21,13 @@ def long_bonds(
 
     def inked(along: Floats, across: float = 0.0) -> NDArray[np.bool_]:
         start, stop = places[pairs.T, None]
-        at = start + (stop - start) * (along + 1j * across * bond_length / abs(stop - start))
-        at += 0.5 + 0.5j  # a pixel of `darkest` stands for the four around its top left corner
-        rows, columns = at.imag.clip(0, len(ink) - 1), at.real.clip(0, len(ink[0]) - 1)
-        return np.asarray(darkest[rows.astype(int), columns.astype(int)] > _INKED)
+        step = stop - start
+        # A pixel of `darkest` stands for the four around its top left corner.
+        at = start + step * along + (0.5 + 0.5j)
+        if across:
+            at += step * (1j * across * bond_length) / abs(step)
+        rows_and_columns = at.imag.astype(int), at.real.astype(int)
+        return darkest.take(np.ravel_multi_index(rows_and_columns, ink.shape, "clip")) > _INKED
 
     for along in (_ALONG[20:21], _ALONG[::10], _ALONG):  # most pairs fail at the first
         if not len(pairs := pairs[inked(along).all(axis=1)]):

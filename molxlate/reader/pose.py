@@ -36,6 +36,7 @@ def estimate_pose(ink: Pixels, gauge: OnnxNetwork) -> Pose:
         raise NothingToRead("no structure found: the picture is not a line drawing")
     ink, scale, thumbnail = _first_thumbnail(ink)
     for attempt in range(3):
+        pause()
         octaves, turns = gauge(thumbnail[..., None])
         measured = gauge.manifest.bond_length * 2 ** min(max(float(octaves[0]), -2), 3)
         bond_length, turn_costs = measured / scale, costs(turns)

@@ -9,6 +9,7 @@ import math
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from functools import cache
+from operator import getitem
 from typing import NamedTuple
 
 import numpy as np
@@ -91,11 +92,10 @@ class Search:
         tables.append(evidence.link_costs)
         self._first = tuple(np.concatenate([table.argmin(axis=1) for table in tables]).tolist())
         self._costs: list[list[float]] = [row for table in tables for row in table.tolist()]
-        self._fault = cache(self._find_fault)  # one graph differs from the next in two atoms
         for row in self._costs[3 * self._count :]:
             row[0] = min(row[0], _MAX_OPTION_COST)
-        chosen_costs = {place: row[self._first[place]] for place, row in enumerate(self._costs)}
-        uncertain = [place for place, cost in chosen_costs.items() if cost > 0.01]
+        chosen_costs = list(map(getitem, self._costs, self._first))
+        uncertain = [place for place, cost in enumerate(chosen_costs) if cost > 0.01]
         self._uncertain = set(
             heapq.nlargest(_MOST_UNCERTAIN, uncertain, key=chosen_costs.__getitem__)
         )
@@ -123,22 +123,26 @@ class Search:
         while frontier and len(scored) < _BUDGET:
             total, choices = heapq.heappop(frontier)
             places = scored[choices].suspects | (self._uncertain if total <= best else set())
-            for extra, place, option in sorted(self._changes(choices, places))[:_BRANCHES]:
+            cost = scored[choices].cost
+            changes = self._changes(choices, places, best + _RUNNER_UP - cost)
+            for extra, place, option in sorted(changes)[:_BRANCHES]:
                 changed = (*choices[:place], option, *choices[place + 1 :])
-                if scored[choices].cost + extra < best + _RUNNER_UP and changed not in scored:
-                    scored[changed] = self._score(changed)
-                    best = min(best, scored[changed].total)
-                    heapq.heappush(frontier, (scored[changed].total, changed))
+                if cost + extra < best + _RUNNER_UP and changed not in scored:
+                    scored[changed] = score = self._score(changed)
+                    best = min(best, score.total)
+                    heapq.heappush(frontier, (score.total, changed))
         return scored
 
-    def _changes(self, choices: Choices, places: set[int]) -> Iterator[tuple[float, int, int]]:
-        """What it adds to the cost to take each other option in each of these places."""
+    def _changes(
+        self, choices: Choices, places: set[int], most: float
+    ) -> Iterator[tuple[float, int, int]]:
+        """What it adds to the cost, if `most` at most, to take another option in these places."""
         for place in places:
-            if self._counts(place, choices):
-                chosen, costs = choices[place], self._costs[place]
-                for option, cost in enumerate(costs):
-                    if option != chosen and cost <= _MAX_OPTION_COST:
-                        yield cost - costs[chosen], place, option
+            chosen, costs = choices[place], self._costs[place]
+            dearest = min(costs[chosen] + most, _MAX_OPTION_COST)
+            for option, cost in enumerate(costs):
+                if cost <= dearest and option != chosen and self._counts(place, choices):
+                    yield cost - costs[chosen], place, option
 
     def _counts(self, place: int, choices: Choices) -> bool:
         """Only its symbol matters about a point that is not an atom."""
@@ -148,15 +152,10 @@ class Search:
 
     def _score(self, choices: Choices) -> _Score:
         count, costs = self._count, self._costs
-        cost = sum(costs[point][choices[point]] for point in range(count))
+        cost = sum(map(getitem, costs, choices[:count]))
         used = [int(lost > 0) for lost in choices[2 * count : 3 * count]]
-        aromatic, donors, fragment = set[int](), set[int](), list(range(count))
-
-        def root(point: int) -> int:
-            while fragment[point] != point:
-                fragment[point] = point = fragment[fragment[point]]
-            return point
-
+        aromatic, donors = set[int](), set[int]()
+        fragment = [[point] for point in range(count)]  # the points of a fragment share one list
         for place, (first, second) in self._pairs:
             if choices[first] and choices[second]:
                 link = choices[place]
@@ -164,7 +163,7 @@ class Search:
                 if link:
                     used[first] += LINK_ORDERS[link]
                     used[second] += LINK_ORDERS[link]
-                    fragment[root(first)] = root(second)
+                    _join(fragment, first, second)
                     if link == _AROMATIC:
                         aromatic.update((first, second))
                     elif first in self._metals or second in self._metals:
@@ -183,7 +182,7 @@ class Search:
                 if fault > _FAULT:
                     faulty.add(point)
                 if symbol != BRACKET:
-                    fragments.add(root(point))
+                    fragments.add(fragment[point][0])
         penalty += self._fragment_penalty * (len(fragments) - 1) if fragments else IMPOSSIBLE
         penalty += self._charge_penalty * abs(net_charge)
 
@@ -192,31 +191,24 @@ class Search:
             suspects.update(range(count, 2 * count))
         if len(fragments) != 1:
             suspects.update(point for point in range(count) if not used[point])
-        for place, pair in self._pairs if faulty or len(fragments) > 1 else ():
-            if not faulty.isdisjoint(pair) or root(pair[0]) != root(pair[1]):
-                suspects.update((place, *pair))
+        for place, (first, second) in self._pairs if faulty or len(fragments) > 1 else ():
+            if first in faulty or second in faulty or fragment[first] is not fragment[second]:
+                suspects.update((place, first, second))
         return _Score(cost, penalty, suspects)
 
     def _identity(self, point: int, choices: Choices) -> tuple[str, int]:
         return words.SYMBOLS[choices[point]], words.CHARGES[choices[self._count + point]]
 
-    def _find_fault(self, point: int, symbol: str, charge: int, used: int, aromatic: bool) -> float:
-        if symbol not in words.ELEMENTS and symbol not in words.STACKED_GROUPS:
-            return 0.0
-        valences = _VALENCES.get((symbol, charge), (-1,))
-        if used > valences[-1]:
-            excess = used - valences[-1]
-            return _UNUSUAL if (symbol, charge, used) in _OLD_FASHIONED else IMPOSSIBLE * excess
-        if aromatic or symbol in words.STACKED_GROUPS:
-            return 0.0
-        free = next(valence - used for valence in valences if valence >= used)
-        hydrogens = min(self._hydrogen_costs[point][min(free, 4)], _WORST_HYDROGENS)
-        stray = not used and not charge and symbol not in ("Cl", "Br", "I", "O", "N")
-        odd = free and used + free > valences[0]  # such as a sulfone with a hydrogen
-        return _STRAY_ATOM * stray + _UNUSUAL * bool(odd) + _HYDROGEN_WEIGHT * hydrogens
+    def _fault(self, point: int, symbol: str, charge: int, used: int, aromatic: bool) -> float:
+        penalty, hydrogens = _valence_fault(symbol, charge, used, aromatic)
+        if hydrogens is None:
+            return penalty
+        cost = self._hydrogen_costs[point][hydrogens]
+        return penalty + _HYDROGEN_WEIGHT * min(cost, _WORST_HYDROGENS)
 
     def _is_repaired(self, choices: Choices) -> bool:
-        first = self._first
+        if choices is (first := self._first):
+            return False
         dropped = [point for point in range(self._count) if first[point] and not choices[point]]
         weakened = [
             at for at, _ in self._pairs if LINK_ORDERS[choices[at]] < LINK_ORDERS[first[at]]
@@ -224,24 +216,15 @@ class Search:
         return any(self._costs[place][choices[place]] > 2 for place in dropped + weakened)
 
     def _sketch(self, choices: Choices) -> Sketch:
-        probabilities = [
-            math.exp(-row[choice]) for row, choice in zip(self._costs, choices, strict=True)
-        ]
+        probabilities = [math.exp(-cost) for cost in map(getitem, self._costs, choices)]
         atoms, bonds, places, count = list[Atom](), [], {}, self._count
         for point, (x, y) in enumerate(self._evidence.points.tolist()):
             if not choices[point]:
                 continue
             places[point] = len(atoms)
             symbol, charge = self._identity(point, choices)
-            atoms.append(
-                Atom(
-                    symbol,
-                    x,
-                    y,
-                    charge,
-                    confidence=probabilities[point] * probabilities[count + point],
-                )
-            )
+            confidence = probabilities[point] * probabilities[count + point]
+            atoms.append(Atom(symbol, x, y, charge, confidence=confidence))
             if heading := words.LOST_METHYLS[choices[2 * count + point]]:
                 right, down = (step * self._evidence.bond_length for step in heading)
                 confidence = probabilities[2 * count + point]
@@ -253,3 +236,29 @@ class Search:
                 begin, end = reversed(pair) if backwards else pair
                 bonds.append(Bond(places[begin], places[end], kind, probabilities[place]))
         return Sketch(atoms, bonds)
+
+
+def _join(fragment: list[list[int]], first: int, second: int) -> None:
+    larger, smaller = fragment[first], fragment[second]
+    if larger is not smaller:
+        if len(larger) < len(smaller):
+            larger, smaller = smaller, larger
+        larger += smaller
+        for point in smaller:
+            fragment[point] = larger
+
+
+@cache
+def _valence_fault(symbol: str, charge: int, used: int, aromatic: bool) -> tuple[float, int | None]:
+    """An atom's penalty, and how many hydrogens it must have, if its bonds settle that."""
+    if symbol not in words.ELEMENTS and symbol not in words.STACKED_GROUPS:
+        return 0.0, None
+    valences = _VALENCES.get((symbol, charge), (-1,))
+    if (excess := used - valences[-1]) > 0:
+        return _UNUSUAL if (symbol, charge, used) in _OLD_FASHIONED else IMPOSSIBLE * excess, None
+    if aromatic or symbol in words.STACKED_GROUPS:
+        return 0.0, None
+    free = next(valence - used for valence in valences if valence >= used)
+    stray = not used and not charge and symbol not in ("Cl", "Br", "I", "O", "N")
+    odd = free and used + free > valences[0]  # such as a sulfone with a hydrogen
+    return _STRAY_ATOM * stray + _UNUSUAL * bool(odd), min(free, 4)

@@ -61,6 +61,7 @@ class View:
         upright = np.ascontiguousarray(np.rot90(ink, pose.turns))
         self.crop = Crop.of(upright, pose.bond_length, predictors.gauge.manifest.bond_length)
         evidence = gather(self.crop, predictors.detector)
+        pause()
         self.letters = small_letters(self.crop, evidence.points, evidence.bond_length)
         self.labels = LabelReader(
             predictors.speller, self.crop, options.groups, self.letters.height
@@ -97,12 +98,12 @@ class View:
         for graph in itertools.islice(graphs, _MOST_GRAPHS):
             if graph.probability < _NEGLIGIBLE * best:
                 return
+            if not best:
+                pause()
             probability = min(1.0, graph.probability * math.exp(-self.labels.spell(graph.sketch)))
             sketch = corrected(
                 graph.sketch, self.crop, self.labels, evidence.bond_length, self.options.groups
             )
-            if not best:
-                pause()
             try:
                 molecule = to_molecule(sketch, self.options.groups)
             except InvalidMolecule as error:
