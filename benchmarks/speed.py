@@ -23,6 +23,7 @@ PARTS = {
     "submit": read.submit,
     "notebook": notebook.notebook,
     "app": web.app,
+    "workbench": web.workbench,
     "report": web.report,
     "evaluate": evaluate.evaluate,
     "synth": data.synth,

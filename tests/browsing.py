@@ -12,8 +12,9 @@ _FLAGS = (
 
 @pytest.fixture(scope="module")
 def browser():
-    from playwright.sync_api import sync_playwright
+    from playwright.sync_api import expect, sync_playwright
 
+    expect.set_options(timeout=60_000)
     if not (chromium := shutil.which("chromium") or shutil.which("chromium-browser")):
         missing = pytest.fail if os.environ.get("MOLXLATE_REQUIRE_BROWSER") else pytest.skip
         missing("no chromium on PATH: apt-get install chromium")
@@ -44,3 +45,27 @@ def tab(browser):
     yield page
     context.close()
     assert not faults
+
+
+def unreadable_texts(page):
+    """Those that are shown with a contrast below 3 to 1 against the nearest solid background."""
+    return page.evaluate(
+        """() => {
+            const parts = (colour) => colour.match(/[\\d.]+/g).map(Number);
+            const light = ([r, g, b]) =>
+                [0.2126 * (r / 255) ** 2.2, 0.7152 * (g / 255) ** 2.2, 0.0722 * (b / 255) ** 2.2]
+                    .reduce((sum, each) => sum + each, 0.05);
+            const ground = (element) => {
+                const colour = parts(getComputedStyle(element).backgroundColor);
+                return colour.length === 3 ? colour : ground(element.parentElement);
+            };
+            return [...document.body.querySelectorAll("*")]
+                .filter((each) => each instanceof HTMLElement && each.checkVisibility())
+                .filter((each) => [...each.childNodes].some((node) => node.data?.trim()))
+                .filter((each) => {
+                    const ratio = light(parts(getComputedStyle(each).color)) / light(ground(each));
+                    return Math.max(ratio, 1 / ratio) < 3;
+                })
+                .map((each) => each.textContent);
+        }"""
+    )

@@ -1,18 +1,25 @@
-"""The app's HTTP API and the report, which is also opened in Chromium."""
+"""The app's HTTP API, and its workbench and the report in Chromium."""
 
 import csv
 import shutil
-from collections.abc import Iterator
-from contextlib import closing
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager
 from functools import partial
 from http.client import HTTPConnection
 from itertools import cycle, islice
 from pathlib import Path
+from typing import TYPE_CHECKING
+
+import pypdfium2
 
 import molxlate
 from features.inputs import Inputs
 from features.rows import Row, command, median_seconds, seconds
 
+if TYPE_CHECKING:
+    from playwright.sync_api import Page
+
+_PAPER = Path(__file__).parents[2] / "examples" / "paper.pdf"
 _QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
 
 
@@ -38,6 +45,51 @@ def app(inputs: Inputs) -> Iterator[Row]:
             yield Row(f"`POST /api/read`, a {name} file", 1, "image", taken, "`read`", peer)
 
 
+def workbench(inputs: Inputs) -> Iterator[Row]:
+    """From a drop or a key until the molecule is drawn, once the workers have started."""
+    from playwright.sync_api import expect
+
+    from molxlate.app.server import Server
+    from molxlate.app.uploads import UploadReader
+
+    def until_drawn(act: Callable[[], object]) -> None:
+        act()
+        tab.wait_for_selector("#card article:not(.old) img")
+        tab.eval_on_selector("#card article", "card => card.classList.add('old')")
+
+    def finish() -> None:
+        expect(tab.locator("#summary")).not_to_contain_text("Reading", timeout=3_600_000)
+
+    def key_press() -> float:
+        return median_seconds([partial(until_drawn, partial(tab.keyboard.press, "a"))] * 15)
+
+    short, long = _repeated(inputs, 30), _repeated(inputs, inputs.size(256, 30))
+    molxlate.extract(_PAPER)
+    floor = seconds(partial(molxlate.extract, _PAPER))
+    with closing(Server(UploadReader())) as server, _tab() as tab:
+        tab.goto(server.url)
+        tab.wait_for_selector("body[data-ready]", timeout=600_000)
+        first = seconds(partial(until_drawn, partial(tab.set_input_files, "#choose", short)))
+        yield Row(
+            "the app's first structure of a PDF", 30, "page", first, "`extract`, a page", floor
+        )
+        finish()
+        few = key_press()
+        tab.set_input_files("#choose", long)
+        expect(tab.locator("#summary")).to_contain_text("2 files")
+        finish()
+        count = int(tab.inner_text("#summary").split()[0].replace(",", ""))
+        yield Row("accepting a row in the app", count, "row", key_press(), "after 30 pages", few)
+
+
+def _repeated(inputs: Inputs, pages: int) -> Path:
+    """The sample page, with its seven structures."""
+    pdf, path = pypdfium2.PdfDocument.new(), inputs.folder() / "paper.pdf"
+    pdf.import_pages(pypdfium2.PdfDocument(_PAPER), [0] * pages)
+    pdf.save(path)
+    return path
+
+
 def report(inputs: Inputs) -> Iterator[Row]:
     """Its time goes on reading the pictured rows' drawings again, so `predict` is its floor."""
     folder, files = inputs.folder(), inputs.files[: inputs.size(200, 40)]
@@ -55,14 +107,19 @@ def report(inputs: Inputs) -> Iterator[Row]:
 
 
 def _opening(*pages: Path) -> list[float]:
-    from playwright.sync_api import sync_playwright
-
     def show(page: Path) -> None:
         tab.goto(page.as_uri())
         tab.wait_for_selector(".card")
 
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=_QUIET)
-        tab = browser.new_page()
+    with _tab() as tab:
         show(pages[-1])
         return [seconds(partial(show, page)) for page in pages]
+
+
+@contextmanager
+def _tab() -> Iterator["Page"]:
+    from playwright.sync_api import sync_playwright
+
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=_QUIET)
+        yield browser.new_page()

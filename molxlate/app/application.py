@@ -1,76 +1,79 @@
-"""The app as a web application: the HTTP API, and Gradio's page behind a gate."""
+"""The app as a web application: its page and its routes, behind a gate."""
 
-import json
-import re
 from collections.abc import Sequence
 from io import StringIO
-from typing import Any
+from pathlib import Path, PurePath
 
-import gradio as gr
 from fastapi import FastAPI, HTTPException, Request, Response
 from fastapi.responses import HTMLResponse, JSONResponse
+from fastapi.staticfiles import StaticFiles
 from starlette.concurrency import run_in_threadpool
 from starlette.middleware.trustedhost import TrustedHostMiddleware
+from starlette.requests import ClientDisconnect
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from molxlate.app.bodies import file_in
+from molxlate.app.figures import LEGEND
+from molxlate.app.studies import NO_ASKER, NO_EMBEDDER
 from molxlate.app.study_api import study_routes
-from molxlate.app.tabs import page
-from molxlate.app.templates import page_file
+from molxlate.app.templates import page_file, page_files, render
 from molxlate.app.uploads import UploadReader
+from molxlate.app.workbench.routes import workbench_routes
 from molxlate.results.rows import reading_row
 from molxlate.results.writers import write_jsonl
 
 MOST_BYTES = 200_000_000  # the largest picture that is read, as uncompressed RGBA, has 160 million
 
-# Gradio has many more routes, which store uploads, serve files, proxy URLs or keep a history.
-_ROUTES = re.compile(
-    r"/(|config|theme\.css|favicon\.ico|(assets|static|svelte)/.+|api/(read|cards)"
-    r"|api/(embed|condense|ask)"
-    r"|gradio_api/(info|app_id|cancel|queue/(join|data)|heartbeat/\w+))"
-)
-_POLICY = b"default-src 'self' data: blob: 'unsafe-inline' 'unsafe-eval'"  # nothing from outside
+_TYPES = {".js": "text/javascript", ".css": "text/css"}  # Windows' own table may have others
+# Nothing from outside, and no script but the app's own. JSME writes its code into the page.
+_POLICY = b"default-src 'self'; img-src 'self' data: blob:; style-src 'self' 'unsafe-inline'"
+_EDITOR_POLICY = _POLICY + b"; script-src 'self' 'unsafe-inline' 'unsafe-eval'"
 
 
-def application(uploads: UploadReader, hosts: Sequence[str]) -> ASGIApp:
-    """`hosts` are the names under which it answers, or "*"."""
+def application(uploads: UploadReader, hosts: Sequence[str], editor: Path | None) -> ASGIApp:
+    """`hosts` are the names under which it answers, or "*". `editor` is JSME's folder."""
     app = FastAPI(openapi_url=None)
+    app.include_router(workbench_routes(uploads))
+    app.include_router(study_routes(uploads.studies))
+
+    @app.exception_handler(ValueError)
+    def refuse(_: Request, error: ValueError) -> Response:
+        return JSONResponse({"detail": str(error)}, 400)
+
+    @app.get("/")
+    def page() -> Response:
+        html = render(
+            "app.html",
+            legend=LEGEND,
+            studies=uploads.studies,
+            no_embedder=NO_EMBEDDER,
+            no_asker=NO_ASKER,
+            has_editor=bool(editor),
+            most_bytes=MOST_BYTES,
+        )
+        return HTMLResponse(html)
+
+    @app.get("/pages/{name}")
+    def script_or_style(name: str) -> Response:
+        if name not in page_files() or not (kind := _TYPES.get(PurePath(name).suffix)):
+            raise HTTPException(404, "not found")
+        return Response(page_file(name), media_type=kind)
 
     @app.post("/api/read")
     async def read(request: Request, name: str = "") -> Response:
         rows = StringIO()
-        readings = await run_in_threadpool(uploads.read, await _file(request), name)
+        readings = await run_in_threadpool(uploads.read, await file_in(request), name)
         write_jsonl(map(reading_row, readings), rows)
         return Response(rows.getvalue(), media_type="application/x-ndjson")
 
-    @app.post("/api/cards")
-    async def cards(request: Request, name: str = "") -> Response:
-        return HTMLResponse(await run_in_threadpool(uploads.cards, await _file(request), name))
-
-    app.include_router(study_routes(uploads.studies))
-    gr.mount_gradio_app(
-        app,
-        page(uploads.studies),
-        "/",
-        theme=gr.themes.Base(font=["system-ui", "sans-serif"], font_mono=["monospace"]),
-        head=f"<style>{page_file('cards.css')}</style>",
-        footer_links=[],
-        # Left out, each of these would follow a GRADIO_* variable.
-        root_path="",
-        ssr_mode=False,
-        mcp_server=False,
-        run_history=False,
-    )
+    if editor:
+        app.get("/editor")(lambda: HTMLResponse(page_file("editor.html")))
+        app.mount("/jsme", StaticFiles(directory=editor))
     return TrustedHostMiddleware(_Gate(app), hosts, www_redirect=False)
 
 
-async def _file(request: Request) -> bytes:
-    if request.headers.get("content-type", "").startswith("multipart/"):
-        raise HTTPException(415, "send the file itself as the body: curl --data-binary @FILE")
-    return await request.body()
-
-
 class _Gate:
-    """Lets through only what the page and the API need."""
+    """Refuses other sites' requests and large ones, and tells the browser what it may load."""
 
     def __init__(self, app: ASGIApp) -> None:
         self._app = app
@@ -85,14 +88,17 @@ class _Gate:
             response = JSONResponse({"detail": refusal.detail}, refusal.status_code)
             await response(scope, receive, send)
             return
+        except ClientDisconnect:  # the upload was cancelled
+            return
         unread: list[Message] = [{"type": "http.request", "body": body}]
+        policy = _EDITOR_POLICY if scope["path"] == "/editor" else _POLICY
 
         async def receive_again() -> Message:
             return unread.pop() if unread else await receive()
 
         async def send_with_policy(message: Message) -> None:
             if message["type"] == "http.response.start":
-                message["headers"] = [*message["headers"], (b"content-security-policy", _POLICY)]
+                message["headers"] = [*message["headers"], (b"content-security-policy", policy)]
             await send(message)
 
         await self._app(scope, receive_again, send_with_policy)
@@ -100,9 +106,6 @@ class _Gate:
 
 async def _admitted(request: Request) -> bytes:
     """The body of a request that may go on."""
-    path = request.scope["path"]
-    if not _ROUTES.fullmatch(path) or "deep_link" in request.query_params:
-        raise HTTPException(404, "not found")
     sender = request.headers.get("sec-fetch-site", "same-origin")  # only browsers say
     if request.method == "POST" and sender != "same-origin":
         raise HTTPException(403, "another site's page may not use this app")
@@ -114,15 +117,4 @@ async def _admitted(request: Request) -> bytes:
         body += chunk
         if len(body) > MOST_BYTES:
             raise too_large
-    if body and not path.startswith("/api/"):
-        try:
-            json.loads(body, object_hook=_refuse_files)
-        except ValueError as error:
-            raise HTTPException(400, "the body is not JSON") from error
     return bytes(body)
-
-
-def _refuse_files(fields: dict[str, Any]) -> None:
-    """Gradio fetches the path or URL in such an object, even when it is given to a text box."""
-    if "path" in fields:
-        raise HTTPException(403, "a request may not name a file or a URL")

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from molxlate.api.models import open_extractor
-from molxlate.app.figures import LONGEST_SIDE
+from molxlate.app.figures import in_cutout
 from molxlate.app.pictures import (
     CRASHED,
     NOT_FOUND,
@@ -23,20 +23,19 @@ from molxlate.app.pictures import (
 )
 from molxlate.app.rows import Prediction
 from molxlate.core.errors import ImageError
+from molxlate.documents.boxes import MARGIN, ink_within
 from molxlate.documents.files import open_document
 from molxlate.documents.pages import PageSource
 from molxlate.documents.previews import preview_jpeg
-from molxlate.images.ink import Pixels, to_ink
+from molxlate.images.ink import Pixels
 from molxlate.reader.folder import open_reader
 from molxlate.results.document import Structure
 from molxlate.results.options import Options
-from molxlate.results.reading import Box, Reading
+from molxlate.results.reading import Reading
 
 MOST_PAGES = 200  # that are shown whole, at up to 200 kB each
 
 _SAME_BOX = 0.02  # the furthest that its corners may have moved, in fractions of the page
-_MARGIN = 0.004  # about a box, in the same
-_MOST_ENLARGED = 4
 _CHANGED = "Has the file changed since `extract` read it?"
 
 
@@ -117,16 +116,10 @@ def _crop(
     """The ink in a row's box, and in its pixels the reading of the structure that is there now."""
     if not (row.place and (box := row.place.box)):
         return ImageError("it is not drawn on the page"), Reading()
-    padded = (corner + side * _MARGIN for corner, side in zip(box, (-1, -1, 1, 1), strict=True))
-    area = Box(*(min(max(a, 0), 1) * b for a, b in zip(padded, page.size * 2, strict=True)))
-    width, height = area.x1 - area.x0, area.y1 - area.y0
-    if min(width, height) < 2:
-        return ImageError("its box is empty"), Reading()
     try:
-        ink = to_ink(page.render(min(LONGEST_SIDE / max(width, height), _MOST_ENLARGED), area))
+        cutout = ink_within(page, box, MARGIN)
     except ImageError:
         return ImageError("its box is empty"), Reading()
     there = (s.reading for s in structures if s.box and math.dist(s.box, box) < _SAME_BOX)
     again = next(there, Reading()) if row.smiles or row.inchi else Reading()
-    shifted = again.mapped(lambda x, y: (x - area.x0, y - area.y0))
-    return ink, shifted.scaled(ink.shape[1] / width, ink.shape[0] / height)
+    return cutout.ink, in_cutout(again, cutout)

@@ -11,16 +11,18 @@ from markupsafe import Markup
 from PIL import Image
 from rdkit import Chem
 
+from molxlate.app.layout import laid_out
 from molxlate.app.templates import macro
 from molxlate.chem.diagram import typical_bond_length
 from molxlate.chem.sketch import Atom
+from molxlate.documents.cutouts import Cutout
 from molxlate.images.ink import Pixels
-from molxlate.results.display import HEIGHT, LONGEST_BOND, WIDTH, molecule_svg
+from molxlate.results.display import HEIGHT, LONGEST_BOND, WIDTH, as_drawn, molecule_svg
 from molxlate.results.reading import Reading
 
 # Below 0.9, about one atom or bond in six is wrong; up to 0.99, one in thirty; above, hardly any.
 _DOUBTFUL, _UNSURE = 0.9, 0.99
-LONGEST_SIDE = 800  # pixels
+_LONGEST_SIDE = 800  # pixels
 _GREYS = 8  # keep strokes smooth, and take the grain of a scan out of the file
 _MOST_NAMED = 4
 
@@ -57,10 +59,29 @@ def drawing_figure(ink: Pixels, reading: Reading) -> Markup:
     return macro("figure", svg, "Drawing" + f". Least sure: {', '.join(named)}" * bool(named))
 
 
+def in_cutout(reading: Reading, cutout: Cutout) -> Reading:
+    """From a page's units to the pixels of a part of it."""
+    _, (left, top, _, _), scale = cutout
+    return reading.mapped(lambda x, y: ((x - left) * scale, (y - top) * scale))
+
+
 def molecule_figure(molecule: Chem.Mol, caption: str, marked: Sequence[int] = ()) -> Markup:
     # Unlike base64, this form still compresses.
     svg = quote(molecule_svg(molecule, marked), safe=" ,:;/='<>")
     return macro("figure", macro("molecule", svg), caption)
+
+
+def reading_figure(reading: Reading, caption: str = "") -> Markup:
+    if not (molecule := as_drawn(reading.molfile, reading.atoms, reading.bonds)):
+        return absent_figure("No molecule", "")
+    return molecule_figure(molecule, caption or ("Best guess" if reading.withheld else "Read as"))
+
+
+def candidate_figures(reading: Reading) -> list[Markup]:
+    """Each is laid out like the reading's own molecule."""
+    like = as_drawn(reading.molfile, reading.atoms, reading.bonds)
+    molecules = (laid_out(candidate.smiles, like) for candidate in reading.candidates)
+    return [molecule_figure(each, "") if each else Markup() for each in molecules]
 
 
 def absent_figure(reason: str, caption: str) -> Markup:
@@ -78,7 +99,7 @@ def _name(atom: Atom) -> str:
 def _png(ink: Pixels) -> str:
     """Dark on white, in base64."""
     image = Image.fromarray(ink)
-    image.thumbnail((LONGEST_SIDE, LONGEST_SIDE), Image.Resampling.BOX)
+    image.thumbnail((_LONGEST_SIDE, _LONGEST_SIDE), Image.Resampling.BOX)
     darkest = int(np.asarray(image).max()) or 1  # shrinking makes thin strokes pale
     image = image.point([min(round(level * (_GREYS - 1) / darkest), 255) for level in range(256)])
     image.putpalette(np.linspace(255, 0, _GREYS).astype(np.uint8).repeat(3).tobytes())

@@ -27,11 +27,15 @@ def inchi_of(text: str) -> str:
 
 
 def laid_out(smiles: str, like: Chem.Mol | None) -> Chem.Mol | None:
-    """A molecule whose atoms lie where those of `like` do, as far as the two are alike."""
+    return from_molfile(molfile_like(smiles, like))
+
+
+def molfile_like(smiles: str, like: Chem.Mol | None) -> str:
+    """Its atoms lie where those of `like` do, as far as the two are alike. Empty if not valid."""
     with rdBase.BlockLogs():
         molecule = Chem.MolFromSmiles(smiles)
         if not molecule or not smiles:
-            return None
+            return ""
         for atom in molecule.GetAtoms():
             if atom.HasProp("atomLabel"):
                 atom.SetProp("molFileAlias", atom.GetProp("atomLabel"))
@@ -44,8 +48,8 @@ def laid_out(smiles: str, like: Chem.Mol | None) -> Chem.Mol | None:
             options.alignOnly = turn_only
             rdDepictor.GenerateDepictionMatching2DStructure(moved, like, pairs, -1, options)
             if inchi_of(attempt := Chem.MolToMolBlock(moved)) == inchi_of(molfile):
-                return from_molfile(attempt)
-    return from_molfile(molfile)
+                return str(attempt)
+    return str(molfile)
 
 
 def _shared_atoms(one: Chem.Mol, other: Chem.Mol) -> list[tuple[int, int]]:

@@ -1,53 +1,50 @@
-"""The studies' part of the HTTP API: JSON in, and JSON out."""
+"""The studies' routes: JSON for the HTTP API, and HTML for their tabs."""
 
+import random
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Any
 
-from fastapi import APIRouter, HTTPException, Request, Response
+import numpy as np
+from fastapi import APIRouter, Request, Response
 from fastapi.responses import JSONResponse
-from pydantic import BaseModel, ValidationError
 from starlette.concurrency import run_in_threadpool
 
+from molxlate.app.bodies import Body, Shape, parsed
 from molxlate.app.studies import Studies
+from molxlate.app.templates import macro
+
+_MOST_COMPARED = 12
 
 
-class _Body(BaseModel, extra="forbid", strict=True):
-    pass
-
-
-class _Embed(_Body):
+class _Embed(Body):
     texts: list[str]
 
 
-class _Condense(_Body):
+class _Condense(Body):
     text: str
     sentences: int = 3
 
 
-class _Ask(_Body):
+class _Ask(Body):
     story: str
     question: str
     task: str = ""
 
 
-Body = TypeVar("Body", bound=_Body)
+class _Task(Body):
+    task: str
 
 
 def study_routes(studies: Studies) -> APIRouter:
-    router = APIRouter(prefix="/api")
+    router = APIRouter()
 
-    def route(path: str, kind: type[Body], work: Callable[[Body], dict[str, Any]]) -> None:
+    def route(path: str, shape: type[Shape], work: Callable[[Shape], object]) -> None:
         @router.post(path)
         async def handle(request: Request) -> Response:
-            try:  # whatever the content type: `curl -d` calls its JSON a form
-                body = kind.model_validate_json(await request.body())
-                return JSONResponse(await run_in_threadpool(work, body))
-            except ValidationError as error:
-                fault = error.errors()[0]
-                place = ".".join(map(str, fault["loc"])) or "the body"
-                raise HTTPException(400, f"{place}: {fault['msg']}") from error
-            except ValueError as error:
-                raise HTTPException(400, str(error)) from error
+            return JSONResponse(await run_in_threadpool(work, await parsed(shape, request)))
+
+    def condense(body: _Condense) -> dict[str, Any]:
+        return {"sentences": studies.condense(body.text, body.sentences)}
 
     def ask(body: _Ask) -> dict[str, Any]:
         answer = studies.ask(body.task, body.story, body.question)
@@ -58,11 +55,20 @@ def study_routes(studies: Studies) -> APIRouter:
             "attention": answer.attention.tolist(),
         }
 
-    route("/embed", _Embed, lambda body: {"vectors": studies.embed(body.texts)})
-    route(
-        "/condense",
-        _Condense,
-        lambda body: {"sentences": studies.condense(body.text, body.sentences)},
-    )
-    route("/ask", _Ask, ask)
+    def compare(body: _Embed) -> str:
+        vectors = np.array(studies.embed(body.texts))
+        cosines = vectors @ vectors[:_MOST_COMPARED].T
+        return macro("cosines", body.texts, cosines.tolist(), vectors.round(5).tolist())
+
+    def sample(body: _Task) -> dict[str, str]:
+        facts, question, _ = random.choice(studies.asker(body.task).knowledge.samples)
+        return {"story": "\n".join(facts), "question": question}
+
+    route("/api/embed", _Embed, lambda body: {"vectors": studies.embed(body.texts)})
+    route("/api/condense", _Condense, condense)
+    route("/api/ask", _Ask, ask)
+    route("/tabs/embed", _Embed, compare)
+    route("/tabs/condense", _Condense, lambda body: macro("condensed", **condense(body)))
+    route("/tabs/ask", _Ask, lambda body: macro("answered", **ask(body)))
+    route("/tabs/story", _Task, sample)
     return router

@@ -15,6 +15,10 @@ _TEMPLATES = Environment(
 )
 
 
+def page_files() -> list[str]:
+    return _TEMPLATES.list_templates()
+
+
 def page_file(name: str) -> str:
     """A file as it is."""
     return (files("molxlate.app") / "pages" / name).read_text(encoding="utf-8")

@@ -1,30 +1,26 @@
-"""Reads the files that are uploaded to the app, and shows each frame as a card."""
+"""The app's model and settings, and whole files read as `predict` reads them."""
 
 from contextlib import suppress
 from dataclasses import replace
-from html import escape
 from itertools import islice, zip_longest
 from threading import Lock
-from urllib.parse import quote
 
 from molxlate.api import models
+from molxlate.api.jobs import TIMEOUT
 from molxlate.api.read import Groups, groups_of, read_many
-from molxlate.app.figures import absent_figure, drawing_figure, molecule_figure
-from molxlate.app.layout import laid_out
+from molxlate.app.figures import candidate_figures, drawing_figure, reading_figure
 from molxlate.app.studies import Runs, Studies
+from molxlate.app.templates import macro
 from molxlate.core.errors import ImageError
 from molxlate.images.frame import Frame
 from molxlate.images.loader import count_frames, each_frame
-from molxlate.results.display import as_drawn
-from molxlate.results.options import MIN_CONFIDENCE
+from molxlate.parallel.cores import usable_cores
+from molxlate.parallel.pool import check_workers
+from molxlate.results.options import MIN_CONFIDENCE, Options
 from molxlate.results.reading import Kind, Reading
 
 MOST_FRAMES = 50
-
-# The Clipboard API is missing over plain HTTP to another machine, and within many notebooks.
-_COPY = (
-    "getSelection().selectAllChildren(this.previousElementSibling); document.execCommand('copy')"
-)
+_MOST_WORKERS = 4  # by default: a browser opens six connections, and clicks need some
 
 
 class UploadReader:
@@ -36,11 +32,14 @@ class UploadReader:
         groups: Groups = None,
         studies: Runs = (),
         min_confidence: float = MIN_CONFIDENCE,
+        workers: int | None = None,
+        timeout: float = TIMEOUT,
     ) -> None:
+        check_workers(workers)
         self.studies = Studies(studies)
-        self._model = models.resolved(model)
-        self._groups = groups_of(groups)
-        self._min_confidence = min_confidence
+        self.model = models.resolved(model)
+        self.options = Options(groups_of(groups), min_confidence=min_confidence)
+        self.workers, self.timeout = workers or min(usable_cores(), _MOST_WORKERS), timeout
         self._lock = Lock()  # RDKit's log switch and Python's warning filters are global
         self.read(b"")  # a broken run or option should fail now, not at the first drawing
 
@@ -53,16 +52,17 @@ class UploadReader:
                     return [Reading(error=error, path=name, kind=Kind.UNREADABLE)]
             readings = read_many(
                 [file],
-                model=self._model,
-                groups=self._groups,
-                min_confidence=self._min_confidence,
+                model=self.model,
+                groups=self.options.groups,
+                min_confidence=self.options.min_confidence,
                 workers=1,
                 every_frame=True,
+                timeout=self.timeout,
             )
             return [replace(reading, path=name) for reading in readings]
 
     def cards(self, file: bytes, name: str) -> str:
-        """The same readings, as HTML."""
+        """The same readings as HTML, for a notebook that can reach no server."""
         readings = self.read(file, name)
         # A frame that could not be read may have crashed a worker: it is not decoded here.
         last = max((reading.frame for reading in readings if not reading.unreadable), default=0)
@@ -74,44 +74,8 @@ class UploadReader:
 
 
 def _card(reading: Reading, drawn: Frame | ImageError | None, *, numbered: bool) -> str:
-    molecule, figures = as_drawn(reading.molfile, reading.atoms, reading.bonds), ""
+    figures = []
     if not isinstance(drawn, ImageError | None):
-        caption = "Best guess" if reading.withheld else "Read as"
-        figures = drawing_figure(drawn.ink, reading.scaled(*drawn.stretch)) + (
-            molecule_figure(molecule, caption) if molecule else absent_figure("No molecule", "")
-        )
-    frame = f"<span>frame {reading.frame}</span>" if numbered else ""
-    confidence = f'<b class="confidence">confidence {reading.confidence:.3f}</b>'
-    parts = [
-        f"<header><h3>{escape(reading.path)}</h3>{frame}",
-        f"{confidence * bool(reading.inchi or reading.withheld)}</header>",
-        f'<p class="error">{escape(reading.error)}</p>' * bool(reading.error),
-        f'<p class="warning">{escape(reading.warning)}</p>' * bool(reading.warning),
-        f'<div class="figures">{figures}</div>',
-        _copyable("InChI", reading.inchi),
-        _copyable("SMILES", reading.smiles),
-    ]
-    if reading.molfile:
-        name = (reading.image_id or "molecule") + f"-{reading.frame}" * numbered
-        parts.append(
-            f'<a class="button" download="{escape(name)}.mol" '
-            f'href="data:chemical/x-mdl-molfile,{quote(reading.molfile)}">Download the molfile</a>'
-        )
-    if reading.candidates:
-        parts.append("<h4>Candidates</h4>")
-    for place, (inchi, smiles, probability) in enumerate(reading.candidates, start=1):
-        is_new = place > 1 or reading.withheld  # so whoever has checked the guess can copy it
-        other = laid_out(smiles, molecule) if place > 1 else None
-        parts.append(
-            f'<div class="candidate"><b>{place}. confidence {probability:.3f}</b>'
-            f"{molecule_figure(other, '') if other else ''}<div>"
-            f"{_copyable('InChI', inchi) * is_new}{_copyable('SMILES', smiles)}</div></div>"
-        )
-    return f'<article class="card">{"".join(parts)}</article>'
-
-
-def _copyable(name: str, text: str) -> str:
-    return (
-        f'<div class="text"><span>{name}</span><code>{escape(text)}</code>'
-        f'<button aria-label="Copy the {name}" onclick="{_COPY}">Copy</button></div>'
-    ) * bool(text)
+        figures.append(drawing_figure(drawn.ink, reading.scaled(*drawn.stretch)))
+        figures.append(reading_figure(reading))
+    return macro("card", reading, figures, candidate_figures(reading), numbered)

@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 import molxlate
+from molxlate.api.jobs import TIMEOUT
 from molxlate.cli import options
 from molxlate.cli.models import chosen_model
 from molxlate.core.extras import needing
@@ -28,8 +29,17 @@ def serve(
         str, typer.Option(help="The address to listen on. Any but loopback lets others in.")
     ] = "127.0.0.1",
     port: Annotated[int, typer.Option(min=0, max=65535, help="0 takes any free one.")] = 7860,
+    editor: Annotated[
+        Path | None,
+        typer.Option(metavar="FOLDER", help="A copy of the JSME editor, to redraw molecules in."),
+    ] = None,
+    workers: Annotated[
+        int | None,
+        typer.Option(min=1, help="Pages of one file that are read at once. Default: up to 4."),
+    ] = None,
+    timeout: options.Timeout = TIMEOUT,
 ) -> None:
-    """Run an app in which to drop or paste a drawing, and its HTTP API."""
+    """Run an app that turns documents and drawings into a checked table, and its HTTP API."""
     use_one_thread()
     chosen = chosen_model(model, rerank, beams, refine)
     with needing("app"):
@@ -40,4 +50,7 @@ def serve(
             studies=study or (),
             host=host,
             port=port,
+            editor=editor,
+            workers=workers,
+            timeout=timeout,
         )

@@ -6,7 +6,6 @@ import sys
 _SWITCHES = {
     # Also stores a device id under the home folder, and its thread hangs a forked child at exit.
     "ORT_DISABLE_TELEMETRY": "1",
-    "GRADIO_ANALYTICS_ENABLED": "False",
     "HF_HUB_DISABLE_TELEMETRY": "1",
     "HF_XET_TELEMETRY_ENABLED": "0",  # the hub's downloader
 }

@@ -3,10 +3,8 @@ import os
 import re
 import shlex
 import signal
-import socket
 import subprocess
 import sys
-from base64 import b64encode
 from contextlib import closing
 from dataclasses import replace
 from http.client import HTTPConnection
@@ -21,35 +19,28 @@ import pytest
 from PIL import Image
 
 import molxlate
+from fake_model import png
+from fake_pages import save_pdf
 from molxlate.app.server import Server
 from molxlate.app.uploads import UploadReader
 from molxlate.core import platforms
 from molxlate.core.errors import CodedWarning
-from molxlate.results.reading import Candidate
+from molxlate.results.model import BatchModel
+from molxlate.results.reading import Candidate, Reading
 from pictures import drawing, inchi
 
 ROOT = Path(__file__).parents[2]
 CAFFEINE = ROOT / "examples" / "caffeine.png"
 PHENOL = "Oc1ccc(Cl)cc1"
-NASTY = '=1+<img src=x onerror=alert(1)><script>alert("2") \'**b** $x ${alert(3)} {{z}} é'
 
 
 @pytest.fixture(scope="module")
 def served(tmp_path_factory):
-    """`molxlate serve`, among variables that would each make Gradio do more."""
+    """`molxlate serve`, with a folder of its own for temporary files."""
     home = tmp_path_factory.mktemp("home")
     (home / "secret.txt").write_text("secret")
     (home / "groups.csv").write_text("name,SMILES\nQx,*CCF\n")
-    switches = "SHARE ANALYTICS_ENABLED SSR_MODE MCP_SERVER VIBE_MODE RUN_HISTORY"
-    variables = {f"GRADIO_{name}": "True" for name in switches.split()} | {
-        "GRADIO_SERVER_NAME": "0.0.0.0",
-        "GRADIO_NUM_WORKERS": "2",
-        "GRADIO_ROOT_PATH": "/elsewhere",
-        "GRADIO_ALLOWED_PATHS": str(home),
-        "GRADIO_TEMP_DIR": str(home),
-        "TMPDIR": str(home),
-        "KAGGLE_KERNEL_RUN_TYPE": "Interactive",
-    }
+    variables = {"TMPDIR": str(home), "KAGGLE_KERNEL_RUN_TYPE": "Interactive"}
     # Any attempt to look up or reach another machine is noted and stopped.
     script = (
         "import sys\n"
@@ -62,6 +53,7 @@ def served(tmp_path_factory):
         "app()"
     )
     command = [sys.executable, "-c", script, "serve", "--port", "0", "--groups", "groups.csv"]
+    command += ["--workers", "1"]
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
     with subprocess.Popen(command, cwd=home, env=os.environ | variables, **pipes) as process:
         try:
@@ -130,73 +122,55 @@ def test_the_documented_examples_run(served):
 
 
 def test_it_listens_only_on_loopback_and_keeps_and_serves_no_file(served):
-    assert ask(served, "/api/cards", CAFFEINE.read_bytes())[0] == 200
+    key = json.loads(ask(served, "/workbench/files", CAFFEINE.read_bytes())[1])["key"]
+    page = json.loads(ask(served, f"/workbench/files/{key}/1", b"")[1])["page"] | {"preview": ""}
+    asked = {"pages": [page], "name": "structures.csv", "only_accepted": False}
+    assert molxlate.read(CAFFEINE).inchi in ask(served, "/workbench/export", json.dumps(asked))[1]
     process = psutil.Process(served.pid)
     sockets = [each for one in (process, *process.children()) for each in one.net_connections()]
     listening = [each.laddr for each in sockets if each.status == "LISTEN"]
     assert listening == [("127.0.0.1", served.port)]
-    config = json.loads(ask(served, "/config")[1])
-    assert not any(config[name] for name in ("analytics_enabled", "mcp_server", "vibe_mode"))
     secret = served.home / "secret.txt"
-    for path in (f"/gradio_api/file={secret}", f"/static/{'../' * 20}{secret}", "/monitoring"):
-        assert ask(served, path)[0] in (403, 404)
-    assert ask(served, "/gradio_api/upload", b"{}")[0] == 404
+    for path in (f"/pages/{'..%2F' * 20}{secret}", "/pages/app.html", "/jsme/jsme.nocache.js"):
+        assert ask(served, path)[0] == 404
     assert "file is empty" in ask(served, f"/api/read?name={secret}", b"")[1]
-    kept = [path.read_bytes() for path in served.home.rglob("*") if path.is_file()]
-    assert CAFFEINE.read_bytes() not in kept
+    assert sorted(path.name for path in served.home.rglob("*")) == ["groups.csv", "secret.txt"]
 
 
 def test_what_is_past_a_limit_or_from_another_site_is_refused(served):
     assert ask(served, "/api/read", b"", Content_Length="200000001")[0] == 413
     assert ask(served, "/api/read", b"", Content_Type="multipart/form-data")[0] == 415
     assert ask(served, "/api/read", b"", Sec_Fetch_Site="cross-site")[0] == 403
+    assert ask(served, "/workbench/files", b"", Sec_Fetch_Site="same-site")[0] == 403
+    assert ask(served, "/workbench/files/unknown/1", b"")[0] == 410
+    assert ask(served, "/workbench/row", b"{}")[0] == 400
     assert ask(served, "/", Host="rebound.invalid")[0] == 400
     page = Image.new("L", (9, 9))
     book = saved(page, "TIFF", save_all=True, append_images=[page] * 50)
     assert "more than 50 frames" in json.loads(ask(served, "/api/read", book)[1])["error"]
 
 
-def test_a_busy_port_and_a_missing_run_are_named(served, tmp_path):
+def test_a_busy_port_and_a_missing_run_or_editor_are_named(served, tmp_path):
     with pytest.raises(ValueError, match="choose another --port"):
         molxlate.serve(port=served.port)
     with pytest.raises((ValueError, OSError), match="nothing"):
         molxlate.serve(model=tmp_path / "nothing", port=served.port)
+    with pytest.raises(ValueError, match="give the folder of the JSME editor"):
+        molxlate.serve(editor=tmp_path, port=served.port)
 
 
-def test_in_a_browser_upload_copy_download_paste_and_drop(served, tab):
-    tab.goto(served.url)
-    file = {"name": f"{NASTY}.png", "mimeType": "image/png", "buffer": CAFFEINE.read_bytes()}
-    tab.set_input_files("input[type=file]", file)
-    reading = molxlate.read(CAFFEINE)
-    assert tab.inner_text(".card h3") == file["name"]
-    assert tab.inner_text(".confidence") == f"confidence {reading.confidence:.3f}"
-    assert tab.locator(".overlay circle").count() == len(reading.atoms) > 0
-    assert tab.locator(".candidate").count() == len(reading.candidates) > 0
-    assert tab.locator(".figures img").evaluate("image => image.decode().then(() => true)")
-    for name, text in (("InChI", reading.inchi), ("SMILES", reading.smiles)):
-        tab.get_by_label(f"Copy the {name}").first.click()
-        assert tab.evaluate("navigator.clipboard.readText()") == text
-    with tab.expect_download() as download:
-        tab.get_by_text("Download the molfile").click()
-    assert download.value.suggested_filename.endswith(".mol")
-    assert download.value.path().read_text() == reading.molfile
+def test_with_a_translator_pictures_are_its_own_and_pdfs_the_shipped_reader_s(fake_pages, tmp_path):
+    class Ethanol(BatchModel):
+        batch_size, fingerprint, finish = 1, "", None
 
-    tab.keyboard.press("ControlOrMeta+V")
-    tab.get_by_text("That was text or a link").wait_for()
-    tab.evaluate(
-        """async png => navigator.clipboard.write([new ClipboardItem(
-            {"image/png": await (await fetch(`data:image/png;base64,${png}`)).blob()})])""",
-        b64encode(saved(drawing(PHENOL), "PNG")).decode(),
-    )
-    tab.keyboard.press("ControlOrMeta+V")
-    tab.get_by_text(inchi(PHENOL)).wait_for()
+        def drafter(self, options):
+            return lambda: SimpleNamespace(read=lambda *_: Reading(inchi("CCO"), "CCO", "", 1.0))
 
-    transfer = tab.evaluate_handle(
-        """() => { const transfer = new DataTransfer();
-            transfer.items.add(new File(["%PDF-1.4"], "paper.pdf")); return transfer }"""
-    )
-    tab.dispatch_event(".drop", "drop", {"dataTransfer": transfer})
-    assert tab.inner_text(".card .error").startswith("file is a PDF")
+    with closing(Server(UploadReader(Ethanol(), workers=1))) as server:
+        for file, smiles in (png(3), "CCO"), (save_pdf(tmp_path / "a.pdf", 3).read_bytes(), "CCC"):
+            key = json.loads(ask(server, "/workbench/files", file)[1])["key"]
+            page = json.loads(ask(server, f"/workbench/files/{key}/1", b"")[1])["page"]
+            assert [each["reading"]["smiles"] for each in page["structures"]] == [smiles]
 
 
 def test_other_candidates_are_drawn_and_warnings_stay_text(monkeypatch):
@@ -213,43 +187,12 @@ def test_other_candidates_are_drawn_and_warnings_stay_text(monkeypatch):
     assert runner_up.inchi in second
 
 
-def test_an_added_tab_works_and_cannot_be_made_to_fetch_a_url(monkeypatch, tab):
-    import gradio as gr
-
-    from molxlate.app.tabs import TABS
-
-    def shout():
-        box = gr.Textbox(label="Words")
-        box.submit(str.upper, box, gr.HTML())
-
-    monkeypatch.setitem(TABS, "Shout", shout)
-    with (
-        closing(Server(UploadReader())) as server,
-        socket.create_server(("127.0.0.1", 0)) as ours,
-    ):
-        tab.goto(server.url)
-        tab.get_by_role("tab", name="Shout").click()
-        tab.get_by_label("Words").fill("hello")
-        tab.keyboard.press("Enter")
-        tab.get_by_text(re.compile("HELLO")).wait_for()
-        tab.close()
-
-        url = f"http://127.0.0.1:{ours.getsockname()[1]}/a.png"
-        data = [{"path": url, "meta": {"_type": "gradio.FileData"}}]
-        body = json.dumps({"data": data, "fn_index": 0, "session_hash": "a"})
-        assert ask(server, "/gradio_api/queue/join", body)[0] == 403
-        assert ask(server, f"/gradio_api/proxy={url}")[0] == 404
-        ours.setblocking(False)
-        with pytest.raises(BlockingIOError):
-            ours.accept()
-
-
 def test_in_a_real_kernel_the_cell_ends_and_its_frame_shows_the_app(tab, tmp_path):
     from jupyter_client.manager import run_kernel
 
     messages = []
     with run_kernel() as kernel:
-        cell = "import molxlate; server = molxlate.serve()"
+        cell = "import molxlate; server = molxlate.serve(workers=1)"
         reply = kernel.execute_interactive(cell, output_hook=messages.append, timeout=120)
         assert reply["content"]["status"] == "ok", reply["content"]["evalue"]
         (shown,) = (each["content"] for each in messages if each["msg_type"] == "display_data")
@@ -257,7 +200,7 @@ def test_in_a_real_kernel_the_cell_ends_and_its_frame_shows_the_app(tab, tmp_pat
         tab.goto((tmp_path / "cell.html").as_uri())
         frame = tab.frame_locator("iframe")
         frame.locator("input[type=file]").set_input_files(CAFFEINE)
-        assert frame.locator("code").first.inner_text() == molxlate.read(CAFFEINE).inchi
+        assert frame.locator("#card code").first.inner_text() == molxlate.read(CAFFEINE).inchi
 
 
 @pytest.fixture

@@ -27,7 +27,7 @@ def python(tmp_path):
     """Runs code as a new user would, and checks that it left nothing in their home folder."""
     (tmp_path / "sitecustomize.py").write_text(WATCH)
     (home := tmp_path / "home").mkdir()
-    settings = ("ORT_", "HF_", "GRADIO_", "XDG_", "DO_NOT_TRACK", "DISABLE_TELEMETRY")
+    settings = ("ORT_", "HF_", "XDG_", "DO_NOT_TRACK", "DISABLE_TELEMETRY")
     environment = {name: v for name, v in os.environ.items() if not name.startswith(settings)}
     paths = os.pathsep.join(filter(None, [str(tmp_path), os.environ.get("PYTHONPATH")]))
     environment |= {"HOME": str(home), "USERPROFILE": str(home), "PYTHONPATH": paths}
@@ -80,8 +80,3 @@ def test_an_onnx_runtime_that_was_imported_first_is_told_to_stop(python):
 def test_the_hub_reports_nothing_whichever_is_imported_first(python, order):
     imports = order.format("huggingface_hub.constants as hub")
     assert python(f"import {imports}; print(hub.HF_HUB_DISABLE_TELEMETRY)") == "True\n"
-
-
-def test_gradio_reports_nothing(python):
-    code = "import molxlate, gradio.analytics as a; print(a.analytics_enabled())"
-    assert python(code) == "False\n"

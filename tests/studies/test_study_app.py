@@ -1,12 +1,15 @@
 """A run on stories through its commands, and then both studies through the app."""
 
 import json
+import re
 from contextlib import closing
 from http.client import HTTPConnection
 
 import numpy as np
 import pytest
+from playwright.sync_api import expect
 
+from browsing import unreadable_texts
 from molxlate.app.server import Server
 from molxlate.app.uploads import UploadReader
 from molxlate.studies.embed.config import EmbedConfig
@@ -85,17 +88,21 @@ def test_without_runs_it_says_how_to_get_one():
 
 
 def test_the_tabs(server, tab):
+    tab.route("**/workbench/start", lambda route: route.fulfill(json={"workers": 1}))
+    tab.emulate_media(color_scheme="dark")
     tab.goto(server.url)
     tab.get_by_role("tab", name="Ask about a story").click()
-    story, question = (tab.get_by_label(name, exact=True) for name in ("Story", "Question"))
+    story, question = (tab.get_by_role("textbox", name=name) for name in ("Story", "Question"))
+    expect(story).not_to_have_value("")
     story.fill("")
     tab.get_by_role("button", name="Load a story").click()
-    tab.wait_for_function("box => box.value.includes(' is in the ')", arg=story.element_handle())
+    expect(story).to_have_value(re.compile(" is in the "))
     story.fill(STORY)
     question.fill("Where is Bo?")
     tab.get_by_role("button", name="Answer").click()
     assert tab.locator(".card h3").inner_text() == "yard"
     assert tab.locator(".shaded td").count() == 3 * 2
+    assert not unreadable_texts(tab)
 
     tab.get_by_role("tab", name="Embed texts").click()
     tab.get_by_label("Texts, one a line").fill(f"a cat\n{NASTY}")

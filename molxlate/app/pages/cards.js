@@ -1,9 +1,9 @@
 // Rows as cards, and a document's page with a box for each of its rows. A row is an object with the
 // fields of `rows.py:Prediction`, and its `row` number, `group`, true `label` and `pictures`.
-const count = (number) => number.toLocaleString("en");
+export const count = (number) => number.toLocaleString("en");
 
 // Strings are appended as text, never as markup.
-function make(tag, className, ...children) {
+export function make(tag, className, ...children) {
   const element = Object.assign(document.createElement(tag), { className });
   element.append(...children.filter(Boolean));
   return element;
@@ -15,7 +15,7 @@ function compared(inchi, other) {
   return inchi.split(/(\/)/).map((part) => (part === "/" || shared.includes(part) ? part : make("mark", "", part)));
 }
 
-function copyable(name, text, other) {
+export function copyable(name, text, other) {
   if (!text) return null;
   const code = make("code", "", ...(other ? compared(text, other) : [text]));
   const button = make("button", "", "Copy");
@@ -27,7 +27,7 @@ function copyable(name, text, other) {
   return make("div", "text", make("span", "", name), code, button);
 }
 
-function card(row) {
+export function card(row) {
   const { place } = row;
   const badge = make("span", "group", row.group);
   badge.dataset.group = row.group;
@@ -54,7 +54,7 @@ function card(row) {
   );
 }
 
-function box({ place, group }) {
+export function box({ place, group }) {
   const [x0, y0, x1, y1] = place.box.map((corner) => 100 * Math.min(Math.max(corner, 0), 1));
   const button = make("button", "box", make("span", "", place.label || `#${place.structure}`));
   Object.assign(button.style, { left: `${x0}%`, top: `${y0}%`, width: `${x1 - x0}%`, height: `${y1 - y0}%` });
