@@ -10,6 +10,7 @@ import pytest
 from indigo import Indigo
 from openpyxl import load_workbook
 from rdkit import Chem
+from rdkit.Chem import rdChemReactions
 
 import molxlate
 from molxlate.app.layout import inchi_of
@@ -202,6 +203,11 @@ def test_a_reaction_follows_its_structures_and_keeps_a_reactant_that_is_only_tex
     assert exported(entry(), entry(Change("atom", "Ph", 3))) == [
         "CC(N)CO.Ic1ccccc1>>CC(N)Cc1ccccc1"
     ]
+    page = page_of(entry(), entry(Change("atom", "S", 3)), reactions=(reaction,))
+    block = export([page], "reactions.rdf", False).decode().partition("$RFMT\n")[2]
+    written = rdChemReactions.ReactionFromRxnBlock(block)
+    assert rdChemReactions.ReactionToSmiles(written).endswith(">>CC(N)CS")
+    assert written.GetNumReactantTemplates() == 2
     assert exported(entry(), replace(entry(), verdict="rejected")) == exported(entry()) == []
 
 

@@ -13,8 +13,9 @@ from zipfile import ZipFile
 
 from rdkit import Chem, rdBase
 
+from molxlate.app.layout import molfile_like
 from molxlate.app.workbench.entries import CheckedPage, Entry
-from molxlate.chem.equations import reaction_smiles
+from molxlate.chem.equations import reaction_smiles, rxnfile
 from molxlate.documents.pages import PicturePage
 from molxlate.documents.previews import crop_png
 from molxlate.parallel.worker import note
@@ -30,6 +31,7 @@ ExportName: TypeAlias = Literal[
     "structures.jsonl",
     "structures.xlsx",
     "reactions.csv",
+    "reactions.rdf",
     "finetune.zip",
 ]
 
@@ -86,8 +88,9 @@ def _updated(reaction: Reaction, entries: dict[int, Entry]) -> Reaction:
     # A reactant that is only written has no row: it is what the rows leave of the old SMILES.
     drawn = Counter(part for entry in reactants for part in _parts(entry.first_smiles or "*"))
     written = Counter(_parts(reaction.smiles.partition(">")[0])) - drawn
-    left = [*(e.reading for e in reactants), *(Reading(smiles=s) for s in written.elements())]
-    return replace(reaction, smiles=reaction_smiles(left, [entry.reading for entry in products]))
+    formulas = [Reading(smiles=s, molfile=molfile_like(s, None)) for s in written.elements()]
+    sides = [*(each.reading for each in reactants), *formulas], [each.reading for each in products]
+    return replace(reaction, smiles=reaction_smiles(*sides), rxnfile=rxnfile(*sides))
 
 
 def _parts(smiles: str) -> Iterator[str]:

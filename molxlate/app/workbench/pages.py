@@ -9,7 +9,7 @@ from molxlate.app.workbench.entries import CheckedPage, Entry, as_json
 from molxlate.core.errors import BlankImageError
 from molxlate.documents.boxes import read_box
 from molxlate.documents.files import open_document
-from molxlate.documents.pages import PageSource, PicturePage
+from molxlate.documents.pages import PageSource, PicturePage, in_fractions
 from molxlate.documents.previews import preview_jpeg
 from molxlate.results.document import Contents, Structure
 from molxlate.results.model import Model
@@ -61,8 +61,7 @@ class FileReader:
             return as_json(entry=self._entry(page, Structure(0, box, reading.as_result())))
 
     def _whole(self, page: PageSource, reading: Reading) -> Entry:
-        width, height = page.size
-        box = reading.scaled(1 / width, 1 / height).box or _WHOLE
+        box = in_fractions(reading.box, page) if reading.box else _WHOLE
         return self._entry(page, Structure(1, box, reading.as_result()), _WHOLE)
 
     def _entry(self, page: PageSource, structure: Structure, shown: Box | None = None) -> Entry:
