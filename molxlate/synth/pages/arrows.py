@@ -56,16 +56,17 @@ def _shafts(style: HouseStyle, length: float, bends: bool) -> Shafts:
     if not bends:
         if roll < 0.07:  # an equilibrium
             return [(straight, True), (straight[::-1] + 0.16j * edge, True)]
-        if roll < 0.14 and length > 2.5 * edge:  # several steps
+        if roll < 0.12:  # several steps, side by side
+            return [(straight, True), (straight + edge * complex(rng.uniform(0, 0.4), 0.35), True)]
+        if roll < 0.18 and length > 2.5 * edge:  # several steps
             first = _through(0, 0.45 * length)
             return [(first, True), (first + 0.55 * length + rng.choice((0, 0.3j)) * edge, True)]
-        if roll < 0.24:  # a cofactor comes and goes
+        if roll < 0.32:  # a cofactor comes and goes
             radius = length * rng.uniform(0.2, 0.45)
             arc = length / 2 + radius * side * (1 - np.exp(side * np.linspace(-1.4, 1.4, 90)))
-            return [
-                (straight, True),
-                rng.choice([(arc, True), (arc[45:], True), (arc[:45], False)]),
-            ]
+            ways = [(arc, True), (arc, True), (arc[45:], True), (arc[:45], False)]
+            opposite = [(arc[45:].conjugate(), True)] * (roll < 0.22)
+            return [(straight, True), rng.choice(ways), *opposite]
         return [(straight, True)]
     corner, reach = length * rng.uniform(0.2, 0.7), side * edge * rng.uniform(1, 4)
     if roll < 0.3:
@@ -96,7 +97,7 @@ def _through(*corners: complex) -> Path:
 def _add_heads(ink: Pixels, marks: Pixels, paths: list[Path], style: HouseStyle) -> None:
     """Solid or open. An equilibrium's may be halves."""
     rng, edge = style.rng, style.bond_length
-    size, spread = edge * rng.uniform(0.2, 0.75), rng.uniform(0.12, 0.5)
+    size, spread = edge * rng.triangular(0.17, 0.8, 0.35), rng.uniform(0.12, 0.5)
     is_open, notch = rng.random() < 0.15, rng.uniform(0.65, 1)
     is_half = len(paths) == 2 and abs(paths[0][0] - paths[1][-1]) < 0.2 * edge and notch < 0.9
     for path in paths:

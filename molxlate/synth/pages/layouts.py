@@ -121,7 +121,12 @@ def _pathway(style: HouseStyle) -> Block:
         else:
             heading = rng.choice((1, 1j, -1, -1j, *[cmath.rect(1, rng.uniform(0, 7))] * 4))
             bends = rng.random() < (0.2 if heading.real and heading.imag else 0.8)
-            link = arrow(style, length * rng.triangular(1.2, 9, 2), heading, bends=bends)
+            link = arrow(
+                style,
+                length * rng.choice((1.5, 2.5, 9)) * rng.uniform(0.6, 1) + length * bends,
+                heading,
+                bends=bends,
+            )
         ends = [_compound(style, is_small=True) for _ in range(rng.choice((1, 2)))]
         return column([ends[0], link, *ends[1:]], length * rng.uniform(0.15, 1), tight=True)
 
