@@ -44,6 +44,7 @@ _RING = re.compile(rf"(?P<before>\d)-{_STEM}yl$"), re.compile(rf"{_STEM}-(?P<bef
 _LOOKALIKES = {
     r"C[I1](?![\dH])|C[I1](?=[23](?!\d|H))": "Cl",
     r"(?<![A-Z\d])0|(?<=[CNSPH])0|(?<=[23])0(?=[A-Z]|$)": "O",
+    r"(?:(?<=Bo)|(?<=[OHN]A)|(?<=^A))C$": "c",  # Boc and Ac
     r"(?<=[HFO])([2-4])\1(?!\d)": r"\1",  # a subscript that was read twice
 }
 _SELDOM_MEANT = re.compile(r"(?:^|-)(?:NO|OCH|COH|1)$")  # NO2, OCH3 or CO2H, less a subscript

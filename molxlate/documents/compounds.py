@@ -1,6 +1,5 @@
 """The compounds that a page's lists and tables make of its Markush structures."""
 
-import math
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
@@ -133,8 +132,9 @@ class _Series:
             return []
 
     def _reading(self, compound: Entry, certainty: float) -> Reading:
-        drawn = {(fragment.smiles,): fragment.confidence for fragment in self.fragments}
-        certainty *= math.prod(drawn.get(value, 1) for value in compound.values.values())
+        drawn = {fragment.smiles: fragment.confidence for fragment in self.fragments}
+        for (value,) in compound.values.values():
+            certainty *= drawn.get(value, 1)
         made = to_compound(self.template.reading, compound, self.groups, certainty, self.on_page)
         return replace(made, box=None, atoms=(), bonds=(), notes=())
 

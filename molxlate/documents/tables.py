@@ -14,7 +14,7 @@ from molxlate.documents.words import enclosing
 from molxlate.results.reading import Box
 
 _VARIABLES = re.compile(rf"({NAMES})(?: ?\([^()]*\)| ?\[[a-h]\]|:)?")  # R, "R (1)" or "R1/R2"
-_NUMBERS = re.compile(r"(?i)product|compound|comp\.?$|co?m?pd|no\.?$|example|ex\.?$|id$|#")
+_NUMBERS = re.compile(r"(?i)product|compound|co?m?pd|example|(?:comp|no|ex|id)\b|#")
 _ENTRIES = re.compile(r"(?i)entr|run")
 _MOST_NEAR = 20  # short lines that are read in search of a table's head
 # In letters' heights: from a structure to its table, between two rows, from a column's heading to
@@ -111,7 +111,7 @@ class TableReader:
         return cells
 
     def _under(self, heading: Cell, head: Sequence[Cell]) -> list[tuple[Box, Line | None]]:
-        """Lines and drawings from the top down. A heading may be set left of its column's middle."""
+        """Lines and drawings from the top down. A heading may stand left of its cells."""
         text, (x0, _, x1, y1) = self.text, heading.box
         reach = _OFF_CENTRE * text.letter_height
         strip = Box(x0, y1, x1 + reach, text.size[1])
@@ -154,8 +154,9 @@ class TableReader:
         lines = self.text.lines(Box(x0, row.y0, x1, row.y1))
         for line in sorted(lines, key=lambda one: -one.box.x0):
             over = [one.text for one in head if not one.box.gaps(line.box)[0]]
-            is_other = any(map(_ENTRIES.match, over)) or not is_level(line.box, row)
-            if not is_other and line.words and (numbers := numbers_in(line.words[0].text)):
+            is_other = first.text in over or any(map(_ENTRIES.match, over))
+            words = line.words if is_level(line.box, row) and not is_other else []
+            if words and (numbers := numbers_in(words[0].text)):
                 return numbers[0]
         return ""
 

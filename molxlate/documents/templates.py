@@ -49,7 +49,7 @@ def assign(
             for one in (related if block.is_table else drawings)
         }
         best = min(costs, key=lambda one: (round(costs[one], 1), -one.box.x0), default=None)
-        if best not in related or best is None or costs[best] > _NO_TEMPLATE:
+        if best is None or best not in related or costs[best] > _NO_TEMPLATE:
             continue
         # A definition holds for both sides of a reaction.
         rivals = [one for one in related if not _is_across_a_sign(best, one, text, layout)]
@@ -71,12 +71,7 @@ def _place(block: Block, drawing: Box, unit: float) -> float:
     across, down = (gap / unit for gap in drawing.gaps(block.box))
     is_over = block.box.middle[1] < drawing.y0
     if block.is_table:  # its structure is often a row or two away, and over other columns
-        return (
-            0.5
-            + 0.08 * down
-            + 0.01 * across
-            + 2 * (block.box.y0 + 4 * unit < drawing.y0 and is_over)
-        )
+        return 0.5 + 0.08 * down + 0.01 * across + 2 * is_over
     if not down and (across or block.box.y0 < drawing.middle[1]):
         off_middle = abs(block.box.middle[1] - drawing.middle[1]) / (drawing.y1 - drawing.y0)
         return 0.6 + 0.15 * across + off_middle + 0.3 * (block.box.middle[0] < drawing.x0)
