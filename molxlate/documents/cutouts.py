@@ -14,9 +14,10 @@ from molxlate.images.marks import Mark
 from molxlate.results.reading import Box
 
 _BOND_LENGTH = 48  # pixels: twice the reader's own, which shows it the finest marks
-_MARGIN = 1.0  # bond lengths, like the rest
-_REACH = 0.5  # beyond the detector's shape, to which a label or a stroke may run on
-_WORD_SPACE = 0.14
+_MARGIN = 1.3  # bond lengths, like the rest
+_REACH = 0.55  # beyond the detector's shape, to which a label or a stroke may run on
+_SHORTEST_RULE = 2.5
+_WORD_SPACE = 0.18
 _INKED = 48  # of 255
 
 
@@ -34,7 +35,7 @@ def cut_out(page: PageSource, layout: Layout, region: Region) -> Cutout:
     scale = min(_BOND_LENGTH / region.bond_length, max(page.finest_scale, 24 / region.bond_length))
     corners = np.add(region.box, np.multiply((-1, -1, 1, 1), _MARGIN * region.bond_length))
     box = Box(*corners.round().clip(0, page.size * 2).tolist())
-    ink = to_ink(page.render(scale, box))
+    ink = _without_rules(to_ink(page.render(scale, box)), region.bond_length * scale)
 
     marked = (layout.marks != Mark.OTHER).view(np.uint8)  # 1 for the others, and 2 for its own
     columns, rows = (region.cells / layout.cell).astype(int).T
@@ -44,6 +45,23 @@ def cut_out(page: PageSource, layout: Layout, region: Region) -> Cutout:
     marks = np.asarray(cv2.warpAffine(marked, warp, ink.shape[::-1], flags=cv2.INTER_NEAREST))
     is_kept = _own_ink(ink > _INKED, marks == 2, marks == 1, region.bond_length * scale)
     return Cutout(ink * is_kept, box, scale)
+
+
+def _without_rules(ink: Pixels, unit: float) -> Pixels:
+    """A table's rules are long, level or upright, and run on to the edge."""
+    inked, run = (ink > _INKED).view(np.uint8), np.ones((1, round(_SHORTEST_RULE * unit)), np.uint8)
+    for kernel in (run, run.T):
+        runs = cv2.morphologyEx(inked, cv2.MORPH_OPEN, kernel, borderValue=0)
+        if runs.any():
+            lines = np.asarray(
+                cv2.connectedComponents(cv2.dilate(runs, np.ones((3, 3))))[1], np.int32
+            )
+            ink = ink * ~(np.isin(lines, _rim(lines)) & (lines > 0))
+    return ink
+
+
+def _rim(labels: NDArray[np.int32]) -> NDArray[np.int32]:
+    return np.concatenate([labels[0], labels[-1], labels[:, 0], labels[:, -1]])
 
 
 def _own_ink(
@@ -56,16 +74,16 @@ def _own_ink(
     )
     inked = inked & (distance <= from_foreign)
     spread = cv2.dilate(inked.view(np.uint8), np.ones((3, round(_WORD_SPACE * unit) | 1), np.uint8))
-    count, found, boxes, _ = cv2.connectedComponentsWithStats(spread)
+    count, found = cv2.connectedComponents(spread)
     words = np.asarray(found, np.int32)
 
     def share(within: float) -> NDArray[np.float64]:
         inside = np.bincount(words[inked & (distance <= within)], minlength=count)
         return np.asarray(inside / np.bincount(words[inked], minlength=count).clip(1))
 
-    is_own = (share(0) > 0.2) | (share(_REACH) > 0.6)
-    # A stroke that runs far beyond the shape is a table's rule, or an arrow, that touches it.
-    runs_on = (share(_REACH) < 0.9) & (boxes[:, 2:4].max(axis=1) > 2 * unit)
-    reach = np.where(is_own & ~runs_on, 2 * _REACH, 0.05 * (share(0) > 0.02))
-    reach[0] = 0.05
-    return np.asarray((distance <= reach[words]) & (distance <= from_foreign))
+    # A caption does the reader little harm, but a label that is dropped changes the molecule.
+    is_own = (share(0) > 0.05) | (share(_REACH) > 0.4)
+    # What runs on to the edge is a frame, an arrow or a line of prose.
+    rim = _rim(words)
+    is_own[rim] &= share(_REACH)[rim] > 0.95  # unless the page itself ends there
+    return np.asarray((is_own[words] | (distance <= 0.05)) & (distance <= from_foreign))

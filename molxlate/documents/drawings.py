@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from molxlate.chem.mixtures import is_salt_of
+from molxlate.chem.sketch import ANYWHERE
 from molxlate.core.errors import BlankImageError
 from molxlate.documents.cutouts import Cutout, cut_out
 from molxlate.documents.detector import Layout
@@ -15,9 +16,10 @@ from molxlate.documents.pages import PageSource
 from molxlate.documents.regions import Points, Region, find_regions
 from molxlate.reader.reader import Reader
 from molxlate.results.options import Options
-from molxlate.results.reading import Box, Reading
+from molxlate.results.reading import DOUBTFUL, Box, Reading
 
-_SALT_REACH = 3.0  # bond lengths
+_SALT_REACH, _BREAK = 3.0, 1.0  # bond lengths
+_CERTAIN = 0.9
 
 
 class Drawn(NamedTuple):
@@ -31,6 +33,13 @@ class Drawn(NamedTuple):
     def box(self) -> Box:
         return self.reading.box or self.region.box
 
+    @property
+    def is_structure(self) -> bool:
+        """The reader's confidence may make up for some of the detector's doubt."""
+        return (
+            self.region.certainty + 0.4 * self.reading.confidence * bool(self.reading.bonds) > 0.93
+        )
+
 
 @dataclass(frozen=True)
 class RegionReader:
@@ -42,7 +51,7 @@ class RegionReader:
     def drawings(self) -> list[Drawn]:
         """Whatever the detector found, with or without a molecule."""
         found = [drawn for region in find_regions(self.layout) for drawn in self._parted(region)]
-        return self._with_salts_joined(found)
+        return self._joined(found)
 
     def read(self, region: Region) -> Drawn:
         cutout = cut_out(self.page, self.layout, region)
@@ -52,34 +61,47 @@ class RegionReader:
     def _parted(self, region: Region) -> Iterator[Drawn]:
         try:
             drawn = self.read(region)
-            if len(groups := skeletons(drawn.reading)) > 1:
+            if len(groups := _neighbours(drawn.reading)) > 1:
                 yield from map(self.read, region.split(groups))
             else:
                 yield drawn
         except BlankImageError:
             return
 
-    def _with_salts_joined(self, found: list[Drawn]) -> list[Drawn]:
+    def _joined(self, found: list[Drawn]) -> list[Drawn]:
         """The nearest pairs first, so that each row of a list of salts keeps its own ions."""
-        pairs = [
-            (one.region.gap(other.region), one, other)
-            for one, other in combinations(found, 2)
-            if one.region.is_near(other.region, _SALT_REACH)
-            and is_salt_of(one.reading.smiles, other.reading.smiles)
-            and not self.layout.has_sign_between(one.box, other.box)
-        ]
-        by_region = {drawn.region: drawn for drawn in found}
-        for _, one, other in sorted(pairs, key=lambda pair: pair[0]):
-            if one.region in by_region and other.region in by_region:
-                salt = self.read(one.region.joined(other.region))
-                if salt.reading.smiles:
-                    del by_region[one.region], by_region[other.region]
-                    by_region[salt.region] = salt
-        return list(by_region.values())
+        current = {drawn.region: drawn for drawn in found}  # by the region that was found
+        pairs = [pair for pair in combinations(current, 2) if Region.is_near(*pair, _SALT_REACH)]
+        for first, second in sorted(pairs, key=lambda pair: Region.gap(*pair)):
+            one, other = current[first], current[second]
+            if one is not other and (both := self._as_one(one, other)):
+                current = {k: both if v is one or v is other else v for k, v in current.items()}
+        return list({drawn.region: drawn for drawn in current.values()}.values())
+
+    def _as_one(self, one: Drawn, other: Drawn) -> Drawn | None:
+        """A salt's two ions, or the pieces of a structure that the detector was unsure of."""
+        is_unsure = any(d.region.certainty < _CERTAIN or not d.reading.bonds for d in (one, other))
+        if is_unsure and one.region.is_near(other.region, _BREAK):
+            both = self.read(one.region.joined(other.region))
+            least = DOUBTFUL * max(one.reading.confidence, other.reading.confidence)
+            if len(skeletons(both.reading)) == 1 and both.reading.confidence > least:
+                return both
+        is_salt = is_salt_of(one.reading.smiles, other.reading.smiles)
+        if is_salt and not self.layout.has_sign_between(one.box, other.box):
+            both = self.read(one.region.joined(other.region))
+            return both if both.reading.smiles else None
+        return None
+
+
+def _neighbours(reading: Reading) -> list[Points]:
+    """The skeletons, if they are not one drawing. A bond into a ring's middle stands alone too."""
+    groups = skeletons(reading)
+    is_whole = any(atom.symbol == ANYWHERE for atom in reading.atoms)
+    return [] if is_whole or min(map(len, groups), default=0) < 3 else groups
 
 
 def skeletons(reading: Reading) -> list[Points]:
-    """The atoms and the middles of the bonds of each connected part that has a bond."""
+    """The atoms of each connected part that has a bond."""
     points = np.array([(atom.x, atom.y) for atom in reading.atoms])
     parts = [{bond.begin, bond.end} for bond in reading.bonds]
     labels = [atom.label_id for atom in reading.atoms]

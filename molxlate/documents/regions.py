@@ -1,5 +1,6 @@
 """The parts of a page that each seem to hold one structure."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -15,8 +16,9 @@ from molxlate.results.reading import Box
 
 Points = NDArray[np.float64]  # (N, 2): x and y, in the page's units
 
-_SMALLEST = 0.35  # square bond lengths
-_ION_REACH = 3.0  # bond lengths
+# In bond lengths:
+_SHORTEST, _SHORTEST_ARROW = 1.25, 0.8
+_SCRAP_REACH, _ION_REACH = 0.7, 3.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,6 +32,11 @@ class Region:
     @cached_property
     def box(self) -> Box:
         return Box(*self.cells.min(axis=0).tolist(), *self.cells.max(axis=0).tolist())
+
+    @property
+    def span(self) -> float:
+        """Of its box from corner to corner, in bond lengths."""
+        return math.dist(self.box[:2], self.box[2:]) / self.bond_length
 
     def joined(self, other: Self) -> Self:
         return replace(self, cells=np.concatenate([self.cells, other.cells]))
@@ -53,18 +60,21 @@ def distances(these: Points, those: Points) -> NDArray[np.float64]:
 
 
 def find_regions(layout: Layout) -> list[Region]:
-    """Each connected shape of structure, with the written ions that are nearest to it."""
-    regions = [
-        region
-        for region in shapes(layout, Mark.STRUCTURE)
-        if len(region.cells) * layout.cell**2 > _SMALLEST * region.bond_length**2
-    ]
+    """Each connected shape of structure, with the written ions and the scraps nearest to it.
+
+    A scrap is too small or too doubtful to be a structure or an arrow of its own.
+    """
+    regions, scraps = list[Region](), list[Region]()
+    for shape in shapes(layout, Mark.STRUCTURE):
+        (regions if shape.span > _SHORTEST else scraps).append(shape)
+    arrows = shapes(layout, Mark.ARROW, Mark.ARROWHEAD)
+    scraps += [shape for shape in arrows if shape.span < _SHORTEST_ARROW or shape.certainty < 0.75]
     whole = list(regions)
-    for ion in shapes(layout, Mark.ION):
-        near = [index for index, region in enumerate(regions) if region.is_near(ion, _ION_REACH)]
-        if near:
-            owner = min(near, key=lambda index: regions[index].gap(ion))
-            whole[owner] = whole[owner].joined(ion)
+    for parts, reach in ((scraps, _SCRAP_REACH), (shapes(layout, Mark.ION), _ION_REACH)):
+        for part in parts:
+            if near := [at for at, region in enumerate(regions) if region.is_near(part, reach)]:
+                owner = min(near, key=lambda at: regions[at].gap(part))
+                whole[owner] = whole[owner].joined(part)
     return whole
 
 

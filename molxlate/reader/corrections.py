@@ -57,7 +57,11 @@ def corrected(
             text, cost = labels.spell_apart(count)
             is_sure = cost < _SURE_COUNT and len(text) == count.marks
             atoms[index] = replace(atoms[index], text=text if is_sure else "")
-    return _without_captions(Sketch(atoms, bonds), groups)
+    numbers = set[int]()
+    if not any(atom.charge > 0 or "⁺" in atom.text for atom in atoms):  # an iodide needs a cation
+        alone = (i for i, own in enumerate(touching) if not own and atoms[i].symbol == "I")
+        numbers = {index for index in alone if atoms[index].charge or is_bare(index)}  # a 1, or I
+    return _without_captions(Sketch(atoms, bonds).without(numbers), groups)
 
 
 def _with_amount(atom: Atom, index: int, labels: LabelReader, bond_length: float) -> Atom:
