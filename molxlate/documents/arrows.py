@@ -1,0 +1,177 @@
+"""The arrows on a page, each with its tails and its heads.
+
+The detector marks them, and the ink supplies what it cannot know: the middle of a long shaft looks
+like any rule. A point is a complex number, x + iy, in the page's units.
+"""
+
+from collections.abc import Callable, Collection, Iterable, Iterator
+from dataclasses import dataclass, replace
+from itertools import compress, product
+from typing import NamedTuple, Self, TypeAlias
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from molxlate.documents.detector import STRIDE, Layout
+from molxlate.documents.strokes import Strokes, chance
+from molxlate.images.marks import Mark
+from molxlate.results.reading import Box
+
+Path: TypeAlias = NDArray[np.complex128]
+
+_MARKS = Mark.ARROW, Mark.ARROWHEAD
+_LEAST_SHAFT, _LEAST_HEAD = 0.12, 0.03  # chances: of a stroke as a whole, and of some cell of it
+_HEAD, _HEAVY = 0.3, 0.7  # the least score of a head, and what its weight adds to that
+_SHORTEST, _SHORTEST_BRANCH = 0.8, 1.0  # bond lengths
+_LARGEST = 45  # square bond lengths
+_MOST_ENDS = 8
+_STEPS = [complex(x, y) for x in (-1, 0, 1) for y in (-1, 0, 1) if x or y]
+
+
+class End(NamedTuple):
+    """A point, and the way that it faces: away from the shaft."""
+
+    at: complex
+    heading: complex
+
+    def offset(self, point: complex) -> complex:
+        """How far a point is ahead, as the real part, and to one side."""
+        return (point - self.at) / self.heading
+
+
+@dataclass(frozen=True, eq=False)
+class Arrow:
+    """A fork has several heads, and a merge several tails. The main shaft's come first."""
+
+    tails: tuple[End, ...]
+    heads: tuple[End, ...]
+    points: Path
+    certainty: float  # that it is one
+    is_two_way: bool = False  # then it is taken from left to right, or downwards
+
+    @property
+    def box(self) -> Box:
+        xs, ys = self.points.real, self.points.imag
+        return Box(float(xs.min()), float(ys.min()), float(xs.max()), float(ys.max()))
+
+    @property
+    def is_straight(self) -> bool:
+        return (-self.heads[0].heading / self.tails[0].heading).real > 0.9
+
+    def gap(self, box: Box) -> float:
+        return float(gaps(self.points, box).min())
+
+    def spans(self, box: Box) -> bool:
+        """Whether the middle of a box is past neither end."""
+        middle = complex(*box.middle)
+        return all(end.offset(middle).real < 0 for end in (self.tails[0], self.heads[0]))
+
+    def followed_by(self, other: Self) -> Self:
+        return replace(self, heads=other.heads, points=np.r_[self.points, other.points])
+
+    def moved(self, move: Callable[[complex], complex]) -> Self:
+        def ends(own: tuple[End, ...]) -> tuple[End, ...]:
+            return tuple(End(move(at), move(at + way) - move(at)) for at, way in own)
+
+        points = np.array([move(point) for point in self.points.tolist()])
+        return replace(self, tails=ends(self.tails), heads=ends(self.heads), points=points)
+
+
+def gaps(points: Path, box: Box) -> NDArray[np.float64]:
+    """From each point to a box."""
+    nearest = points.real.clip(box.x0, box.x1) + 1j * points.imag.clip(box.y0, box.y1)
+    return np.asarray(abs(points - nearest))
+
+
+def may_have_arrows(layout: Layout) -> bool:
+    """At little cost: whether a shaft is marked anywhere near what could be a head."""
+    rows, columns = np.nonzero(np.isin(layout.marks, _MARKS))
+    return bool((chance(layout, rows, columns, Mark.ARROWHEAD) > _LEAST_HEAD).any())
+
+
+def find_arrows(strokes: Strokes) -> list[Arrow]:
+    layout = strokes.layout
+    cells = np.isin(layout.marks, _MARKS) | strokes.covered(*_MARKS, least=_LEAST_SHAFT)
+    owners = np.asarray(cv2.connectedComponents(cells.view(np.uint8))[1], np.int32)
+    rows, columns = np.nonzero(cells)
+    shapes, heads = owners[rows, columns], chance(layout, rows, columns, Mark.ARROWHEAD)
+    return [
+        arrow
+        for shape in np.unique(shapes[heads > _LEAST_HEAD])
+        for own in [shapes == shape]
+        for arrow in _traced(columns[own] + 1j * rows[own], heads[own], strokes)
+    ]
+
+
+def _traced(cells: Path, heads: NDArray[np.float32], strokes: Strokes) -> Iterator[Arrow]:
+    """The arrow that some cells make, if any. `heads` are their chances of being in one."""
+    unit, side = strokes.unit / STRIDE, strokes.layout.cell
+    if len(cells) > _LARGEST * unit**2 or abs(cells - cells[0]).max() < 0.5 * unit:
+        return
+    shape = dict(zip(cells.tolist(), heads.tolist(), strict=True))
+    ends, chances, weights = [], [], []
+    for tip in _tips(shape, unit):
+        steps = _steps(shape, [tip], limit=1.4 * unit)
+        last = max(steps.values())
+        near = [cell for cell, count in steps.items() if count <= 0.4 * unit]
+        far = [cell for cell, count in steps.items() if count > last - 0.3 * unit]
+        way = complex(np.mean(near) - np.mean(far))
+        if last < _SHORTEST * unit or not way:
+            return
+        at = complex(np.mean(near)) + 0.2 * unit * way / abs(way)
+        ends.append(End((at + 0.5 + 0.5j) * side, way / abs(way)))
+        chances.append(max(shape[cell] for cell, count in steps.items() if count < 0.6 * unit))
+        weights.append(strokes.weight(cell for cell, count in steps.items() if count < 0.55 * unit))
+    # A head is heavier than a tail, which settles what the detector is unsure of.
+    scores = np.add(chances, _HEAVY * (np.divide(weights, min(weights) + 1) - 1.15).clip(0, 0.5))
+    certainty, points = 0.7 + 0.3 * min(scores.max(), 1), (cells + 0.5 + 0.5j) * side
+    is_head = scores > max(_HEAD, 0.5 * scores.max())
+    tails, pointed = (list(compress(ends, own)) for own in (~is_head, is_head))
+    if tails and pointed:
+        tail, head = max(
+            product(tails, pointed),
+            key=lambda pair: -pair[0].offset(pair[1].at).real - pair[1].offset(pair[0].at).real,
+        )
+        yield Arrow(_first(tail, tails), _first(head, pointed), points, certainty)
+    elif len(pointed) == 2:
+        tail, head = sorted(pointed, key=lambda end: 2 * end.at.real + end.at.imag)
+        if (arrow := Arrow((tail,), (head,), points, certainty, is_two_way=True)).is_straight:
+            yield arrow
+
+
+def _first(main: End, ends: list[End]) -> tuple[End, ...]:
+    return main, *(end for end in ends if end != main)
+
+
+def _tips(cells: Collection[complex], unit: float) -> list[complex]:
+    """The two cells that are furthest apart along a shape, and then the ends of its branches."""
+    steps = _steps(cells, [min(cells, key=lambda cell: (cell.real, cell.imag))])
+    tips = [max(steps, key=steps.__getitem__)]
+    trunk = list(tips)
+    while len(tips) < _MOST_ENDS:
+        steps = _steps(cells, trunk)
+        cell = max(steps, key=steps.__getitem__)
+        if len(tips) > 1 and steps[cell] < _SHORTEST_BRANCH * unit:
+            break
+        tips.append(cell)
+        while steps[cell]:
+            trunk.append(cell)
+            cell = min(
+                (cell + step for step in _STEPS if cell + step in steps), key=steps.__getitem__
+            )
+    return tips
+
+
+def _steps(
+    cells: Collection[complex], starts: Iterable[complex], limit: float = np.inf
+) -> dict[complex, float]:
+    """How far each cell is from the nearest start, within the shape."""
+    steps = dict.fromkeys(starts, 0.0)
+    queue = list(steps)
+    for cell in queue:
+        for step in _STEPS if steps[cell] < limit else ():
+            if (other := cell + step) in cells and other not in steps:
+                steps[other] = steps[cell] + abs(step)
+                queue.append(other)
+    return steps

@@ -1,0 +1,169 @@
+"""Scope figures: a reaction for each compound that is a general reaction's product."""
+
+import math
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+from molxlate.chem.molecule import Molecule
+from molxlate.chem.placement import to_diagram
+from molxlate.chem.reactants import GeneralReaction, Solution
+from molxlate.chem.sketch import Atom
+from molxlate.chem.tokens import plain
+from molxlate.documents.equation import Equation, sketch_of
+from molxlate.documents.labels import caption
+from molxlate.documents.pages import PageSource
+from molxlate.documents.surroundings import Surroundings
+from molxlate.documents.words import enclosing
+from molxlate.results.document import Structure
+from molxlate.results.reading import Box, Kind, Reading
+
+_COLOUR_WEIGHT = 2.0  # a group of another colour counts as so many bonds drawn the other way
+_TEMPERATURE = 0.1  # of the softmax over the ways in which a core matches
+_UNDECIDED = 0.6
+_OUTCOME = re.compile(r"\d ?%|trace|\bn\.? ?[dr]\b", re.IGNORECASE)
+_NOT_OBTAINED = re.compile(r"^\W*(0 ?%|n\.? ?[dr]\b)", re.IGNORECASE)
+
+
+class Scope:
+    """`structures` grows by the reactants that are worked out."""
+
+    def __init__(
+        self,
+        structures: Sequence[Structure],
+        drawn: Sequence[Equation],
+        page: Surroundings,
+        source: PageSource,
+        groups: Mapping[str, str],
+    ) -> None:
+        self.structures, self._drawn = list(structures), drawn
+        self._page, self._source, self._groups = page, source, groups
+        self._on_arrows = {s.number for each in drawn for s in (*each.reactants, *each.products)}
+
+    def equations(self) -> Iterator[Equation]:
+        # A reactant that is added on the way may be the product of an earlier step.
+        for compound in self.structures:
+            for number, general, product, reaction in self._generals if compound.inchi else ():
+                if self._follows(compound, product) and (
+                    solutions := list(reaction.solutions(compound.reading.molfile))
+                ):
+                    yield from self._made(compound, product, solutions, general, number)
+                    if compound.template != product.number:  # a list's may be made by several
+                        break
+
+    @cached_property
+    def _generals(self) -> list[tuple[int, Equation, Structure, GeneralReaction]]:
+        """Each Markush product of a drawn reaction, the last on the page first."""
+        return [
+            (
+                number,
+                each,
+                product,
+                GeneralReaction(sketch_of(product.reading), sketches, self._groups),
+            )
+            for number, each in enumerate(self._drawn, start=1)
+            if all(reading.smiles for reading in each.readings)
+            for sketches in [list(map(sketch_of, each.readings))]
+            for product in each.products
+            if product.kind is Kind.MARKUSH
+        ][::-1]
+
+    def _follows(self, compound: Structure, product: Structure) -> bool:
+        """Whether it is made from the general product, or is drawn after it in the same figure."""
+        drawn = compound.template or compound.number
+        if drawn in self._on_arrows:
+            return compound.template == product.number
+        boxes = [self._page.boxes[number - 1] for number in (product.number, drawn)]
+        return boxes[1].middle[1] > boxes[0].y0 and not self._page.has_prose(enclosing(boxes))
+
+    def _made(
+        self,
+        compound: Structure,
+        product: Structure,
+        solutions: list[Solution],
+        general: Equation,
+        number: int,
+    ) -> Iterator[Equation]:
+        molecules, certainty = self._likeliest(solutions, product, compound)
+        outcome = self._outcome(compound)
+        if certainty < _UNDECIDED or (not compound.label and _NOT_OBTAINED.match(outcome)):
+            return
+        drawn, formulas = molecules[: len(general.reactants)], molecules[len(general.reactants) :]
+        trust = certainty * compound.confidence
+        reactants = tuple(
+            self._row(molecule, template, trust) if template.kind is Kind.MARKUSH else template
+            for molecule, template in zip(drawn, general.reactants, strict=True)
+        )
+        yield Equation(
+            reactants,
+            tuple(
+                _reading(m, own.confidence)
+                for m, own in zip(formulas, general.formulas, strict=True)
+            ),
+            (compound,),
+            "; ".join(filter(None, (general.conditions, outcome))),
+            general.certainty * certainty,
+            template=number,
+        )
+
+    def _row(self, molecule: Molecule, template: Structure, trust: float) -> Structure:
+        """The page's own row of a reactant, or else a new one."""
+        for structure in self.structures:
+            if structure.inchi == molecule.inchi:
+                return structure
+        reading = _reading(molecule, trust * template.confidence)
+        number = len(self.structures) + 1
+        self.structures.append(Structure(number, None, reading, template=template.number))
+        return self.structures[-1]
+
+    def _outcome(self, compound: Structure) -> str:
+        """The lines under a product that give its yield."""
+        if compound.template:
+            return ""
+        lines = caption(self._page.text, self._page.boxes[compound.number - 1])[:3]
+        texts = (plain(line.text).removeprefix(compound.label).lstrip(",: ") for line in lines)
+        return "; ".join(filter(_OUTCOME.search, texts))
+
+    def _likeliest(
+        self, solutions: list[Solution], product: Structure, compound: Structure
+    ) -> tuple[tuple[Molecule, ...], float]:
+        """Where a symmetric core gives different reactants, position and colour decide."""
+        keys = [frozenset(molecule.inchi for molecule in own.reactants) for own in solutions]
+        if len(set(keys)) == 1:
+            return solutions[0].reactants, 1
+        costs = [
+            own.decomposition.misfit + _COLOUR_WEIGHT * self._clash(own, product, compound)
+            for own in solutions
+        ]
+        best = int(np.argmin(costs))
+        rival = min(cost for cost, key in zip(costs, keys, strict=True) if key != keys[best])
+        return solutions[best].reactants, 1 / (1 + math.exp((costs[best] - rival) / _TEMPERATURE))
+
+    def _clash(self, solution: Solution, product: Structure, compound: Structure) -> float:
+        """How many groups have another colour than their variables."""
+        if compound.template:
+            return 0
+        roots = to_diagram(sketch_of(compound.reading), self._groups).atoms
+        labels = {plain(atom.text): atom for atom in product.reading.atoms}
+        return sum(
+            min(float(np.linalg.norm(self._hue(labels[name]) - self._hue(roots[at]))), 1)
+            for name, at in solution.decomposition.atoms.items()
+            if name in labels and at < len(roots)
+        )
+
+    def _hue(self, atom: Atom) -> NDArray[np.float64]:
+        """Of the ink at an atom: 0 for black or grey, and about 1 long for a strong colour."""
+        around = np.add((atom.x, atom.y) * 2, np.multiply((-1, -1, 1, 1), 0.4 * self._page.unit))
+        box = Box(*around.round().clip(0, self._source.size * 2).tolist())
+        pixels = self._source.colours(box).reshape(-1, 3).astype(float)
+        ink = (np.median(pixels, axis=0) - pixels).clip(0).sum(axis=0)
+        return np.asarray((ink - ink.mean()) / max(ink.max(), 1))
+
+
+def _reading(molecule: Molecule, confidence: float) -> Reading:
+    return Reading(
+        molecule.inchi, molecule.smiles, molecule.molfile, confidence, warnings=molecule.warnings
+    )
