@@ -26,8 +26,8 @@ def long_bonds(
         at = start + step * along + (0.5 + 0.5j)
         if across:
             at += step * (1j * across * bond_length) / abs(step)
-        rows_and_columns = at.imag.astype(int), at.real.astype(int)
-        return darkest.take(np.ravel_multi_index(rows_and_columns, ink.shape, "clip")) > _INKED
+        pixels = np.ravel_multi_index((at.imag.astype(int), at.real.astype(int)), ink.shape, "clip")
+        return np.asarray(darkest.take(pixels) > _INKED)
 
     for along in (_ALONG[20:21], _ALONG[::10], _ALONG):  # most pairs fail at the first
         if not len(pairs := pairs[inked(along).all(axis=1)]):

@@ -9,7 +9,6 @@ import math
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from functools import cache
-from operator import getitem
 from typing import NamedTuple
 
 import numpy as np
@@ -94,7 +93,7 @@ class Search:
         self._costs: list[list[float]] = [row for table in tables for row in table.tolist()]
         for row in self._costs[3 * self._count :]:
             row[0] = min(row[0], _MAX_OPTION_COST)
-        chosen_costs = list(map(getitem, self._costs, self._first))
+        chosen_costs = self._costs_of(self._first)
         uncertain = [place for place, cost in enumerate(chosen_costs) if cost > 0.01]
         self._uncertain = set(
             heapq.nlargest(_MOST_UNCERTAIN, uncertain, key=chosen_costs.__getitem__)
@@ -152,7 +151,7 @@ class Search:
 
     def _score(self, choices: Choices) -> _Score:
         count, costs = self._count, self._costs
-        cost = sum(map(getitem, costs, choices[:count]))
+        cost = sum(self._costs_of(choices[:count]))
         used = [int(lost > 0) for lost in choices[2 * count : 3 * count]]
         aromatic, donors = set[int](), set[int]()
         fragment = [[point] for point in range(count)]  # the points of a fragment share one list
@@ -196,6 +195,9 @@ class Search:
                 suspects.update((place, first, second))
         return _Score(cost, penalty, suspects)
 
+    def _costs_of(self, choices: Choices) -> list[float]:
+        return [row[choice] for row, choice in zip(self._costs, choices, strict=False)]
+
     def _identity(self, point: int, choices: Choices) -> tuple[str, int]:
         return words.SYMBOLS[choices[point]], words.CHARGES[choices[self._count + point]]
 
@@ -216,7 +218,7 @@ class Search:
         return any(self._costs[place][choices[place]] > 2 for place in dropped + weakened)
 
     def _sketch(self, choices: Choices) -> Sketch:
-        probabilities = [math.exp(-cost) for cost in map(getitem, self._costs, choices)]
+        probabilities = [math.exp(-cost) for cost in self._costs_of(choices)]
         atoms, bonds, places, count = list[Atom](), [], {}, self._count
         for point, (x, y) in enumerate(self._evidence.points.tolist()):
             if not choices[point]:
