@@ -78,19 +78,38 @@ def quantised(
 
     They span the values that `examples` give or, with `CalibMovingAverage`, the average one's.
     """
+    return _in_eight_bits(
+        quantization.quantize_static,
+        model,
+        scratch,
+        calibration_data_reader=_Calibration(model, examples),
+        nodes_to_quantize=nodes,
+        quant_format=quantization.QuantFormat.QDQ,
+        activation_type=quantization.QuantType.QUInt8,
+        extra_options=options,
+    )
+
+
+def with_quantised_products(model: onnx.ModelProto, scratch: Path) -> onnx.ModelProto:
+    """With its large matrix products in eight bits, which span each input's own values.
+
+    The sums along a residual stream stay in floating point.
+    """
+    large = {tensor.name for tensor in model.graph.initializer if np.prod(tensor.dims) > _LARGE}
+    products = [node.name for node in model.graph.node if large.intersection(node.input)]
+    # The quantiser first splits each Gemm into a MatMul, which it names like this, and an Add.
+    nodes = [*products, *(f"{name}_MatMul" for name in products)]
+    chosen = {"nodes_to_quantize": nodes, "op_types_to_quantize": ["MatMul"]}
+    return _in_eight_bits(quantization.quantize_dynamic, model, scratch, **chosen)
+
+
+def _in_eight_bits(
+    quantise: Callable[..., None], model: onnx.ModelProto, scratch: Path, **options: Any
+) -> onnx.ModelProto:
     logging.disable(logging.WARNING)  # its advice to fold the model first, which has been done
     try:
-        quantization.quantize_static(
-            model,
-            scratch / "quantised.onnx",
-            _Calibration(model, examples),
-            nodes_to_quantize=nodes,
-            quant_format=quantization.QuantFormat.QDQ,
-            activation_type=quantization.QuantType.QUInt8,
-            per_channel=True,
-            reduce_range=True,  # full-range weights overflow on processors without VNNI
-            extra_options=options,
-        )
+        # Weights of the full range overflow on processors without VNNI.
+        quantise(model, scratch / "quantised.onnx", per_channel=True, reduce_range=True, **options)
     finally:
         logging.disable(logging.NOTSET)
     return onnx.load(scratch / "quantised.onnx")

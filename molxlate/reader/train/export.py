@@ -11,11 +11,11 @@ from molxlate.io.locks import claimed_folder
 from molxlate.io.outputs import remove_drafts
 from molxlate.nn.backend import keras
 from molxlate.nn.onnx_export import (
-    Inputs,
     between_relus,
     convert,
     quantised,
     save_onnx,
+    with_quantised_products,
 )
 from molxlate.nn.train.feed import Batch
 from molxlate.reader import vocabulary as words
@@ -24,7 +24,6 @@ from molxlate.reader.networks.weights_file import load_networks
 from molxlate.reader.runtime import stamp
 from molxlate.reader.train.examples import Examples
 
-_PLACED = {"points": (None, 2), "present": (None,)}
 # Drawn in every style, these show the range of values that eight bits have to cover.
 _CALIBRATION = """CC(=O)Oc1ccccc1C(=O)O CN1CCC[C@H]1c1cccnc1 N#Cc1ccc(Br)cc1S(N)(=O)=O
     CC(C)Cc1ccc([C@@H](C)C(=O)[O-])cc1 FC(F)(F)c1ccc(O[C@@H](CCNC)c2ccccc2Cl)cc1
@@ -57,14 +56,14 @@ def _converted(folder: Path, examples: Batch, scratch: Path) -> dict[str, onnx.M
         models[name] = quantised(
             model, inner, images, scratch, CalibMovingAverage=name == "spotter"
         )
-    shapes = {"features": (None, None, networks.manifest.features), **_PLACED}
+    shapes = {
+        "features": (None, None, networks.manifest.features),
+        "points": (None, 2),
+        "present": (None,),
+    }
     features = np.asarray(networks.spotter(np.float32(examples["ink"][:1, ..., None]))[2][0])
-    example = features, *_placed(examples)[0]
-    return models | {"linker": convert("linker", networks.linker, shapes, example, scratch)}
-
-
-def _placed(examples: Batch) -> list[Inputs]:
-    """The points of each example, and which are present, for a linker."""
-    present = (examples["atoms"][..., 0] > 0).astype(np.float32)
-    jitter = np.random.default_rng(0).random(examples["points"].shape, np.float32)  # against ties
-    return list(zip(examples["points"] + jitter, present, strict=True))
+    present = (examples["atoms"][0, :, 0] > 0).astype(np.float32)
+    jitter = np.random.default_rng(0).random((len(present), 2), np.float32)  # against ties
+    example = features, examples["points"][0] + jitter, present
+    linker = convert("linker", networks.linker, shapes, example, scratch)
+    return models | {"linker": with_quantised_products(linker, scratch)}

@@ -94,7 +94,7 @@ def test_the_spotter_agrees_as_far_as_eight_bits_allow(both, drawings):
         assert rms(np.subtract(*features)) < 0.2 * rms(features[1])
 
 
-def test_the_linker_agrees_as_far_as_half_precision_allows(both, drawings):
+def test_the_linker_agrees_as_far_as_eight_bits_allow(both, drawings):
     for drawing in drawings:
         ink, atoms = spotter_input(drawing)
         *_, features = OnnxNetwork(SHIPPED, "spotter")(ink)
@@ -106,10 +106,10 @@ def test_the_linker_agrees_as_far_as_half_precision_allows(both, drawings):
         )
         real = np.s_[:count, : count - 1]  # absent points come last, in any order
         assert np.array_equal(neighbours[0][real], neighbours[1][real])
-        assert links[0][real] == pytest.approx(links[1][real], abs=0.03)
-        assert turns[0] == pytest.approx(turns[1], abs=0.03)
-        for exported, true in named:
-            assert exported[:count] == pytest.approx(true[:count], abs=0.03)
+        atoms = [(exported[:count], true[:count]) for exported, true in named]
+        for exported, true in (*atoms, (links[0][real], links[1][real]), turns):
+            assert rms(exported - true) < 0.15  # logits
+            assert abs(np.exp(-costs(exported)) - np.exp(-costs(true))).max() < 0.06
 
 
 def test_the_speller_agrees_as_far_as_eight_bits_allow(both, drawings):
@@ -132,12 +132,12 @@ def test_both_read_the_same_molecules(in_keras, drawings, monkeypatch):
         assert [own.read(drawing.ink).inchi for drawing in drawings] == drawn
 
 
-@pytest.mark.parametrize("name", ["gauge", "spotter", "speller"])
+@pytest.mark.parametrize("name", NETWORKS)
 def test_eight_bit_weights_cannot_overflow_on_a_processor_without_vnni(name):
     # It adds two products of a weight and a byte in 16 bits: 2 * 64 * 255 just fits.
     tensors = onnx.load(SHIPPED / f"{name}.onnx").graph.initializer
     arrays = map(onnx.numpy_helper.to_array, tensors)
-    assert max(abs(array.astype(int)).max() for array in arrays if array.dtype == np.int8) <= 64
+    assert all(abs(array.astype(int)).max() <= 64 for array in arrays if array.dtype == np.int8)
 
 
 def test_reading_imports_no_training_library(drawings, tmp_path):
