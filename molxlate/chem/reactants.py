@@ -12,6 +12,7 @@ from molxlate.chem.decomposition import Decomposition, Values, decompositions
 from molxlate.chem.diagram import InvalidMolecule
 from molxlate.chem.floating import PLACE, pinned, without
 from molxlate.chem.groups import join
+from molxlate.chem.labels import is_companion
 from molxlate.chem.molecule import Molecule, cxsmiles, to_molecule
 from molxlate.chem.sketch import TEXT, Atom, Sketch
 from molxlate.chem.substitution import substitute, variables_of
@@ -78,12 +79,13 @@ def written(formula: str) -> Sketch:
 
 
 def read_written(formula: str, groups: Mapping[str, str]) -> Molecule | None:
-    """A formula that stands alone, such as `PhI` or `Ar-H`, with a labelled `*` for each variable."""
+    """A formula on its own, such as `PhI` or `Ar-H`, with a labelled `*` for each variable."""
     with suppress(InvalidMolecule):
         sketch = written(formula)
         if not (names := variables_of(sketch, groups)):
             molecule = to_molecule(sketch, groups)
-            return molecule if molecule.inchi and not molecule.warnings else None
+            is_sure = molecule.inchi and not molecule.warnings
+            return molecule if is_sure and is_companion(formula, groups) else None  # B is a label
         with rdBase.BlockLogs():
             mol = Chem.MolFromSmiles(_opened(sketch, names, {}, groups))
         ports = [atom for atom in mol.GetAtoms() if not atom.GetAtomicNum()]

@@ -23,7 +23,7 @@ Path: TypeAlias = NDArray[np.complex128]
 _MARKS = Mark.ARROW, Mark.ARROWHEAD
 _LEAST_SHAFT, _LEAST_HEAD = 0.12, 0.03  # chances: of a stroke as a whole, and of some cell of it
 _HEAD, _HEAVY = 0.3, 0.7  # the least score of a head, and what its weight adds to that
-_SHORTEST, _SHORTEST_BRANCH = 0.8, 1.0  # bond lengths
+_SHORTEST, _SHORTEST_BRANCH, _SMALL = 0.8, 1.0, 6.0  # bond lengths
 _LARGEST = 45  # square bond lengths
 _MOST_ENDS = 8
 _STEPS = [complex(x, y) for x in (-1, 0, 1) for y in (-1, 0, 1) if x or y]
@@ -123,8 +123,9 @@ def _traced(cells: Path, heads: NDArray[np.float32], strokes: Strokes) -> Iterat
         ends.append(End((at + 0.5 + 0.5j) * side, way / abs(way)))
         chances.append(max(shape[cell] for cell, count in steps.items() if count < 0.6 * unit))
         weights.append(strokes.weight(cell for cell, count in steps.items() if count < 0.55 * unit))
-    # A head is heavier than a tail, which settles what the detector is unsure of.
-    scores = np.add(chances, _HEAVY * (np.divide(weights, min(weights) + 1) - 1.15).clip(0, 0.5))
+    # A head is heavier than a tail, which settles a small arrow that the detector is unsure of.
+    heavy = _HEAVY * (abs(cells - cells[0]).max() < _SMALL * unit)
+    scores = np.add(chances, heavy * (np.divide(weights, min(weights) + 1) - 1.15).clip(0, 0.5))
     certainty, points = 0.7 + 0.3 * min(scores.max(), 1), (cells + 0.5 + 0.5j) * side
     is_head = scores > max(_HEAD, 0.5 * scores.max())
     tails, pointed = (list(compress(ends, own)) for own in (~is_head, is_head))

@@ -6,7 +6,6 @@ from collections.abc import Collection, Iterator, Mapping
 from molxlate.chem.definitions import tidied
 from molxlate.chem.reactants import read_written, written
 from molxlate.chem.substitution import variables_of
-from molxlate.documents.numbering import compound_number
 from molxlate.documents.steps import Step
 from molxlate.documents.surroundings import Surroundings
 from molxlate.documents.text import Line
@@ -65,7 +64,9 @@ def written_reactants(
             _FORMULA_CONFIDENCE,
             atoms=(*written(formula).atoms,),
         )
-        for formula in found
+        for word in found
+        # OCR knows no sign for a triple bond.
+        for formula in [word if read_written(word, groups) else word.replace("=", "≡")]
         if (each := read_written(formula, groups))
     ]
 
@@ -78,10 +79,10 @@ def _in_line(step: Step, page: Surroundings) -> Iterator[str]:
     for sign in signs:
         for line in page.text.lines(_grown(sign, _BY_PLUS * page.unit, 0.1 * page.unit)):
             is_sign = line.box.x1 - line.box.x0 < 1.2 * (line.box.y1 - line.box.y0)
-            if tail.offset(complex(*line.box.middle)).real > 0 and not is_sign:
-                if not compound_number(line.words):
-                    terms = (term.split() for term in line.text.split("+"))
-                    yield from (_as_formula(words[0]) for words in terms if words)
+            is_before = tail.offset(complex(*line.box.middle)).real > 0
+            if is_before and not is_sign:
+                terms = (term.split() for term in line.text.split("+"))
+                yield from (_as_formula(words[0]) for words in terms if words)
 
 
 def _as_formula(word: str) -> str:

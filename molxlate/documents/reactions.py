@@ -32,7 +32,7 @@ def with_reactions(
     source: PageSource,
     options: Options,
 ) -> Contents:
-    """The first structures are those of `text.drawings`. Reactants that are worked out come last."""
+    """The first structures are those of `text.drawings`. Worked-out reactants are added."""
     if not may_have_arrows(layout):
         return Contents(tuple(structures))
     page = Surroundings(text, Strokes(layout, regions))
@@ -54,7 +54,7 @@ def _drawn(
         return {name for sketch in general for name in variables_of(sketch, options.groups)}
 
     seen = set()
-    for step in sorted(find_steps(page), key=lambda step: min(step.after.items)):
+    for step in sorted(find_steps(page), key=lambda step: (min(step.after.items), -step.certainty)):
         reactants, products = among(step.before.items | step.beside), among(step.after.items)
         sides = step.before.items | step.beside, step.after.items
         if sides in seen or (step.arrow.is_two_way and not _is_change(reactants, products)):

@@ -15,6 +15,7 @@ from molxlate.chem.sketch import Atom
 from molxlate.chem.tokens import plain
 from molxlate.documents.equation import Equation, sketch_of
 from molxlate.documents.labels import caption
+from molxlate.documents.numbering import compound_number
 from molxlate.documents.pages import PageSource
 from molxlate.documents.surroundings import Surroundings
 from molxlate.documents.words import enclosing
@@ -123,9 +124,16 @@ class Scope:
         """The lines under a product that give its yield."""
         if compound.template:
             return ""
-        lines = caption(self._page.text, self._page.boxes[compound.number - 1])[:3]
-        texts = (plain(line.text).removeprefix(compound.label).lstrip(",: ") for line in lines)
-        return "; ".join(filter(_OUTCOME.search, texts))
+        text, box = self._page.text, self._page.boxes[compound.number - 1]
+        corner = (line for line in text.lines(box) if box.middle[1] < line.box.middle[1] < box.y1)
+        texts = (
+            " ".join(
+                word.text
+                for word in line.words[bool(compound.label and compound_number(line.words)) :]
+            )
+            for line in dict.fromkeys([*corner, *caption(text, box)[:3]])
+        )
+        return "; ".join(filter(_OUTCOME.search, map(plain, texts)))
 
     def _likeliest(
         self, solutions: list[Solution], product: Structure, compound: Structure

@@ -11,7 +11,9 @@ from molxlate.documents.words import enclosing
 from molxlate.results.reading import Box
 
 _NEAR = 3.0  # bond lengths, like the rest: what is no further from an end is surely meant
+_FROM_PLUS = 7.0
 _BESIDE = 1.5, 5.0  # from a shaft: for any structure, and for one level with those at its ends
+_SURE = 0.9  # the certainty of an arrow whose sides may be far off, or on another line
 _RUN_ON = 0.9  # the certainty of a side on another line
 
 
@@ -37,7 +39,7 @@ class Step:
 
 def find_steps(page: Surroundings) -> list[Step]:
     """One for each head that has a structure before it. Its tails may have none."""
-    arrows = [arrow for arrow in page.arrows if not _is_curly(arrow, page)]
+    arrows = [arrow for arrow in page.arrows if _may_be_a_step(arrow, page)]
     pluses = [
         plus
         for plus in page.pluses
@@ -84,6 +86,21 @@ def find_steps(page: Surroundings) -> list[Step]:
     return steps
 
 
+def _may_be_a_step(arrow: Arrow, page: Surroundings) -> bool:
+    """Unlike a pointer or an axis, it has something at both ends, or lies in a line of a scheme."""
+    if _is_curly(arrow, page):
+        return False
+    items = range(len(page.boxes))
+    reach = math.inf if arrow.certainty > _SURE else 2 * _NEAR
+    sides = [
+        any((target := page.ahead(end, items)) and target.cost < reach for end in own)
+        for own in (arrow.tails, arrow.heads)
+    ]
+    if all(sides) or arrow.certainty < _SURE or arrow.heads[0].heading.real < 0.95:
+        return all(sides)
+    return any(sides) or any(arrow.gap(box) < _NEAR * page.unit for box in page.text.drawings)
+
+
 def _is_curly(arrow: Arrow, page: Surroundings) -> bool:
     """A mechanism's arrow is a short curve that touches its atoms."""
     start, stop = arrow.tails[0].at, arrow.heads[0].at
@@ -101,14 +118,10 @@ def _joined_by(plus: int, items: Collection[int], page: Surroundings) -> set[int
     left, right, up, down = (
         page.ahead(_end_of(plus, way, page), items) for way in (-1, 1, -1j, 1j)
     )
-    across = [target for target in (left, right) if target and target.cost < 7]
-    if up and down and max(up.cost, down.cost) < 4:
-        if len(across) < 2 or up.cost + down.cost < across[0].cost + across[1].cost:
-            return (
-                {up.item, down.item}
-                if min((t.cost for t in across), default=9) > 1.5
-                else {t.item for t in across}
-            )
+    across = [target for target in (left, right) if target and target.cost < _FROM_PLUS]
+    nearest = min((target.cost for target in across), default=math.inf)
+    if up and down and max(up.cost, down.cost) < min(2 * nearest, 4):
+        return {up.item, down.item}
     return {target.item for target in across}
 
 

@@ -34,7 +34,7 @@ class Strokes:
         self._cells = rows // STRIDE, columns // STRIDE
 
     def covered(self, *marks: Mark, least: float) -> NDArray[np.bool_]:
-        """The cells of the long strokes to which the detector gives these marks at least so much."""
+        """The cells of each long stroke whose mean chance of these marks is at least so much."""
         is_long = self._boxes[:, 2:4].max(axis=1) > 0.6 * self.unit
         rows, columns = (own[is_long[self._owners]] for own in self._cells)
         owners = self._owners[is_long[self._owners]]
@@ -50,21 +50,23 @@ class Strokes:
         return sum(int(self.ink[y : y + STRIDE, x : x + STRIDE].sum()) for y, x in corners)
 
     def pluses(self) -> list[complex]:
-        """Their middles, in the page's units. One that is hard by a letter is a charge."""
+        """Their middles, in the page's units.
+
+        The detector alone takes a lone digit for one, and the shape alone takes a charge.
+        """
         width, height = self._boxes[:, 2], self._boxes[:, 3]
         least, most = np.multiply(_PLUS_SIDES, self.unit)
-        is_square = abs(width - height) <= np.maximum(1, 0.25 * width)
-        is_thin = self._boxes[:, 4] < np.maximum(0.5 * width * height, 5 * width)
+        is_square = abs(width - height) <= np.maximum(2, 0.25 * width)
+        is_sized = (np.minimum(width, height) >= max(least, 4)) & (width < most)
+        is_thin = self._boxes[:, 4] < np.maximum(0.62 * width * height, 4 * width)
         found = []
-        sized = self._boxes[is_square & is_thin & (width >= max(least, 3)) & (width < most)]
-        for x, y, wide, tall, _ in sized.tolist():
-            room = max(2, round(0.35 * wide))
-            before, after = np.s_[max(x - room, 0) : x], np.s_[x + wide : x + wide + room]
-            if all(
-                (self.ink[y : y + tall + room, side] <= _INKED).all() for side in (before, after)
-            ):
-                if _is_cross(self.ink[y : y + tall, x : x + wide]):
-                    found.append(complex(x + wide / 2, y + tall / 2) / self.layout.scale)
+        for x, y, wide, tall, _ in self._boxes[is_square & is_sized & is_thin].tolist():
+            room, (row, column) = max(2, wide // 3), np.array([[y + tall // 2], [x + wide // 2]])
+            sides = np.s_[max(x - room, 0) : x], np.s_[x + wide : x + wide + room]
+            is_alone = all((self.ink[y : y + tall + room, own] <= _INKED).all() for own in sides)
+            marked = chance(self.layout, row // STRIDE, column // STRIDE, Mark.PLUS)[0]
+            if (is_alone or marked > 0.2) and _is_cross(self.ink[y : y + tall, x : x + wide]):
+                found.append(complex(x + wide / 2, y + tall / 2) / self.layout.scale)
         return found
 
 
@@ -77,8 +79,12 @@ def chance(
 
 
 def _is_cross(ink: Pixels) -> bool:
-    """Its corners are blank, and its arms alike."""
-    fine = cv2.resize(ink.astype(np.float32), (24, 24), interpolation=cv2.INTER_LINEAR)
-    parts = np.add.reduceat(np.add.reduceat(fine, (0, 6, 18), axis=0), (0, 6, 18), axis=1)
-    arms, corners = parts.ravel()[1::2], parts[::2, ::2]
-    return bool(corners.max() < 0.12 * arms.mean() and arms.min() > 0.3 * arms.max())
+    """Its ink is in one row and one column, and about evenly so on either side of each."""
+    offsets = []
+    for totals in ink.sum(axis=1, dtype=float), ink.sum(axis=0, dtype=float):
+        bar = (totals - 0.6 * totals.max()).clip(0)
+        middle = np.average(np.arange(len(bar)), weights=bar)
+        if abs(middle + 0.5 - len(bar) / 2) > 0.3 + 0.1 * len(bar) or bar[0] or bar[-1]:
+            return False
+        offsets.append(abs(np.arange(len(bar)) - middle) > 0.3 + 0.16 * len(bar))
+    return bool(ink[np.outer(*offsets)].sum() < 0.04 * ink.sum())

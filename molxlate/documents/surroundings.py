@@ -20,7 +20,7 @@ from molxlate.results.reading import Box
 REACH = 10.0  # of an arrow's end
 _ASIDE = 3.0  # a step to the side costs as much as so many ahead
 _PROSE = 38  # letter heights: the width of a line of it, at least
-_SHORTEST_COLUMN = 0.3  # of the page's height
+_COLUMN_HEIGHTS = 0.3, 0.75  # of the page's, at least: with prose, and without
 
 
 class Target(NamedTuple):
@@ -51,7 +51,7 @@ class Surroundings:
             return None
         middle = complex(*self.boxes[found[0].item].middle)
         is_centred = abs(end.offset(middle).imag) < self.unit and found[0].cost < 4
-        if self._column(middle) != self._column(end.at) and not is_centred:
+        if self._column(middle) * self._column(end.at) < 0 and not is_centred:
             return None
         return None if self.has_prose(_between(end.at, middle)) else found[0]
 
@@ -71,7 +71,8 @@ class Surroundings:
         beyond = {item: box for item, box in own.items() if way * (box[edge] - y) > 0}
         left, right = self._span(column)
         if not beyond and column == -way:  # it goes on in the other column
-            if self.has_prose(_between(complex(left, y), complex(right, self._far_edge(way)))):
+            rest = _between(complex(left, y), complex(right, self._far_edge(way)))
+            if self.has_prose(rest) or not self.has_prose(Box(0, 0, *self.text.size)):
                 return None
             beyond = {item: box for item, box in boxes.items() if item not in own}
             (left, right), y = self._span(way), self._far_edge(-way)
@@ -84,10 +85,12 @@ class Surroundings:
         return min(level, key=lambda item: way * boxes[item].middle[0])
 
     def has_prose(self, box: Box) -> bool:
-        """Whether three long lines follow each other there."""
+        """Whether three long lines follow each other there, flush on one side."""
         unit, boxes = self.text.letter_height, (line.box for line in self.text.lines(box))
-        tops = [own.y0 for own in boxes if own.x1 - own.x0 > _PROSE * unit]
-        return any(2 * unit < b - a < 9 * unit for a, b in zip(tops, tops[2:], strict=False))
+        long = np.reshape([own for own in boxes if own.x1 - own.x0 > _PROSE * unit], (-1, 4))
+        left, down, right, _ = np.moveaxis(long[:, None] - long, -1, 0) / unit
+        follows = (down > 1) & (down < 4.5) & (np.minimum(abs(left), abs(right)) < 1)
+        return bool((follows.any(axis=0) & follows.any(axis=1)).any())
 
     def upright(self, box: Box) -> Box:
         """Where a box of the page as it is shown is here."""
@@ -139,7 +142,11 @@ class Surroundings:
 
     @cached_property
     def _gutter(self) -> tuple[float, float, float]:
-        return (0, 0, 0) if self.text.turns else find_gutter(self._layout, _SHORTEST_COLUMN)
+        """Its x, top and bottom. A short gap with no prose beside it is only a figure's."""
+        x, top, bottom = find_gutter(self._layout, _COLUMN_HEIGHTS[0])
+        is_long = bottom - top > _COLUMN_HEIGHTS[1] * self.text.size[1]
+        is_real = is_long or self.has_prose(Box(0, top, self.text.size[0], bottom))
+        return (x, top, bottom) if is_real and not self.text.turns else (0, 0, 0)
 
     def _column(self, point: complex) -> int:
         """-1 for the left one, 1 for the right one, and 0 where the page is not parted."""
