@@ -101,7 +101,9 @@ def test_a_paper_becomes_a_checked_table(server, tab, scheme, width):
     assert tab.locator("#card code").first.bounding_box()["width"] > 340
     assert tab.evaluate("getComputedStyle(document.body).colorScheme") == scheme
 
-    tab.keyboard.type("jarru")
+    least_sure = tab.locator("#list b").filter(has_not_text="2b").all_inner_texts()
+    tab.keyboard.type("aarru")
+    expect(tab.locator("#list [aria-current=true] b")).to_have_text(least_sure[2])
     summary = "7 structures in 2 files: 4 to check, 2 accepted, 1 rejected. 1 file with errors."
     expect(tab.locator("#summary")).to_have_text(summary)
     tab.reload()

@@ -121,5 +121,5 @@ byId("page").onchange = ({ target }) => {
   table.viewed = { file, number: Math.min(Math.max(Math.floor(target.valueAsNumber) || 1, 1), file.pageCount) };
   changed();
 };
-byId("add-box").onclick = ({ target }) => (target.ariaPressed = target.ariaPressed !== "true");
+byId("add-box").onclick = byId("enlarge").onclick = ({ target }) => (target.ariaPressed = target.ariaPressed !== "true");
 byId("remove-box").onclick = () => act(() => entryAt(table.current) && setEntry(table.current));

@@ -10,6 +10,7 @@ const FILTERS = {
   accepted: ({ verdict }) => verdict === "accepted",
   rejected: ({ verdict }) => verdict === "rejected",
 };
+const skipped = new WeakSet(); // entries, whose turn comes again when the others are done
 let shown = [];
 let shownCurrent;
 
@@ -26,7 +27,18 @@ function listed() {
 // Past either end it starts again from the other.
 export function step(by) {
   const rows = listed();
-  if (rows.length) select(rows.at((rows.findIndex(isCurrent) + by) % rows.length));
+  if (!rows.length) return;
+  const at = rows.findIndex(isCurrent);
+  if (at >= 0) skipped.add(rows[at].entry);
+  select(rows.at((at + by) % rows.length));
+}
+
+// After a verdict. A page that has just been read may have put a row before the current one.
+export function advance() {
+  const isQueue = byId("filter").value === "unchecked";
+  const next = isQueue && listed().find(({ entry }) => !entry.verdict && !skipped.has(entry));
+  if (next) select(next);
+  else step(1);
 }
 
 function item(row) {

@@ -1,7 +1,7 @@
 // The current row: its card, and the ways to judge and correct it. The server does all chemistry.
 import { card, copyable, make } from "./cards.js";
 import { act, ask, byId, say } from "./messages.js";
-import { step } from "./queue.js";
+import { advance } from "./queue.js";
 import { makeEditable } from "./sketching.js";
 import { allRows, entryAt, fileOf, groupOf, isCurrent, setEntry, table } from "./table.js";
 
@@ -28,7 +28,7 @@ export async function judge(verdict) {
   const place = table.current;
   if (verdict === "rejected") amend(place, { verdict });
   else if (entryAt(place)?.verdict !== verdict) await correct(place, { action: "accept" });
-  step(1);
+  advance();
 }
 
 export async function chooseCandidate(at, place = table.current) {
