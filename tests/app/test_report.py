@@ -96,7 +96,7 @@ def test_every_format_and_a_spreadsheet_s_copy_give_the_same_page(job, tmp_path)
 
 
 def test_the_command_needs_no_extra_and_shows_each_frame_beside_its_molecule(job, tmp_path):
-    for name in ("pydantic", "matplotlib", "pandas", "fastapi"):  # in the workers too
+    for name in ("uvicorn", "matplotlib", "pandas", "fastapi"):  # in the workers too
         (tmp_path / f"{name}.py").write_text("raise ModuleNotFoundError(name=__name__)")
     options = {"cwd": tmp_path, "env": os.environ | {"PYTHONPATH": str(tmp_path)}, "text": True}
     command = [sys.executable, "-m", "molxlate"]
