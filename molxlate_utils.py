@@ -79,8 +79,9 @@ _NAMES = {  # from the lowest layer to the highest
     "notebook.runs": (
         "check_devices find_translator find_tuned_reader load_translator train_or_tune"
     ),
+    "notebook.scheme": "write_example_scheme",
     "notebook.small_ablation": "miniature_study",
-    "notebook.structures": "structure_table",
+    "notebook.structures": "reaction_table structure_table",
     "notebook.submission": "submit_in_time",
     "notebook.survey": "folder_of_samples survey",
     "notebook.trials": "choose_model contenders scoreboard try_models unseen_samples",

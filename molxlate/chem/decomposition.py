@@ -29,7 +29,7 @@ def decompositions(markush: str, compound: str) -> list[Decomposition]:
     """Of two molfiles: each distinct set of values, the one that is drawn most alike first."""
     with rdBase.BlockLogs():
         core, mol = Chem.MolFromMolBlock(markush), Chem.MolFromMolBlock(compound, removeHs=False)
-        if not core or not mol or not (names := _names(core)):
+        if not core or not mol or (names := _names(core)) is None:
             return []
         Chem.Kekulize(core, clearAromaticFlags=True)
         mol = Chem.AddHs(mol, addCoords=True)
@@ -39,7 +39,7 @@ def decompositions(markush: str, compound: str) -> list[Decomposition]:
         for misfit, match in sorted((_misfit(core, mol, match), match) for match in matches):
             if (roots := tuple(match[at] for at in names)) not in tried:
                 tried.add(roots)
-                if values := _values(core, names, mol, match):
+                if (values := _values(core, names, mol, match)) is not None:
                     way = Decomposition(
                         values, dict(zip(names.values(), roots, strict=True)), misfit
                     )
@@ -47,7 +47,7 @@ def decompositions(markush: str, compound: str) -> list[Decomposition]:
     return list(found.values())
 
 
-def _names(core: Chem.Mol) -> dict[int, str]:
+def _names(core: Chem.Mol) -> dict[int, str] | None:
     """Of its variables, by their atoms. None if it has a `*` that is anything else."""
     names = {
         atom.GetIdx(): str(props.get("molFileValue") or props.get("molFileAlias"))
@@ -55,7 +55,7 @@ def _names(core: Chem.Mol) -> dict[int, str]:
         if not atom.GetAtomicNum()
         for props in [atom.GetPropsAsDict()]
     }
-    return names if all(map(R_GROUP.fullmatch, names.values())) else {}
+    return names if all(map(R_GROUP.fullmatch, names.values())) else None
 
 
 def _query(core: Chem.Mol) -> Chem.Mol:
@@ -77,28 +77,32 @@ def _misfit(core: Chem.Mol, mol: Chem.Mol, match: tuple[int, ...]) -> float:
     return float(sum(1 - turn.real / abs(turn) for turn in turns if turn) / 2)
 
 
-def _values(core: Chem.Mol, names: dict[int, str], mol: Chem.Mol, match: tuple[int, ...]) -> Values:
-    """Empty unless all that the compound has beyond the core is some variable's."""
+def _values(
+    core: Chem.Mol, names: dict[int, str], mol: Chem.Mol, match: tuple[int, ...]
+) -> Values | None:
+    """None unless all that the compound has beyond the core is some variable's."""
     fixed = {atom for at, atom in enumerate(match) if at not in names}
     around = (other for at in fixed for other in mol.GetAtomWithIdx(at).GetNeighbors())
     if any(other.GetIdx() not in match and other.GetSmarts() != "[H]" for other in around):
-        return {}
+        return None
     roots = {match[at]: name for at, name in names.items()}
     if not all(_may_be(name, mol.GetAtomWithIdx(at)) for at, name in roots.items()):
+        return None
+    if not names:
         return {}
     values: Values = {}
     for atoms, group in _groups(core, names, mol, match):
         own = sorted(roots[at] for at in atoms if at in roots)
         if own and not fixed.isdisjoint(atoms):
-            return {}
+            return None
         for port in group.GetAtoms():
             if root := not port.GetAtomicNum() and port.GetIsotope():
                 port.SetIsotope(own.index(roots[root - 1]) + 1 if len(own) > 1 else 0)
         smiles = Chem.MolToSmiles(Chem.RemoveHs(group))
         if own and values.setdefault(tuple(own), smiles) != smiles:
-            return {}
+            return None
     counts = Counter(name for own in values for name in own)
-    return values if set(counts.values()) == {1} else {}
+    return values if set(counts.values()) == {1} else None
 
 
 def _may_be(name: str, root: Chem.Atom) -> bool:
@@ -109,7 +113,7 @@ def _groups(
     core: Chem.Mol, names: dict[int, str], mol: Chem.Mol, match: tuple[int, ...]
 ) -> Iterator[tuple[tuple[int, ...], Chem.Mol]]:
     """The pieces, with their atoms, once the variables' bonds are cut. A `*` is its atom plus 1."""
-    mol, cuts, labels = Chem.Mol(mol), [], []
+    mol, cuts = Chem.Mol(mol), []
     for bond in core.GetBonds():
         if (ends := {bond.GetBeginAtomIdx(), bond.GetEndAtomIdx()}) & names.keys():
             cut = mol.GetBondBetweenAtoms(*(match[end] for end in ends))
@@ -117,15 +121,14 @@ def _groups(
                 cut.SetIsAromatic(False)
                 cut.SetBondType(bond.GetBondType())
             cuts.append(cut.GetIdx())
-            labels.append((0, 0))
-    roots: list[tuple[int, ...]] = []
+    members: list[tuple[int, ...]] = []
     try:
         Chem.Kekulize(mol, clearAromaticFlags=True)
-        pieces = Chem.FragmentOnBonds(mol, cuts, dummyLabels=labels)
+        pieces = Chem.FragmentOnBonds(mol, cuts, dummyLabels=[(0, 0)] * len(cuts))
         for at in range(mol.GetNumAtoms(), pieces.GetNumAtoms()):
             root = (port := pieces.GetAtomWithIdx(at)).GetNeighbors()[0].GetIdx()
             port.SetIsotope(root + 1 if root in {match[own] for own in names} else 0)
-        groups = Chem.GetMolFrags(pieces, asMols=True, fragsMolAtomMapping=roots)
+        groups = Chem.GetMolFrags(pieces, asMols=True, fragsMolAtomMapping=members)
     except Chem.MolSanitizeException:
         return
-    yield from zip(roots, groups, strict=True)
+    yield from zip(members, groups, strict=True)

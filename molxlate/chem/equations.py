@@ -24,20 +24,25 @@ def reaction_smiles(reactants: Sequence[Species], products: Sequence[Species]) -
 
     def parts(species: Species) -> Iterable[Chem.Mol]:
         # RDKit would put a salt in brackets, which other toolkits refuse.
-        return list(Chem.GetMolFrags(Chem.MolFromSmiles(species.smiles or "*"), asMols=True))
+        mol = Chem.MolFromSmiles(species.smiles or "*") or Chem.MolFromSmiles("*")
+        return list(Chem.GetMolFrags(mol, asMols=True, sanitizeFrags=False))
 
-    return str(rdChemReactions.ReactionToCXSmiles(_reaction(reactants, products, parts)))
+    smiles = str(rdChemReactions.ReactionToCXSmiles(_reaction(reactants, products, parts)))
+    return smiles.replace("&#39;", "'")  # Indigo takes the semicolon for the end of R'
 
 
 def rxnfile(reactants: Sequence[Species], products: Sequence[Species]) -> str:
     """Each molecule is laid out as it was drawn. It is V3000 only if one of them is."""
 
-    def whole(species: Species) -> Iterable[Chem.Mol]:
-        return [Chem.MolFromMolBlock(species.molfile, removeHs=False) or Chem.MolFromSmiles("*")]
+    def molfile(species: Species) -> str:
+        return species.molfile or str(Chem.MolToMolBlock(Chem.MolFromSmiles("*")))
 
-    is_extended = any("V3000" in species.molfile for species in (*reactants, *products))
-    reaction = _reaction(reactants, products, whole)
-    return str(rdChemReactions.ReactionToRxnBlock(reaction, forceV3000=is_extended))
+    molfiles = [molfile(species) for species in (*reactants, *products)]
+    if not any("V3000" in own for own in molfiles):  # RDKit would drop the names of R groups
+        header = f"$RXN\n\n      molxlate\n\n{len(reactants):3d}{len(products):3d}\n"
+        return "$MOL\n".join([header, *molfiles])
+    reaction = _reaction(reactants, products, lambda own: [Chem.MolFromMolBlock(molfile(own))])
+    return str(rdChemReactions.ReactionToRxnBlock(reaction, forceV3000=True))
 
 
 def are_alike(reactants: Sequence[Species], products: Sequence[Species]) -> bool:

@@ -35,9 +35,14 @@ class GeneralReaction:
     ) -> None:
         self._groups = groups
         product, *self._reactants = pinned(product, reactants)
-        counts = [name for name in variables_of(product, groups) if name.islower()][:_MOST_COUNTS]
+        names = variables_of(product, groups)
+        supplied = {name for own in self._reactants for name in variables_of(own, groups)}
+        self._aliases = _misread(set(names) - supplied, supplied - set(names))
+        # The product's variables that come from no reactant.
+        self.unexplained = set(names) - supplied - self._aliases.keys()
+        counts = [name for name in names if name.islower()][:_MOST_COUNTS]
         self._cores: list[tuple[dict[str, str], str]] = []
-        for numbers in combinations(map(str, _COUNTS), repeat=len(counts)):
+        for numbers in combinations(map(str, _COUNTS), repeat=len(counts)) if supplied else ():
             with suppress(InvalidMolecule):
                 values = dict(zip(counts, numbers, strict=True))
                 self._cores.append((values, substitute(product, values, groups).molfile))
@@ -46,7 +51,13 @@ class GeneralReaction:
         """Those that leave nothing open in any reactant, and lose nothing from a ring."""
         for counts, core in self._cores:
             for way in decompositions(core, molfile):
-                values = way.values | {(name,): count for name, count in counts.items()}
+                lost = (name for own in way.values if way.values[own] != _HYDROGEN for name in own)
+                if any(PLACE in name and name in self.unexplained for name in lost):
+                    continue
+                values = {
+                    tuple(self._aliases.get(name, name) for name in own): group
+                    for own, group in way.values.items()
+                } | {(name,): count for name, count in counts.items()}
                 with suppress(InvalidMolecule):
                     made = tuple(self._filled(sketch, values) for sketch in self._reactants)
                     if all(molecule.inchi for molecule in made):
@@ -74,6 +85,15 @@ class GeneralReaction:
         return to_molecule(written("§"), {"§": whole})
 
 
+def _misread(of_product: set[str], of_reactants: set[str]) -> dict[str, str]:
+    """If all that the two sides do not share is an R1 and an R', they are one."""
+    if len(of_product) == len(of_reactants) == 1:
+        (one,), (other,) = of_product, of_reactants
+        if one.replace("'", "1") == other.replace("'", "1"):
+            return {one: other}
+    return {}
+
+
 def written(formula: str) -> Sketch:
     return Sketch([Atom(TEXT, 0, 0, text=formula)])
 
@@ -84,12 +104,12 @@ def read_written(formula: str, groups: Mapping[str, str]) -> Molecule | None:
         sketch = written(formula)
         if not (names := variables_of(sketch, groups)):
             molecule = to_molecule(sketch, groups)
-            is_sure = molecule.inchi and not molecule.warnings
+            is_sure = molecule.inchi and not molecule.warnings and len(formula) > 1
             return molecule if is_sure and is_companion(formula, groups) else None  # B is a label
         with rdBase.BlockLogs():
             mol = Chem.MolFromSmiles(_opened(sketch, names, {}, groups))
-        ports = [atom for atom in mol.GetAtoms() if not atom.GetAtomicNum()]
-        if mol.GetNumAtoms() > 1 and all(port.GetIsotope() for port in ports):
+        ports = [atom for atom in mol.GetAtoms() if not atom.GetAtomicNum()] if mol else []
+        if ports and mol.GetNumAtoms() > 1 and all(port.GetIsotope() for port in ports):
             for port in ports:
                 port.SetProp("atomLabel", name := names[port.GetIsotope() - 1])
                 Chem.SetAtomAlias(port, name)

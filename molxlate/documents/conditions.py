@@ -50,25 +50,26 @@ def conditions_of(step: Step, page: Surroundings, labels: Collection[Box]) -> st
 
 def written_reactants(
     step: Step, page: Surroundings, conditions: str, wanted: set[str], groups: Mapping[str, str]
-) -> list[Reading]:
+) -> tuple[Reading, ...]:
     """Formulas in line with the reactants, and those on the arrow that have a wanted variable."""
-    found = dict.fromkeys(_in_line(step, page))
-    for word in re.split(r"[;,]? ", conditions) if wanted else ():
-        if not wanted.isdisjoint(variables_of(written(word := _as_formula(word)), groups)):
-            found[word] = None
-    return [
-        Reading(
-            each.inchi,
-            each.smiles,
-            each.molfile,
-            _FORMULA_CONFIDENCE,
-            atoms=(*written(formula).atoms,),
-        )
-        for word in found
-        # OCR knows no sign for a triple bond.
-        for formula in [word if read_written(word, groups) else word.replace("=", "≡")]
-        if (each := read_written(formula, groups))
-    ]
+    in_line, found, wanted = list(_in_line(step, page)), [], set(wanted)
+    for word in dict.fromkeys(in_line + re.split(r"[;,]? ", conditions) * bool(wanted)):
+        if formula := _read(word, groups):
+            names = variables_of(formula.sketch, groups)
+            if word in in_line or not wanted.isdisjoint(names):
+                found.append(formula)
+                wanted.difference_update(names)
+    return tuple(found)
+
+
+def _read(word: str, groups: Mapping[str, str]) -> Reading | None:
+    """Without serifs, the I of ArI is an l. OCR knows no sign for a triple bond."""
+    word = re.sub(r"(?<![AC])l$", "I", tidied(word))
+    for formula in dict.fromkeys((word, word.replace("=", "≡"))):
+        if formula and (own := read_written(formula, groups)):
+            atoms = tuple(written(formula).atoms)
+            return Reading(own.inchi, own.smiles, own.molfile, _FORMULA_CONFIDENCE, atoms=atoms)
+    return None
 
 
 def _in_line(step: Step, page: Surroundings) -> Iterator[str]:
@@ -82,12 +83,7 @@ def _in_line(step: Step, page: Surroundings) -> Iterator[str]:
             is_before = tail.offset(complex(*line.box.middle)).real > 0
             if is_before and not is_sign:
                 terms = (term.split() for term in line.text.split("+"))
-                yield from (_as_formula(words[0]) for words in terms if words)
-
-
-def _as_formula(word: str) -> str:
-    """Without serifs, the I of ArI is an l."""
-    return re.sub(r"(?<![AC])l$", "I", tidied(word)) or "?"
+                yield from (words[0] for words in terms if words)
 
 
 def _place(line: Line, lines: list[Line]) -> tuple[float, float]:

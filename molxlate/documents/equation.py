@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from math import prod
 
 from molxlate.chem.equations import reaction_smiles, rxnfile
-from molxlate.chem.sketch import Sketch
 from molxlate.documents.pages import PageSource, in_fractions
 from molxlate.results.document import Reaction, Structure
 from molxlate.results.reading import Box, Reading
@@ -17,6 +16,7 @@ class Equation:
     products: tuple[Structure, ...]
     conditions: str
     certainty: float  # that these are its structures, however well each was read
+    sources: tuple[Reading, ...]  # all that had to be read for it
     box: Box | None = None  # the arrow's, in the page's units
     template: int | None = None
 
@@ -32,14 +32,10 @@ class Equation:
             tuple(each.number for each in self.reactants),
             tuple(each.number for each in self.products),
             reaction_smiles(*sides),
-            self.certainty * prod(float(each.confidence) for side in sides for each in side),
+            self.certainty * prod(float(each.confidence) for each in self.sources),
             self.conditions,
             ", ".join(each.label for each in self.products if each.label),
             self.template,
             self.box and in_fractions(self.box, page),
             rxnfile(*sides),
         )
-
-
-def sketch_of(reading: Reading) -> Sketch:
-    return Sketch(list(reading.atoms), list(reading.bonds))

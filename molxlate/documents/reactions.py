@@ -8,7 +8,7 @@ from molxlate.chem.substitution import variables_of
 from molxlate.documents.arrows import may_have_arrows
 from molxlate.documents.conditions import conditions_of, written_reactants
 from molxlate.documents.detector import Layout
-from molxlate.documents.equation import Equation, sketch_of
+from molxlate.documents.equation import Equation
 from molxlate.documents.pages import PageSource
 from molxlate.documents.regions import Region
 from molxlate.documents.scope import Scope
@@ -50,7 +50,7 @@ def _drawn(
         return tuple(structures[item] for item in sorted(items) if item in page.structures)
 
     def variables(side: Sequence[Structure]) -> set[str]:
-        general = (sketch_of(each.reading) for each in side if each.kind is Kind.MARKUSH)
+        general = (each.reading.sketch for each in side if each.kind is Kind.MARKUSH)
         return {name for sketch in general for name in variables_of(sketch, options.groups)}
 
     seen = set()
@@ -59,9 +59,8 @@ def _drawn(
         sides = step.before.items | step.beside, step.after.items
         if sides in seen or (step.arrow.is_two_way and not _is_change(reactants, products)):
             continue
-        is_alike = are_alike(
-            [each.reading for each in reactants], [each.reading for each in products]
-        )
+        before, after = ([each.reading for each in side] for side in (reactants, products))
+        is_alike = are_alike(before, after)
         if not is_alike and (step.before.runs_on or step.after.runs_on):
             continue
         seen.add(sides)
@@ -73,12 +72,13 @@ def _drawn(
         if reactants or any(not formula.inchi for formula in formulas):
             box = page.text.shown(step.arrow.box)
             certainty = step.certainty * (1 if is_alike else _UNLIKE)
-            yield Equation(reactants, tuple(formulas), products, conditions, certainty, box)
+            sources = *before, *formulas, *after
+            yield Equation(reactants, formulas, products, conditions, certainty, sources, box)
 
 
 def _is_change(before: Sequence[Structure], after: Sequence[Structure]) -> bool:
     """Whether an arrow with two heads is neither resonance nor an equilibrium of complexes."""
-    has_metal = any(is_metal(atom) for each in (*before, *after) for atom in each.reading.atoms)
-    return not has_metal and {each.inchi or each.smiles for each in before} != {
-        each.inchi or each.smiles for each in after
-    }
+    if any(is_metal(atom) for each in (*before, *after) for atom in each.reading.atoms):
+        return False
+    one, other = ({each.inchi or each.smiles for each in side} for side in (before, after))
+    return one != other

@@ -3,17 +3,18 @@
 import math
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from molxlate.chem.floating import PLACE
 from molxlate.chem.molecule import Molecule
 from molxlate.chem.placement import to_diagram
 from molxlate.chem.reactants import GeneralReaction, Solution
 from molxlate.chem.sketch import Atom
 from molxlate.chem.tokens import plain
-from molxlate.documents.equation import Equation, sketch_of
+from molxlate.documents.equation import Equation
 from molxlate.documents.labels import caption
 from molxlate.documents.numbering import compound_number
 from molxlate.documents.pages import PageSource
@@ -22,11 +23,21 @@ from molxlate.documents.words import enclosing
 from molxlate.results.document import Structure
 from molxlate.results.reading import Box, Kind, Reading
 
-_COLOUR_WEIGHT = 2.0  # a group of another colour counts as so many bonds drawn the other way
+_COLOUR_WEIGHT = 2.0  # of each group that has another colour; position counts for 1 at most
 _TEMPERATURE = 0.1  # of the softmax over the ways in which a core matches
 _UNDECIDED = 0.6
+_INCOMPLETE = 0.5  # the certainty of a reaction in which a group comes from no reactant
 _OUTCOME = re.compile(r"\d ?%|trace|\bn\.? ?[dr]\b", re.IGNORECASE)
 _NOT_OBTAINED = re.compile(r"^\W*(0 ?%|n\.? ?[dr]\b)", re.IGNORECASE)
+
+
+class General(NamedTuple):
+    """A drawn reaction, for one of its Markush products."""
+
+    number: int
+    drawn: Equation
+    product: Structure
+    reaction: GeneralReaction
 
 
 class Scope:
@@ -45,32 +56,24 @@ class Scope:
         self._on_arrows = {s.number for each in drawn for s in (*each.reactants, *each.products)}
 
     def equations(self) -> Iterator[Equation]:
+        generals = list(self._generals())[::-1]  # the nearest over a compound is its own
         # A reactant that is added on the way may be the product of an earlier step.
         for compound in self.structures:
-            for number, general, product, reaction in self._generals if compound.inchi else ():
-                if self._follows(compound, product) and (
-                    solutions := list(reaction.solutions(compound.reading.molfile))
+            for general in generals if compound.inchi else ():
+                if self._follows(compound, general.product) and (
+                    solutions := list(general.reaction.solutions(compound.reading.molfile))
                 ):
-                    yield from self._made(compound, product, solutions, general, number)
-                    if compound.template != product.number:  # a list's may be made by several
+                    yield from self._made(compound, general, solutions)
+                    if compound.template != general.product.number:  # arrows may meet at that
                         break
 
-    @cached_property
-    def _generals(self) -> list[tuple[int, Equation, Structure, GeneralReaction]]:
-        """Each Markush product of a drawn reaction, the last on the page first."""
-        return [
-            (
-                number,
-                each,
-                product,
-                GeneralReaction(sketch_of(product.reading), sketches, self._groups),
-            )
-            for number, each in enumerate(self._drawn, start=1)
-            if all(reading.smiles for reading in each.readings)
-            for sketches in [list(map(sketch_of, each.readings))]
-            for product in each.products
-            if product.kind is Kind.MARKUSH
-        ][::-1]
+    def _generals(self) -> Iterator[General]:
+        for number, drawn in enumerate(self._drawn, start=1):
+            for product in drawn.products if all(each.smiles for each in drawn.readings) else ():
+                if product.kind is Kind.MARKUSH:
+                    sketches = [reading.sketch for reading in drawn.readings]
+                    reaction = GeneralReaction(product.reading.sketch, sketches, self._groups)
+                    yield General(number, drawn, product, reaction)
 
     def _follows(self, compound: Structure, product: Structure) -> bool:
         """Whether it is made from the general product, or is drawn after it in the same figure."""
@@ -81,33 +84,28 @@ class Scope:
         return boxes[1].middle[1] > boxes[0].y0 and not self._page.has_prose(enclosing(boxes))
 
     def _made(
-        self,
-        compound: Structure,
-        product: Structure,
-        solutions: list[Solution],
-        general: Equation,
-        number: int,
+        self, compound: Structure, general: General, solutions: list[Solution]
     ) -> Iterator[Equation]:
-        molecules, certainty = self._likeliest(solutions, product, compound)
-        outcome = self._outcome(compound)
+        molecules, certainty = self._likeliest(solutions, general.product, compound)
+        outcome, drawn = self._outcome(compound), general.drawn
         if certainty < _UNDECIDED or (not compound.label and _NOT_OBTAINED.match(outcome)):
             return
-        drawn, formulas = molecules[: len(general.reactants)], molecules[len(general.reactants) :]
-        trust = certainty * compound.confidence
         reactants = tuple(
-            self._row(molecule, template, trust) if template.kind is Kind.MARKUSH else template
-            for molecule, template in zip(drawn, general.reactants, strict=True)
+            self._row(molecule, own, certainty * compound.confidence)
+            if own.kind is Kind.MARKUSH
+            else own
+            for molecule, own in zip(molecules, drawn.reactants, strict=False)
         )
+        is_whole = all(PLACE in name for name in general.reaction.unexplained)
         yield Equation(
             reactants,
-            tuple(
-                _reading(m, own.confidence)
-                for m, own in zip(formulas, general.formulas, strict=True)
-            ),
+            tuple(_reading(molecule, 1) for molecule in molecules[len(reactants) :]),
             (compound,),
-            "; ".join(filter(None, (general.conditions, outcome))),
-            general.certainty * certainty,
-            template=number,
+            "; ".join(filter(None, (drawn.conditions, outcome))),
+            drawn.certainty * certainty * (1 if is_whole else _INCOMPLETE),
+            # That the compound fits the general product confirms how that was read.
+            sources=(*drawn.readings, compound.reading),
+            template=general.number,
         )
 
     def _row(self, molecule: Molecule, template: Structure, trust: float) -> Structure:
@@ -142,8 +140,10 @@ class Scope:
         keys = [frozenset(molecule.inchi for molecule in own.reactants) for own in solutions]
         if len(set(keys)) == 1:
             return solutions[0].reactants, 1
+        least = min(own.decomposition.misfit for own in solutions)
         costs = [
-            own.decomposition.misfit + _COLOUR_WEIGHT * self._clash(own, product, compound)
+            min(own.decomposition.misfit - least, 1)
+            + _COLOUR_WEIGHT * self._clash(own, product, compound)
             for own in solutions
         ]
         best = int(np.argmin(costs))
@@ -154,7 +154,7 @@ class Scope:
         """How many groups have another colour than their variables."""
         if compound.template:
             return 0
-        roots = to_diagram(sketch_of(compound.reading), self._groups).atoms
+        roots = to_diagram(compound.reading.sketch, self._groups).atoms
         labels = {plain(atom.text): atom for atom in product.reading.atoms}
         return sum(
             min(float(np.linalg.norm(self._hue(labels[name]) - self._hue(roots[at]))), 1)

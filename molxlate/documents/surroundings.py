@@ -51,7 +51,10 @@ class Surroundings:
             return None
         middle = complex(*self.boxes[found[0].item].middle)
         is_centred = abs(end.offset(middle).imag) < self.unit and found[0].cost < 4
-        if self._column(middle) * self._column(end.at) < 0 and not is_centred:
+        if (
+            self._column(middle) * self._column(end.at - self.unit * end.heading) < 0
+            and not is_centred
+        ):
             return None
         return None if self.has_prose(_between(end.at, middle)) else found[0]
 
@@ -62,7 +65,7 @@ class Surroundings:
             return None
         if not self._is_clear(end, end.at + 2.5 * self.unit * way):
             return None
-        column, y = self._column(end.at), end.at.imag
+        column, y = self._column(end.at - self.unit * way), end.at.imag
         boxes = {item: self.boxes[item] for item in among}
         own = {i: box for i, box in boxes.items() if self._column(complex(*box.middle)) == column}
         if any(box.y0 < y < box.y1 and way * (box.x0 - end.at.real) > 0 for box in own.values()):
@@ -144,8 +147,9 @@ class Surroundings:
     def _gutter(self) -> tuple[float, float, float]:
         """Its x, top and bottom. A short gap with no prose beside it is only a figure's."""
         x, top, bottom = find_gutter(self._layout, _COLUMN_HEIGHTS[0])
-        is_long = bottom - top > _COLUMN_HEIGHTS[1] * self.text.size[1]
-        is_real = is_long or self.has_prose(Box(0, top, self.text.size[0], bottom))
+        width, height = self.text.size
+        is_long = bottom - top > max(_COLUMN_HEIGHTS[1] * height, width)
+        is_real = is_long or self.has_prose(Box(0, top, width, bottom))
         return (x, top, bottom) if is_real and not self.text.turns else (0, 0, 0)
 
     def _column(self, point: complex) -> int:

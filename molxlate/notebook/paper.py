@@ -5,6 +5,8 @@
 
 import re
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from textwrap import fill
 from xml.etree import ElementTree
@@ -48,23 +50,32 @@ _CODES = {"M": Outline.MOVETO, "L": Outline.LINETO, "Q": Outline.CURVE3, "C": Ou
 
 def write_example_paper(path: StrPath) -> Path:
     """Write a PDF of running text, a figure and a table, with seven numbered drugs as vectors."""
-    with mpl.rc_context(
-        {"font.family": "STIXGeneral", "font.size": 10, "pdf.fonttype": 42, "savefig.bbox": None}
-    ):
-        figure = Figure((_WIDTH / 72, _HEIGHT / 72))
-        page = figure.add_axes((0, 0, 1, 1), xlim=(0, _WIDTH), ylim=(_HEIGHT, 0))
-        page.set_axis_off()
+    with blank_page(path) as page:
         page.text(_MARGIN, 76, "Seven familiar drugs", size=20, weight="bold")
         page.text(_MARGIN, 95, "A sample page, made by molxlate")
         for x, text in zip((_MARGIN, 306), _COLUMNS, strict=True):
             page.text(x, 116, fill(text, 56), va="top", linespacing=1.3)
         for x, (label, smiles) in zip((96, 198, 326, 470), FIGURE.items(), strict=True):
-            bottom = _structure(page, smiles, x, 290)
+            bottom = draw_structure(page, smiles, x, 290)
             page.text(x, bottom + 14, label, weight="bold", ha="center")
         page.text(_MARGIN, 385, "Figure 1. Four painkillers.")
         _table(page, 450)
-        figure.savefig(path, format="pdf", metadata={"CreationDate": None})
     return Path(path)
+
+
+@contextmanager
+def blank_page(
+    path: StrPath, size: tuple[float, float] = (_WIDTH, _HEIGHT), font: str = "STIXGeneral"
+) -> Iterator[Axes]:
+    """To draw on in points from the top left. It is saved as a PDF when the block ends."""
+    with mpl.rc_context(
+        {"font.family": font, "font.size": 10, "pdf.fonttype": 42, "savefig.bbox": None}
+    ):
+        figure = Figure((size[0] / 72, size[1] / 72))
+        page = figure.add_axes((0, 0, 1, 1), xlim=(0, size[0]), ylim=(size[1], 0))
+        page.set_axis_off()
+        yield page
+        figure.savefig(path, format="pdf", metadata={"CreationDate": None})
 
 
 def _table(page: Axes, top: float) -> None:
@@ -80,12 +91,12 @@ def _table(page: Axes, top: float) -> None:
     for row, (label, (name, smiles)) in enumerate(TABLE.items()):
         y, molecule = top + 70 + 90 * row, Chem.MolFromSmiles(smiles)
         page.text(_MARGIN + 22, y, label, weight="bold")
-        _structure(page, smiles, 200, y)
+        draw_structure(page, smiles, 200, y)
         formula = re.sub(r"\d+", r"_{\g<0>}", rdMolDescriptors.CalcMolFormula(molecule))
         cells(y, name, rf"$\mathregular{{{formula}}}$", f"{Descriptors.MolWt(molecule):.2f}")
 
 
-def _structure(page: Axes, smiles: str, x: float, y: float) -> float:
+def draw_structure(page: Axes, smiles: str, x: float, y: float) -> float:
     """Draw a molecule about a point in the style of ACS journals, and give its lower edge."""
     canvas = rdMolDraw2D.MolDraw2DSVG(-1, -1)
     molecule = rdMolDraw2D.PrepareMolForDrawing(Chem.MolFromSmiles(smiles), addChiralHs=False)
