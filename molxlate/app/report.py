@@ -14,6 +14,7 @@ from molxlate.api.read import Groups, groups_of
 from molxlate.app.document_pictures import MOST_PAGES, PagePicture, picture_pages
 from molxlate.app.figures import LEGEND
 from molxlate.app.pictures import PicturedRow, find_drawings, picture_rows
+from molxlate.app.reaction_cards import ReactionCard, read_reactions
 from molxlate.app.rows import Prediction, read_predictions
 from molxlate.app.templates import page_file, render
 from molxlate.app.triage import FAILED, RIGHT, WITHHELD, Triage, label_of, read_labels, triage
@@ -52,6 +53,7 @@ def report(
     output: StrPath = "report.html",
     *,
     labels: StrPath | None = None,
+    reactions: StrPath | None = None,
     pictures: int = 200,
     skip: int = 0,
     images: StrPath | None = None,
@@ -63,7 +65,7 @@ def report(
 
     The `pictures` rows that most need a look, after the first `skip`, get pictures. `images` is a
     folder that holds the drawings or documents, if they are no longer at their paths. `model` and
-    `groups` are those that the rows were read with.
+    `groups` are those that the rows were read with. `reactions` is the other table of `extract`.
     """
     source, output = Path(predictions), Path(output)
     if output.suffix.lower() not in (".html", ".htm"):
@@ -79,6 +81,7 @@ def report(
     reader = None if run and is_translator(run) else run
     open_reader(reader)  # a broken run should fail now
     true = read_labels(Path(labels)) if labels else {}
+    cards = read_reactions(Path(reactions), pictures) if reactions else None
 
     # The file is read twice, so that millions of rows need not be held to choose among them.
     order = triage(read_predictions(source), true)
@@ -101,7 +104,9 @@ def report(
     ]
     drawings = [*files, *(row.path for row in rows.values())]
     is_of_documents = all(row.place for row in rows.values())
-    with whole_file(output, inputs=[*paths_among(source, labels, groups), *drawings]) as page:
+    with whole_file(
+        output, inputs=[*paths_among(source, labels, groups, reactions), *drawings]
+    ) as page:
         if is_of_documents:
             html, pages = picture_pages(subjects, reader, options, workers)
             places = list(rows)  # in reading order
@@ -113,7 +118,7 @@ def report(
         shown = dict(zip(pictured, html, strict=True))
         columns = _columns({place: rows[place] for place in places}, order, shown, true)
         notes = _notes(summary, order, skip, bool(true), is_of_documents)
-        page.write(_page(source.name, columns, pages, notes))
+        page.write(_page(source.name, columns, pages, notes, cards))
     return summary
 
 
@@ -196,7 +201,11 @@ def _notes(
 
 
 def _page(
-    title: str, columns: dict[str, list[object]], pages: list[PagePicture], notes: list[str]
+    title: str,
+    columns: dict[str, list[object]],
+    pages: list[PagePicture],
+    notes: list[str],
+    reactions: tuple[list[ReactionCard], int] | None,
 ) -> str:
     script = page_file("cards.js") + page_file("report.js")
     data = json.dumps(columns, separators=(",", ":"))
@@ -206,6 +215,7 @@ def _page(
         notes=notes,
         legend=LEGEND,
         pages=pages,
+        reactions=reactions,
         rows_a_page=ROWS_A_PAGE,
         data=b64encode(gzip.compress(data.encode(), 4, mtime=0)).decode(),
         script=script,

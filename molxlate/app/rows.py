@@ -51,7 +51,7 @@ class Prediction(NamedTuple):
 
 
 def read_predictions(path: Path) -> Iterator[Prediction]:
-    readers = {".sdf": _sdf_records, ".jsonl": _jsonl_records, ".xlsx": _xlsx_records}
+    readers = {".sdf": _sdf_records, ".jsonl": jsonl_records, ".xlsx": _xlsx_records}
     for line, fields in readers.get(path.suffix.lower(), _table_records)(path):
         try:
             yield _row(fields)
@@ -70,7 +70,7 @@ def _row(fields: Mapping[str, str]) -> Prediction:
     elif path and _NUMBER.fullmatch(image_id):  # a spreadsheet drops zeros, or writes 1.23E+11
         stem = PureWindowsPath(path).stem  # which takes either kind of slash
         image_id = stem if _NUMBER.fullmatch(stem.upper().replace("E", "E+")) else image_id
-    confidence = _number(fields, "confidence")
+    confidence = number_in(fields, "confidence")
     if confidence is not None and not 0 <= confidence <= 1:
         raise ValueError(f"the confidence {fields['confidence']} is not between 0 and 1")
     return Prediction(
@@ -88,7 +88,7 @@ def _row(fields: Mapping[str, str]) -> Prediction:
 
 
 def _place(fields: Mapping[str, str]) -> Place:
-    box, corners = None, [_number(fields, name) for name in Box._fields]
+    box, corners = None, [number_in(fields, name) for name in Box._fields]
     if any(corner is not None for corner in corners):
         x0, y0, x1, y1 = (math.nan if corner is None else corner for corner in corners)
         if not (-1 < x0 < x1 < 2 and -1 < y0 < y1 < 2):  # it may reach past the page's edge
@@ -99,14 +99,14 @@ def _place(fields: Mapping[str, str]) -> Place:
 
 
 def _ordinal(fields: Mapping[str, str], name: str) -> int | None:
-    if (number := _number(fields, name)) is None:
+    if (number := number_in(fields, name)) is None:
         return None
     if not (number >= 1 and number.is_integer()):
         raise ValueError(f"the {name} {fields[name]} is not a whole number from 1")
     return int(number)
 
 
-def _number(fields: Mapping[str, str], name: str) -> float | None:
+def number_in(fields: Mapping[str, str], name: str) -> float | None:
     """Also with a decimal comma, or as a percentage."""
     if not (text := fields.get(name)):
         return None
@@ -137,7 +137,7 @@ def _xlsx_records(path: Path) -> Iterator[tuple[int, dict[str, str]]]:
         raise ValueError(f"{path} is not a workbook; is the file cut short?") from error
 
 
-def _jsonl_records(path: Path) -> Iterator[tuple[int, dict[str, str]]]:
+def jsonl_records(path: Path) -> Iterator[tuple[int, dict[str, str]]]:
     with open_text(path, newline=None) as file:
         for line, text in enumerate(file, start=1):
             try:

@@ -19,6 +19,9 @@ def report(
         Path | None,
         typer.Option(metavar="TABLE", help="The true molecules, as image_id and InChI."),
     ] = None,
+    reactions: Annotated[
+        Path | None, typer.Option(metavar="TABLE", help="The reactions that extract wrote.")
+    ] = None,
     pictures: Annotated[
         int, typer.Option(help="Give pictures to this many rows: those that most need a look.")
     ] = 200,
@@ -39,6 +42,7 @@ def report(
         predictions,
         output,
         labels=labels,
+        reactions=reactions,
         pictures=pictures,
         skip=skip,
         images=images,

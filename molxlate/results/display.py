@@ -104,7 +104,8 @@ def reaction_svg(smiles: str) -> str:
 
 
 def image_html(contents: bytes, subtype: str, alt: str) -> str:
-    return f'<img alt="{alt}" src="data:image/{subtype};base64,{b64encode(contents).decode()}">'
+    source = f"data:image/{subtype};base64,{b64encode(contents).decode()}"
+    return f'<img alt="{alt}" src="{source}" style="max-width:100%">'
 
 
 def _drawn(molecule: Chem.Mol, canvas: rdMolDraw2D.MolDraw2D, marked: Sequence[int] = ()) -> Any:

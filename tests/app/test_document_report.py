@@ -10,6 +10,9 @@ from test_report import NASTY, WORKERS, rows_of, write
 import molxlate
 from molxlate.app import document_pictures, pictures
 from molxlate.app.rows import read_predictions
+from molxlate.results.document import REACTION_COLUMNS, Page, Reaction
+from molxlate.results.rows import reaction_rows
+from molxlate.results.writers import output_to
 from pictures import drawing, inchi
 
 PAPER = Path(__file__).parents[2] / "examples" / "paper.pdf"
@@ -134,3 +137,21 @@ def test_in_a_browser_a_box_leads_to_its_row_and_text_stays_text(width, tmp_path
     assert "row 119" in tab.inner_text(".card.current:focus")
     tab.get_by_role("heading", name="(60)").hover()
     assert tab.inner_text(".box.current") == "(60)"
+
+
+@pytest.mark.parametrize("suffix", ["csv", "jsonl"])
+def test_reactions_are_drawn_and_their_text_stays_text(job, tmp_path, suffix):
+    made = [
+        Reaction(1, (1,), (2,), "CCO>>CC=O", 0.9, "sure"),
+        Reaction(2, (2,), (3,), "CC=O>>CC(=O)O", 0.4, "<script>-78 °C"),
+        Reaction(3, (3,), (4,), "no reaction", 0.1),
+    ]
+    table = output_to(tmp_path / f"r.{suffix}", REACTION_COLUMNS, [f".{suffix}"])
+    with table.open() as append:
+        append(table.format.formatted(reaction_rows(Page("a.pdf", 1, reactions=tuple(made))))[0])
+    _, _, html = reported(moved(job, tmp_path), reactions=table.path, pictures=2)
+    assert "Reactions: 3, of which the 2 least confident are shown" in html
+    assert (html.count('class="card reaction"'), html.count('alt="the reaction"')) == (2, 1)
+    assert "&lt;script&gt;-78 °C" in html
+    with pytest.raises(ValueError, match="reaction"):
+        reported(job / "out.csv", reactions=job / f"out.{suffix}")
