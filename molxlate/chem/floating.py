@@ -36,7 +36,7 @@ def pinned(product: Sketch, reactants: Sequence[Sketch]) -> list[Sketch]:
     }
 
     def with_variables(sketch: Sketch) -> Sketch:
-        atoms, bonds, dropped = list(sketch.atoms), list(sketch.bonds), set()
+        atoms, bonds, dropped = list(sketch.atoms), list(sketch.bonds), set[int]()
         for label, ring in _rings(sketch).items():
             if len(ring) == len(rings.get(label, ())):
                 dropped.update(_floating(sketch)[label])

@@ -4,7 +4,7 @@ The detector marks them, and the ink supplies what it cannot know: the middle of
 like any rule. A point is a complex number, x + iy, in the page's units.
 """
 
-from collections.abc import Callable, Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import compress, product
 from typing import NamedTuple, Self, TypeAlias
@@ -14,11 +14,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from molxlate.documents.detector import STRIDE, Layout
+from molxlate.documents.drawings import Drawn
 from molxlate.documents.strokes import Strokes, chance
 from molxlate.images.marks import Mark
 from molxlate.results.reading import Box
 
 Path: TypeAlias = NDArray[np.complex128]
+
+REACH = 10.0  # bond lengths: how far an end may be from its structure
 
 _MARKS = Mark.ARROW, Mark.ARROWHEAD
 _LEAST_SHAFT, _LEAST_HEAD = 0.12, 0.03  # chances: of a stroke as a whole, and of some cell of it
@@ -56,8 +59,9 @@ class Arrow:
         return Box(float(xs.min()), float(ys.min()), float(xs.max()), float(ys.max()))
 
     @property
-    def is_straight(self) -> bool:
-        return (-self.heads[0].heading / self.tails[0].heading).real > 0.9
+    def straightness(self) -> float:
+        """The cosine of the angle by which it turns."""
+        return (-self.heads[0].heading / self.tails[0].heading).real
 
     def gap(self, box: Box) -> float:
         return float(gaps(self.points, box).min())
@@ -84,10 +88,12 @@ def gaps(points: Path, box: Box) -> NDArray[np.float64]:
     return np.asarray(abs(points - nearest))
 
 
-def may_have_arrows(layout: Layout) -> bool:
-    """At little cost: whether a shaft is marked anywhere near what could be a head."""
+def may_have_arrows(layout: Layout, structures: Sequence[Drawn]) -> bool:
+    """At little cost: whether anything like an arrow's head is near a structure."""
     rows, columns = np.nonzero(np.isin(layout.marks, _MARKS))
-    return bool((chance(layout, rows, columns, Mark.ARROWHEAD) > _LEAST_HEAD).any())
+    is_head = chance(layout, rows, columns, Mark.ARROWHEAD) > 0.5 * _HEAD
+    heads = np.asarray((columns + 1j * rows)[is_head] * layout.cell, np.complex128)
+    return any((gaps(heads, own.box) < REACH * own.region.bond_length).any() for own in structures)
 
 
 def find_arrows(strokes: Strokes) -> list[Arrow]:
@@ -137,7 +143,9 @@ def _traced(cells: Path, heads: NDArray[np.float32], strokes: Strokes) -> Iterat
         yield Arrow(_first(tail, tails), _first(head, pointed), points, certainty)
     elif len(pointed) == 2:
         tail, head = sorted(pointed, key=lambda end: 2 * end.at.real + end.at.imag)
-        if (arrow := Arrow((tail,), (head,), points, certainty, is_two_way=True)).is_straight:
+        if (
+            arrow := Arrow((tail,), (head,), points, certainty, is_two_way=True)
+        ).straightness > 0.9:
             yield arrow
 
 

@@ -28,5 +28,5 @@ def read_page(page: PageSource, reader: Reader, options: Options) -> Contents:
         reading = with_notes(drawn.reading, [label.text, *lines], options.groups).as_result()
         structures.append(Structure(number, in_fractions(drawn.box, page), reading, label.text))
     structures = with_compounds(structures, text, layout, options)
-    regions, boxes = [drawn.region for drawn in found], [label.box for label in labels]
-    return with_reactions(structures, boxes, regions, text, layout, page, options)
+    boxes = [label.box for label in labels]
+    return with_reactions(structures, boxes, found, text, layout, page, options)

@@ -8,9 +8,9 @@ from molxlate.chem.substitution import variables_of
 from molxlate.documents.arrows import may_have_arrows
 from molxlate.documents.conditions import conditions_of, written_reactants
 from molxlate.documents.detector import Layout
+from molxlate.documents.drawings import Drawn
 from molxlate.documents.equation import Equation
 from molxlate.documents.pages import PageSource
-from molxlate.documents.regions import Region
 from molxlate.documents.scope import Scope
 from molxlate.documents.steps import find_steps
 from molxlate.documents.strokes import Strokes
@@ -26,16 +26,16 @@ _UNLIKE = 0.5  # the certainty of a reaction whose sides have little in common
 def with_reactions(
     structures: Sequence[Structure],
     labels: Sequence[Box | None],
-    regions: Sequence[Region],
+    drawings: Sequence[Drawn],
     text: PageText,
     layout: Layout,
     source: PageSource,
     options: Options,
 ) -> Contents:
-    """The first structures are those of `text.drawings`. Worked-out reactants are added."""
-    if not may_have_arrows(layout):
+    """The first structures are the `drawings`. Worked-out reactants are added."""
+    if not may_have_arrows(layout, drawings):
         return Contents(tuple(structures))
-    page = Surroundings(text, Strokes(layout, regions))
+    page = Surroundings(text, Strokes(layout, drawings))
     drawn = list(_drawn(structures, [page.upright(box) for box in labels if box], page, options))
     scope = Scope(structures, drawn, page, source, options.groups)
     equations = [*drawn, *scope.equations()]
@@ -61,7 +61,7 @@ def _drawn(
             continue
         before, after = ([each.reading for each in side] for side in (reactants, products))
         is_alike = are_alike(before, after)
-        if not is_alike and (step.before.runs_on or step.after.runs_on):
+        if not is_alike and step.is_far:
             continue
         seen.add(sides)
         wanted = variables(products) - variables(reactants)

@@ -11,7 +11,7 @@ from molxlate.documents.words import enclosing
 from molxlate.results.reading import Box
 
 _NEAR = 3.0  # bond lengths, like the rest: what is no further from an end is surely meant
-_FROM_PLUS = 7.0
+_FADING, _FROM_PLUS = 30.0, 7.0  # beyond that its certainty fades; how far a plus sign reaches
 _BESIDE = 1.5, 5.0  # from a shaft: for any structure, and for one level with those at its ends
 _SURE = 0.9  # the certainty of an arrow whose sides may be far off, or on another line
 _RUN_ON = 0.9  # the certainty of a side on another line
@@ -22,7 +22,6 @@ class Side(NamedTuple):
 
     items: frozenset[int]
     certainty: float
-    runs_on: bool = False  # it is on another line than the arrow
 
 
 @dataclass(frozen=True)
@@ -31,6 +30,11 @@ class Step:
     before: Side
     beside: frozenset[int]  # the structures over or under the arrow
     after: Side
+
+    @property
+    def is_far(self) -> bool:
+        """Whether a side is on another line, or as doubtful for its distance."""
+        return min(self.before.certainty, self.after.certainty) <= _RUN_ON
 
     @property
     def certainty(self) -> float:
@@ -45,6 +49,7 @@ def find_steps(page: Surroundings) -> list[Step]:
         for plus in page.pluses
         if not any(_is_beside(page.boxes[plus], arrow, 2.5 * page.unit) for arrow in arrows)
     ]
+    pluses = [plus for plus in pluses if not _is_charge(plus, page)]
     items = [*page.structures, *pluses]
     targets = {end: page.ahead(end, items) for a in arrows for end in (*a.tails, *a.heads)}
     joints = {plus: _joined_by(plus, items, page) for plus in pluses}
@@ -62,10 +67,10 @@ def find_steps(page: Surroundings) -> list[Step]:
         found = sorted(target for end in ends if (target := targets[end]))
         if not found and ends[0].heading.real * way > 0:
             item = page.run_on(ends[0], in_line)
-            return [] if item is None else [Side(_group({item}, joints), _RUN_ON, runs_on=True)]
+            return [] if item is None else [Side(_group({item}, joints), _RUN_ON)]
         # A branch that is far from any structure is a cofactor's.
         return [
-            Side(_group({item}, joints), math.exp(-max(cost - _NEAR, 0) / 15))
+            Side(_group({item}, joints), math.exp(-max(cost - _NEAR, 0) / _FADING))
             for cost, item in found
             if cost < max(2.5, found[0].cost + 1.5)
         ]
@@ -76,7 +81,6 @@ def find_steps(page: Surroundings) -> list[Step]:
         before = Side(
             frozenset().union(*(side.items for side in tails)),
             min((side.certainty for side in tails), default=1),
-            any(side.runs_on for side in tails),
         )
         steps += [
             Step(arrow, before, beside[arrow], after)
@@ -104,9 +108,20 @@ def _may_be_a_step(arrow: Arrow, page: Surroundings) -> bool:
 def _is_curly(arrow: Arrow, page: Surroundings) -> bool:
     """A mechanism's arrow is a short curve that touches its atoms."""
     start, stop = arrow.tails[0].at, arrow.heads[0].at
-    if arrow.is_straight or abs(stop - start) > 3.5 * page.unit:
+    if arrow.straightness > 0.6 or abs(stop - start) > 3.5 * page.unit:
         return False
     return any(arrow.gap(page.boxes[item]) < 0.2 * page.unit for item in page.structures)
+
+
+def _is_charge(plus: int, page: Surroundings) -> bool:
+    """Whether it clings to a structure's top or bottom corner, rather than standing level."""
+    sign = page.boxes[plus]
+    close = [box for box in page.text.drawings if box.gap(sign) < 0.6 * page.unit]
+    return bool(close) and all(
+        abs(sign.y0 - box.middle[1]) > 0.35 * (box.y1 - box.y0) + 0.3 * page.unit
+        and abs(sign.x0 - box.middle[0]) > 0.25 * (box.x1 - box.x0)
+        for box in close
+    )
 
 
 def _end_of(plus: int, heading: complex, page: Surroundings) -> End:

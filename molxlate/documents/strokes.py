@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from molxlate.documents.detector import STRIDE, Layout
-from molxlate.documents.regions import Region
+from molxlate.documents.drawings import Drawn
 from molxlate.images.ink import Pixels
 from molxlate.images.marks import Mark
 
@@ -18,14 +18,19 @@ _PLUS_SIDES = 0.2, 1.3  # bond lengths
 class Strokes:
     """Lengths are in the pixels of the layout's ink."""
 
-    def __init__(self, layout: Layout, structures: Sequence[Region]) -> None:
+    def __init__(self, layout: Layout, structures: Sequence[Drawn]) -> None:
         self.layout = layout
-        self.unit = float(np.median([own.bond_length for own in structures])) * layout.scale
+        self.unit = float(np.median([own.region.bond_length for own in structures])) * layout.scale
         self.is_free = np.ones(layout.marks.shape, bool)  # the cells that are no structure's
-        for region in structures:
-            columns, rows = (region.cells / layout.cell).astype(int).T
-            self.is_free[rows, columns] = False
-        self.ink = np.asarray(cv2.morphologyEx(layout.ink, cv2.MORPH_TOPHAT, np.ones((11, 11))))
+        by_plus = cv2.dilate((layout.marks == Mark.PLUS).view(np.uint8), np.ones((5, 5))) > 0
+        for own in structures:  # its region may have taken in an arrow or a plus sign beside it
+            cells, box = own.region.cells, np.add(own.box, np.multiply((-1, -1, 1, 1), layout.cell))
+            cells = cells[((cells > box[:2]) & (cells < box[2:])).all(axis=1)]
+            columns, rows = (cells / layout.cell).astype(int).T
+            is_cation = any(atom.charge > 0 or "⁺" in atom.text for atom in own.reading.atoms)
+            self.is_free[rows, columns] = by_plus[rows, columns] & (not is_cation)
+        thin = cv2.morphologyEx(layout.ink, cv2.MORPH_TOPHAT, np.ones((11, 11)))
+        self.ink = np.asarray(thin, np.uint8)
         self.ink *= self.is_free.repeat(STRIDE, axis=0).repeat(STRIDE, axis=1)
         inked = (self.ink > _INKED).view(np.uint8)
         _, owners, self._boxes, _ = cv2.connectedComponentsWithStats(inked)

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from molxlate.documents.arrows import Arrow, End, find_arrows, gaps
+from molxlate.documents.arrows import REACH, Arrow, End, find_arrows, gaps
 from molxlate.documents.order import find_gutter
 from molxlate.documents.strokes import Strokes
 from molxlate.documents.text import PageText
@@ -17,7 +17,6 @@ from molxlate.documents.words import enclosing
 from molxlate.images.geometry import turn_points
 from molxlate.results.reading import Box
 
-REACH = 10.0  # of an arrow's end
 _ASIDE = 3.0  # a step to the side costs as much as so many ahead
 _PROSE = 38  # letter heights: the width of a line of it, at least
 _COLUMN_HEIGHTS = 0.3, 0.75  # of the page's, at least: with prose, and without
