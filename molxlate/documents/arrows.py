@@ -115,6 +115,8 @@ def _traced(cells: Path, heads: NDArray[np.float32], strokes: Strokes) -> Iterat
     unit, side = strokes.unit / STRIDE, strokes.layout.cell
     if len(cells) > _LARGEST * unit**2 or abs(cells - cells[0]).max() < 0.5 * unit:
         return
+    if _is_retrosynthetic(strokes.points(cells), strokes.unit):
+        return
     shape = dict(zip(cells.tolist(), heads.tolist(), strict=True))
     ends, chances, weights = [], [], []
     for tip in _tips(shape, unit):
@@ -132,7 +134,7 @@ def _traced(cells: Path, heads: NDArray[np.float32], strokes: Strokes) -> Iterat
     # A head is heavier than a tail, which settles a small arrow that the detector is unsure of.
     heavy = _HEAVY * (abs(cells - cells[0]).max() < _SMALL * unit)
     scores = np.add(chances, heavy * (np.divide(weights, min(weights) + 1) - 1.15).clip(0, 0.5))
-    certainty, points = 0.7 + 0.3 * min(scores.max(), 1), (cells + 0.5 + 0.5j) * side
+    certainty, points = 0.7 + 0.3 * min(float(scores.max()), 1), (cells + 0.5 + 0.5j) * side
     is_head = scores > max(_HEAD, 0.5 * scores.max())
     tails, pointed = (list(compress(ends, own)) for own in (~is_head, is_head))
     if tails and pointed:
@@ -147,6 +149,22 @@ def _traced(cells: Path, heads: NDArray[np.float32], strokes: Strokes) -> Iterat
             arrow := Arrow((tail,), (head,), points, certainty, is_two_way=True)
         ).straightness > 0.9:
             yield arrow
+
+
+def _is_retrosynthetic(ink: Path, unit: float) -> bool:
+    """Whether a tip lies between two lines, rather than on one. Lengths are in pixels."""
+    if not len(ink):
+        return False
+    ink = ink - ink.mean()
+    level = ink / np.exp(0.5j * np.angle((ink**2).sum()))  # along its longest axis
+    for way in level, -level:
+        start, tip = way.real.min(), way.real.max()
+        shaft = way[abs(way.real - 0.7 * start - 0.3 * tip) < 0.15 * (tip - start)]
+        aside = shaft.imag - way[way.real > tip - 1].imag.mean()
+        sides = ((own > 1) & (own < 0.5 * unit) for own in (aside, -aside))
+        if all(side.sum() > 0.3 * len(aside) for side in sides) and (abs(aside) > 0.7).all():
+            return True
+    return False
 
 
 def _first(main: End, ends: list[End]) -> tuple[End, ...]:

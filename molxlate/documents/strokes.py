@@ -54,6 +54,13 @@ class Strokes:
         corners = ((int(cell.imag) * STRIDE, int(cell.real) * STRIDE) for cell in cells)
         return sum(int(self.ink[y : y + STRIDE, x : x + STRIDE].sum()) for y, x in corners)
 
+    def points(self, cells: NDArray[np.complex128]) -> NDArray[np.complex128]:
+        """The pixels of some cells that are well inked."""
+        within = [complex(x, y) for x in range(STRIDE) for y in range(STRIDE)]
+        points = (STRIDE * cells[:, None] + within).ravel()
+        ink = self.ink[points.imag.astype(int), points.real.astype(int)]
+        return np.asarray(points[ink > 0.35 * ink.max()], np.complex128)
+
     def pluses(self) -> list[complex]:
         """Their middles, in the page's units.
 

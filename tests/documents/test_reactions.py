@@ -158,6 +158,32 @@ def test_pointers_axes_and_curly_arrows_give_no_row(scheme):
     assert not scheme.found.reactions
 
 
+def test_a_dashed_arrow(scheme):
+    with scheme({60 + 60j: ACID, 260 + 60j: ESTER}, (190 + 60j, 200 + 60j)) as page:
+        page.plot((115, 190), (60, 60), "black", linewidth=0.7, dashes=(4, 3))
+    assert scheme.equations == equations((ACID, ESTER))
+
+
+@pytest.mark.parametrize(
+    ("other", "count"), [(ESTER, 1), (ACID, 0)], ids=["equilibrium", "resonance"]
+)
+def test_two_heads_go_from_left_to_right_if_anything_changes(scheme, other, count):
+    shift = 3j * count
+    arrows = (125 + 60j, 195 + 60j), (190 + 60j + shift, 120 + 60j + shift)
+    found = scheme.of({60 + 60j: ACID, 260 + 60j: other}, *arrows)
+    assert found == equations(*[(ACID, other)] * count)
+
+
+@pytest.mark.parametrize(("length", "gap"), [(30, 2), (45, 1.5), (60, 2.5), (22, 3)])
+def test_a_retrosynthetic_arrow_gives_no_row(scheme, length, gap):
+    tip = 115 + length
+    with scheme({60 + 60j: ESTER, tip + 50 + 60j: ACID}) as page:
+        page.hlines((60 - gap, 60 + gap), 115, tip - gap, "black", linewidth=0.7)
+        page.plot((tip - 6, tip, tip - 6), (54, 60, 66), "black", linewidth=0.7)
+    assert len(scheme.found.structures) == 2
+    assert not scheme.found.reactions
+
+
 def test_a_sideways_scan(scheme):
     structures = {60 + 60j: ACID, 250 + 60j: ESTER}
     with scheme(structures, (115 + 60j, 195 + 60j), changed=np.rot90) as page:

@@ -22,7 +22,9 @@ def test_the_checkout_s_paper_is_the_one_that_is_made(tmp_path):
 
 
 def test_it_gives_each_compound_its_number(tmp_path):
-    assert "7 of 7 rows, 7 with pictures" in printed(execute("extract", tmp_path, OUTPUT="s.csv"))
+    text = printed(execute("extract", tmp_path, OUTPUT="s.csv"))
+    assert "7 of 7 rows, 7 with pictures" in text
+    assert "4 reactions, 3 of them from a general one" in text
     with (tmp_path / "molxlate-output" / "s.csv").open(encoding="utf-8") as file:
         found = [(row["label"], row["InChI"]) for row in csv.DictReader(file)]
     drawn = FIGURE | {label: smiles for label, (_, smiles) in TABLE.items()}
