@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from molxlate.app.rows import jsonl_records, number_in
 from molxlate.io.tables import line_error, read_records
-from molxlate.results.display import reaction_svg
+from molxlate.results.display import reaction_png
 from molxlate.results.document import REACTION_COLUMNS
 
 _LONGEST_SMILES = 2_000  # that is drawn
@@ -21,11 +21,11 @@ class ReactionCard(NamedTuple):
     cells: dict[str, str]  # by its columns' names, in lower case
 
     @property
-    def svg(self) -> str:
+    def png(self) -> str:
         """In base 64. Empty if its SMILES is no reaction."""
         with suppress(ValueError, RuntimeError):
             if len(self.cells["smiles"]) <= _LONGEST_SMILES:
-                return b64encode(reaction_svg(self.cells["smiles"]).encode()).decode()
+                return b64encode(reaction_png(self.cells["smiles"])).decode()
         return ""
 
 

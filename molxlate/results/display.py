@@ -4,10 +4,12 @@ from base64 import b64encode
 from cmath import phase
 from collections.abc import Mapping, Sequence
 from html import escape
+from io import BytesIO
 from math import pi
 from statistics import mode
 from typing import Any
 
+from PIL import Image
 from rdkit import Chem, rdBase
 from rdkit.Chem import rdChemReactions
 from rdkit.Chem.Draw import rdMolDraw2D
@@ -92,15 +94,24 @@ def molecule_html(molecule: Chem.Mol | None) -> str:
     return image_html(molecule_svg(molecule).encode(), "svg+xml", "the molecule")
 
 
-def reaction_svg(smiles: str) -> str:
+def reaction_png(smiles: str) -> bytes:
     """A picture of a reaction's SMILES. Raises `ValueError` if it is none."""
     with rdBase.BlockLogs():
         reaction = rdChemReactions.ReactionFromSmiles(smiles)
-        canvas = rdMolDraw2D.MolDraw2DSVG(-1, -1)  # as large as it needs
-        canvas.drawOptions().updateAtomPalette(_DARKER)
+        canvas = rdMolDraw2D.MolDraw2DCairo(-1, -1)  # as large as it needs
+        options = canvas.drawOptions()
+        options.includeMetadata, options.scalingFactor, options.bondLineWidth = False, 20, 1.5
+        options.updateAtomPalette(_DARKER)
         canvas.DrawReaction(reaction)
     canvas.FinishDrawing()
-    return str(canvas.GetDrawingText())
+    return in_few_colours(canvas.GetDrawingText())
+
+
+def in_few_colours(png: bytes) -> bytes:
+    """A line drawing at a fraction of its size, for a page that stores many."""
+    image = Image.open(BytesIO(png)).convert("RGB").quantize(16, Image.Quantize.MAXCOVERAGE)
+    image.save(smaller := BytesIO(), "PNG", optimize=True)
+    return smaller.getvalue()
 
 
 def image_html(contents: bytes, subtype: str, alt: str) -> str:

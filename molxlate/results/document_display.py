@@ -6,7 +6,13 @@ from io import BytesIO
 
 from PIL import Image, ImageDraw, ImageFont
 
-from molxlate.results.display import as_drawn, image_html, molecule_html, reaction_svg
+from molxlate.results.display import (
+    as_drawn,
+    image_html,
+    in_few_colours,
+    molecule_png,
+    reaction_png,
+)
 from molxlate.results.document import Page, Reaction, Structure
 from molxlate.results.reading import Kind
 
@@ -72,8 +78,11 @@ def _row_html(structure: Structure) -> str:
         f"{structure.formula}, {structure.weight} g/mol" * bool(structure.formula),
         *(structure.smiles, structure.inchikey, structure.error, structure.warning),
     )
-    crop = image_html(structure.crop, "png", "the drawing") if structure.crop else ""
-    return _cells_html(structure, [crop, molecule_html(molecule)], facts)
+    pngs = {"the drawing": structure.crop, "the molecule": molecule and molecule_png(molecule)}
+    pictures = [
+        image_html(in_few_colours(png), "png", alt) if png else "" for alt, png in pngs.items()
+    ]
+    return _cells_html(structure, pictures, facts)
 
 
 def _reaction_row_html(reaction: Reaction) -> str:
@@ -83,7 +92,7 @@ def _reaction_row_html(reaction: Reaction) -> str:
         f"made from reaction {reaction.template}" * bool(reaction.template),
         reaction.conditions,
     )
-    picture = image_html(reaction_svg(reaction.smiles).encode(), "svg+xml", "the reaction")
+    picture = image_html(reaction_png(reaction.smiles), "png", "the reaction")
     return _cells_html(reaction, [picture], facts)
 
 
