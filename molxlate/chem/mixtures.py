@@ -94,15 +94,21 @@ def _count_neutral(parts: list[Chem.Mol]) -> int:
     return len(solutes if is_solvated else parts)
 
 
+def net_charge(smiles: str) -> int:
+    if not {"+", "-"} & set(smiles):  # most have none, and parsing is slow
+        return 0
+    with rdBase.BlockLogs():
+        return int(Chem.GetFormalCharge(Chem.MolFromSmiles(smiles, sanitize=False)))
+
+
 def is_salt_of(one: str, other: str) -> bool:
     """Whether two SMILES are a cation and an anion, or a compound and an acid or base for it."""
     if not (one and other):
         return False
+    if net_charge(one) or net_charge(other):
+        return net_charge(one) * net_charge(other) < 0
     with rdBase.BlockLogs():
         parts = [Chem.MolFromSmiles(smiles) for smiles in (one, other)]
-    first, second = map(Chem.GetFormalCharge, parts)
-    if first or second:
-        return bool(first * second < 0)
     former, compound = sorted(parts, key=Chem.Mol.GetNumHeavyAtoms)
     is_acid = _name(former) in _names(_ACIDS + " OC(=O)C(F)(F)F")
     return is_acid and _name(compound) not in _companions() and has_base(compound)

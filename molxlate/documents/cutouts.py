@@ -10,7 +10,6 @@ from molxlate.documents.detector import Layout
 from molxlate.documents.pages import PageSource
 from molxlate.documents.regions import Region
 from molxlate.images.ink import Pixels, to_ink
-from molxlate.images.marks import Mark
 from molxlate.results.reading import Box
 
 _BOND_LENGTH = 48  # pixels: twice the reader's own, which shows it the finest marks
@@ -30,16 +29,14 @@ class Cutout(NamedTuple):
         return self.box.x0 + x / self.scale, self.box.y0 + y / self.scale
 
 
-def cut_out(page: PageSource, layout: Layout, region: Region) -> Cutout:
-    """Raises `BlankImageError` if there is no ink."""
+def cut_out(page: PageSource, layout: Layout, region: Region, taken: Pixels) -> Cutout:
+    """`taken` is 1 on each cell that something holds. May raise `BlankImageError`."""
     scale = min(_BOND_LENGTH / region.bond_length, max(page.finest_scale, 24 / region.bond_length))
     corners = np.add(region.box, np.multiply((-1, -1, 1, 1), _MARGIN * region.bond_length))
     box = Box(*corners.round().clip(0, page.size * 2).tolist())
     ink = _without_rules(to_ink(page.render(scale, box)), region.bond_length * scale)
 
-    marked = (layout.marks != Mark.OTHER).view(np.uint8)  # 1 for the others, and 2 for its own
-    columns, rows = (region.cells / layout.cell).astype(int).T
-    marked[rows, columns] = 2
+    marked = np.maximum(taken, 2 * region.mask(layout))  # 1 for the others, and 2 for its own
     zoom, (left, top) = layout.cell * scale, np.multiply(box[:2], scale)
     warp = np.array([(zoom, 0, (zoom - 1) / 2 - left), (0, zoom, (zoom - 1) / 2 - top)])
     marks = np.asarray(cv2.warpAffine(marked, warp, ink.shape[::-1], flags=cv2.INTER_NEAREST))

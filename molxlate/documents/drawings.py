@@ -2,18 +2,21 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import combinations
 from typing import NamedTuple
 
 import numpy as np
 
-from molxlate.chem.mixtures import is_salt_of
+from molxlate.chem.mixtures import is_salt_of, net_charge
 from molxlate.chem.sketch import ANYWHERE
 from molxlate.core.errors import BlankImageError
 from molxlate.documents.cutouts import Cutout, cut_out
 from molxlate.documents.detector import Layout
 from molxlate.documents.pages import PageSource
-from molxlate.documents.regions import Points, Region, find_regions
+from molxlate.documents.regions import Points, Region, find_regions, nearest, shapes, taken_cells
+from molxlate.images.ink import Pixels
+from molxlate.images.marks import Mark
 from molxlate.reader.reader import Reader
 from molxlate.results.options import Options
 from molxlate.results.reading import DOUBTFUL, Box, Reading
@@ -50,13 +53,21 @@ class RegionReader:
 
     def drawings(self) -> list[Drawn]:
         """Whatever the detector found, with or without a molecule."""
-        found = [drawn for region in find_regions(self.layout) for drawn in self._parted(region)]
-        return self._joined(found)
+        found = [drawn for region in self._regions for drawn in self._parted(region)]
+        return self._with_counter_ions(self._joined(found))
 
     def read(self, region: Region) -> Drawn:
-        cutout = cut_out(self.page, self.layout, region)
+        cutout = cut_out(self.page, self.layout, region, self._taken)
         reading = self.reader.read(cutout.ink, replace(self.options, on_a_page=True))
         return Drawn(region, cutout, reading.mapped(cutout.on_page))
+
+    @cached_property
+    def _regions(self) -> list[Region]:
+        return find_regions(self.layout)
+
+    @cached_property
+    def _taken(self) -> Pixels:
+        return taken_cells(self.layout, self._regions)
 
     def _parted(self, region: Region) -> Iterator[Drawn]:
         try:
@@ -83,14 +94,31 @@ class RegionReader:
         is_unsure = any(d.region.certainty < _CERTAIN or not d.reading.bonds for d in (one, other))
         if is_unsure and one.region.is_near(other.region, _BREAK):
             both = self.read(one.region.joined(other.region))
-            least = DOUBTFUL * max(one.reading.confidence, other.reading.confidence)
-            if len(skeletons(both.reading)) == 1 and both.reading.confidence > least:
+            # If it reads as either does alone, the other is no part of it.
+            is_new = both.reading.smiles not in ("", one.reading.smiles, other.reading.smiles)
+            least = DOUBTFUL * min(
+                d.reading.confidence * bool(d.reading.bonds) for d in (one, other)
+            )
+            if is_new and "." not in both.reading.smiles and both.reading.confidence > least:
                 return both
         is_salt = is_salt_of(one.reading.smiles, other.reading.smiles)
         if is_salt and not self.layout.has_sign_between(one.box, other.box):
             both = self.read(one.region.joined(other.region))
             return both if both.reading.smiles else None
         return None
+
+    def _with_counter_ions(self, found: list[Drawn]) -> list[Drawn]:
+        """Only a written ion that balances a charge: much else that is written looks like one."""
+        charged = {drawn.region: drawn for drawn in found if net_charge(drawn.reading.smiles)}
+        regions = [drawn.region for drawn in found if drawn.reading.bonds]
+        for ion in shapes(self.layout, Mark.ION) if charged else ():
+            if (owner := nearest(regions, ion, _SALT_REACH)) and owner in charged:
+                before = charged[owner]
+                salt = self.read(before.region.joined(ion))
+                charges = [abs(net_charge(drawn.reading.smiles)) for drawn in (salt, before)]
+                if "." in salt.reading.smiles and charges[0] < charges[1]:
+                    charged[owner] = salt
+        return [charged.get(drawn.region, drawn) for drawn in found]
 
 
 def _neighbours(reading: Reading) -> list[Points]:

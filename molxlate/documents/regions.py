@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, reduce
 from typing import Self
 
 import cv2
@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from molxlate.documents.detector import Layout
+from molxlate.images.ink import Pixels
 from molxlate.images.marks import Mark
 from molxlate.results.reading import Box
 
@@ -18,7 +19,7 @@ Points = NDArray[np.float64]  # (N, 2): x and y, in the page's units
 
 # In bond lengths:
 _SHORTEST, _SHORTEST_ARROW = 1.25, 0.8
-_SCRAP_REACH, _ION_REACH = 0.7, 3.0
+_SCRAP_REACH = 0.7
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,8 +39,19 @@ class Region:
         """Of its box from corner to corner, in bond lengths."""
         return math.dist(self.box[:2], self.box[2:]) / self.bond_length
 
+    def mask(self, layout: Layout) -> Pixels:
+        """1 on its cells."""
+        mask, (columns, rows) = (
+            np.zeros_like(layout.marks),
+            (self.cells / layout.cell).astype(int).T,
+        )
+        mask[rows, columns] = 1
+        return mask
+
     def joined(self, other: Self) -> Self:
-        return replace(self, cells=np.concatenate([self.cells, other.cells]))
+        """With the bond length and the certainty of the larger."""
+        larger = max(self, other, key=lambda region: len(region.cells))
+        return replace(larger, cells=np.concatenate([self.cells, other.cells]))
 
     def gap(self, other: Self) -> float:
         """Between their nearest cells, in bond lengths."""
@@ -51,8 +63,8 @@ class Region:
 
     def split(self, groups: Sequence[Points]) -> list[Self]:
         """A region for each group of points, of the cells that are nearest to it."""
-        nearest = np.argmin([distances(self.cells, own).min(axis=1) for own in groups], axis=0)
-        return [replace(self, cells=self.cells[nearest == own]) for own in np.unique(nearest)]
+        owners = np.argmin([distances(self.cells, own).min(axis=1) for own in groups], axis=0)
+        return [replace(self, cells=self.cells[owners == own]) for own in np.unique(owners)]
 
 
 def distances(these: Points, those: Points) -> NDArray[np.float64]:
@@ -60,7 +72,7 @@ def distances(these: Points, those: Points) -> NDArray[np.float64]:
 
 
 def find_regions(layout: Layout) -> list[Region]:
-    """Each connected shape of structure, with the written ions and the scraps nearest to it.
+    """Each connected shape of structure, with the scraps that are nearest to it.
 
     A scrap is too small or too doubtful to be a structure or an arrow of its own.
     """
@@ -68,14 +80,27 @@ def find_regions(layout: Layout) -> list[Region]:
     for shape in shapes(layout, Mark.STRUCTURE):
         (regions if shape.span > _SHORTEST else scraps).append(shape)
     arrows = shapes(layout, Mark.ARROW, Mark.ARROWHEAD)
-    scraps += [shape for shape in arrows if shape.span < _SHORTEST_ARROW or shape.certainty < 0.75]
+    scraps += [shape for shape in arrows if not _is_arrow(shape)]
     whole = list(regions)
-    for parts, reach in ((scraps, _SCRAP_REACH), (shapes(layout, Mark.ION), _ION_REACH)):
-        for part in parts:
-            if near := [at for at, region in enumerate(regions) if region.is_near(part, reach)]:
-                owner = min(near, key=lambda at: regions[at].gap(part))
-                whole[owner] = whole[owner].joined(part)
+    for scrap in scraps:
+        if owner := nearest(regions, scrap, _SCRAP_REACH):
+            whole[regions.index(owner)] = whole[regions.index(owner)].joined(scrap)
     return whole
+
+
+def nearest(regions: Sequence[Region], part: Region, reach: float) -> Region | None:
+    near = (region for region in regions if region.is_near(part, reach))
+    return min(near, key=lambda region: region.gap(part), default=None)
+
+
+def taken_cells(layout: Layout, regions: Sequence[Region]) -> Pixels:
+    """1 on the regions and on the arrows: where one's ink cannot be another's."""
+    arrows = filter(_is_arrow, shapes(layout, Mark.ARROW, Mark.ARROWHEAD))
+    return reduce(Region.joined, [*regions, *arrows]).mask(layout)
+
+
+def _is_arrow(shape: Region) -> bool:
+    return shape.span > _SHORTEST_ARROW and shape.certainty > 0.75
 
 
 def shapes(layout: Layout, *marks: Mark) -> list[Region]:

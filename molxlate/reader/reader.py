@@ -108,12 +108,13 @@ class Reader:
 def _reading(choice: Choice, confidence: float) -> Reading:
     view, guess = choice.coverage.view, choice.coverage.guess
     molecule = guess.molecule
-    is_doubtful = bool(molecule.inchi) and confidence < DOUBTFUL
+    is_answer = bool(molecule.inchi) or view.options.on_a_page
+    is_doubtful = is_answer and confidence < DOUBTFUL
     upright = Reading(
         inchi=molecule.inchi,
         smiles=molecule.smiles,
         molfile=molecule.molfile,
-        confidence=confidence if molecule.inchi or view.options.on_a_page else 0.0,
+        confidence=confidence if is_answer else 0.0,
         kind=_kind_of(molecule),
         box=choice.coverage.box,
         atoms=tuple(guess.sketch.atoms),

@@ -73,9 +73,7 @@ def page_truth(layout: Layout, found: Iterable[Drawn]) -> Block:
     marks = np.where(layout.marks >= Mark.ION, UNKNOWN, NO_STRUCTURE).astype(np.uint8)
     confirmed = []
     for drawn in found:
-        cells = np.zeros_like(marks)
-        columns, rows = (drawn.region.cells / layout.cell).astype(int).T
-        cells[rows, columns] = 1
+        cells = drawn.region.mask(layout)
         reach = 2 * round(0.6 * drawn.region.bond_length / layout.cell) + 1
         near = cv2.dilate(cells, np.ones((reach, reach), np.uint8)) > 0
         reading = drawn.reading
