@@ -90,7 +90,7 @@ def extract_files(
 
     The extension of `output` picks the format: .csv, .tsv, .sdf, .jsonl or .xlsx. Without an
     output, the rows are printed. `reactions` names a .csv, .tsv, .rdf or .jsonl file for those. As
-    with `predict`, the same call goes on after an interruption. The other options are as in `extract`.
+    with `predict`, the same call goes on after an interruption. Other options are as in `extract`.
     """
     reserve_descriptors()
     options = Options(groups_of(groups), min_confidence=min_confidence)

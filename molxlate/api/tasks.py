@@ -47,7 +47,7 @@ def read_frame(model: Model, frame: "Frame", options: Options) -> Reading:
     wider, taller = frame.stretch
     reading = model.read(frame.ink, options)
     if reading.kind is Kind.MARKUSH and not isinstance(reading, Draft):
-        from molxlate.documents.lone import with_definition  # few pictures need it
+        from molxlate.documents.r_groups.lone import with_definition  # few pictures need it
 
         reading = with_definition(reading, frame.ink, model, options)
     return reading.scaled(1 / wider, 1 / taller)

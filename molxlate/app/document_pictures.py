@@ -23,8 +23,8 @@ from molxlate.app.pictures import (
 )
 from molxlate.app.rows import Prediction
 from molxlate.core.errors import ImageError
-from molxlate.documents.boxes import MARGIN, ink_within
 from molxlate.documents.files import open_document
+from molxlate.documents.finding.boxes import MARGIN, ink_within
 from molxlate.documents.pages import PageSource
 from molxlate.documents.previews import preview_jpeg
 from molxlate.images.ink import Pixels

@@ -15,7 +15,7 @@ from molxlate.app.layout import laid_out
 from molxlate.app.templates import macro
 from molxlate.chem.diagram import typical_bond_length
 from molxlate.chem.sketch import Atom
-from molxlate.documents.cutouts import Cutout
+from molxlate.documents.finding.cutouts import Cutout
 from molxlate.images.ink import Pixels
 from molxlate.results.display import HEIGHT, LONGEST_BOND, WIDTH, as_drawn, molecule_svg
 from molxlate.results.reading import Reading

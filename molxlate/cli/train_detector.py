@@ -32,7 +32,7 @@ def train_detector(
     # TensorFlow reads these on import. Only it can export the network.
     os.environ["KERAS_BACKEND"] = "tensorflow"
     os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "1")
-    from molxlate.documents.detector import SHIPPED
+    from molxlate.documents.finding.detector import SHIPPED
     from molxlate.documents.train.run import train_detector
 
     train_detector(

@@ -1,14 +1,14 @@
 """The pipeline: a page to its structures, the compounds that it defines, and its reactions."""
 
-from molxlate.documents.compounds import with_compounds
-from molxlate.documents.detector import detect
-from molxlate.documents.drawings import RegionReader
-from molxlate.documents.labels import find_labels
-from molxlate.documents.notes import nearby_lines, with_notes
-from molxlate.documents.order import reading_order
+from molxlate.documents.finding.detector import detect
+from molxlate.documents.finding.drawings import RegionReader
+from molxlate.documents.finding.order import reading_order
+from molxlate.documents.labels.assignment import find_labels
+from molxlate.documents.labels.notes import nearby_lines, with_notes
 from molxlate.documents.pages import PageSource, in_fractions
-from molxlate.documents.reactions import with_reactions
-from molxlate.documents.text import PageText
+from molxlate.documents.r_groups.compounds import with_compounds
+from molxlate.documents.reactions.assembly import with_reactions
+from molxlate.documents.text.page_text import PageText
 from molxlate.reader.reader import Reader
 from molxlate.results.document import Contents, Structure
 from molxlate.results.options import Options

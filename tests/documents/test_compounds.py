@@ -9,9 +9,9 @@ import molxlate
 from literal_graphs import sketch_of
 from molxlate.chem.molecule import to_molecule
 from molxlate.chem.sketch import TEXT
-from molxlate.documents import compounds
-from molxlate.documents.detector import Layout
-from molxlate.documents.text import PageText
+from molxlate.documents.finding.detector import Layout
+from molxlate.documents.r_groups import compounds
+from molxlate.documents.text.page_text import PageText
 from molxlate.results.document import Structure
 from molxlate.results.options import Options
 from molxlate.results.reading import Kind, Reading

@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 import pytest
 
-from molxlate.documents.detector import detect
+from molxlate.documents.finding.detector import detect
 from molxlate.documents.pages import PicturePage
 from molxlate.documents.train.labelling import label_pages
 from molxlate.documents.train.run import train_detector

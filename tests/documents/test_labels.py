@@ -1,9 +1,9 @@
 import pytest
 
-from molxlate.documents.labels import caption, find_labels
-from molxlate.documents.numbering import compound_number, in_series
-from molxlate.documents.text import PageText
-from molxlate.documents.words import Word
+from molxlate.documents.labels.assignment import caption, find_labels
+from molxlate.documents.labels.numbering import compound_number, in_series
+from molxlate.documents.text.page_text import PageText
+from molxlate.documents.text.words import Word
 from molxlate.results.reading import Box
 from printed import at, paragraph, printed, ring, words
 

@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
 
-from molxlate.documents import text as text_module
 from molxlate.documents.pages import PicturePage
-from molxlate.documents.text import PageText
+from molxlate.documents.text import page_text as text_module
+from molxlate.documents.text.page_text import PageText
 from molxlate.results.reading import Box
 from printed import HEIGHT, WIDTH, at, paragraph, printed, ring, words
 

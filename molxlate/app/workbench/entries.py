@@ -11,8 +11,8 @@ import numpy as np
 from PIL import Image
 
 from molxlate.core.errors import BlankImageError
-from molxlate.documents.boxes import MARGIN, ink_within
-from molxlate.documents.cutouts import Cutout
+from molxlate.documents.finding.boxes import MARGIN, ink_within
+from molxlate.documents.finding.cutouts import Cutout
 from molxlate.documents.pages import PageSource
 from molxlate.images.loader import load_ink
 from molxlate.results.document import Page, Structure

@@ -7,8 +7,8 @@ from molxlate.api import models
 from molxlate.api.page_jobs import MOST_PAGES
 from molxlate.app.workbench.entries import CheckedPage, Entry, as_json
 from molxlate.core.errors import BlankImageError
-from molxlate.documents.boxes import read_box
 from molxlate.documents.files import open_document
+from molxlate.documents.finding.boxes import read_box
 from molxlate.documents.pages import PageSource, PicturePage, in_fractions
 from molxlate.documents.previews import preview_jpeg
 from molxlate.results.document import Contents, Structure

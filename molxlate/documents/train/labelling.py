@@ -9,9 +9,9 @@ import cv2
 import numpy as np
 
 from molxlate.core.paths import StrPath
-from molxlate.documents.detector import SHIPPED, Layout, detect
-from molxlate.documents.drawings import Drawn, RegionReader
 from molxlate.documents.files import open_document
+from molxlate.documents.finding.detector import SHIPPED, Layout, detect
+from molxlate.documents.finding.drawings import Drawn, RegionReader
 from molxlate.images.geometry import rescaled
 from molxlate.images.ink import Pixels
 from molxlate.images.marks import Mark

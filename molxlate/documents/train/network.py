@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from molxlate.documents.detector import USUAL_BOND_LENGTH
+from molxlate.documents.finding.detector import USUAL_BOND_LENGTH
 from molxlate.images.marks import Mark
 from molxlate.nn.backend import Tensor, keras, ops
 from molxlate.nn.layers.convolutions import (

@@ -9,7 +9,7 @@ from tempfile import TemporaryDirectory
 import numpy as np
 
 from molxlate.core.paths import StrPath, paths_among
-from molxlate.documents.detector import NAME, SHIPPED
+from molxlate.documents.finding.detector import NAME, SHIPPED
 from molxlate.documents.train.network import Objective
 from molxlate.documents.train.tiles import Tiles
 from molxlate.nn import checkpoint

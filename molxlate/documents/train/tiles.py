@@ -9,7 +9,7 @@ from random import Random
 import cv2
 import numpy as np
 
-from molxlate.documents.detector import BOND_LENGTHS
+from molxlate.documents.finding.detector import BOND_LENGTHS
 from molxlate.images.geometry import rescaled, window
 from molxlate.images.ink import Pixels
 from molxlate.nn.train.feed import Batch
@@ -63,7 +63,7 @@ _molecules = lru_cache(maxsize=1)(read_molecules)
 
 
 def _log_uniform(low: float, high: float, rng: Random) -> float:
-    return low * (high / low) ** rng.random()
+    return math.exp(rng.uniform(math.log(low), math.log(high)))
 
 
 def _tile(page: Block, scale: float, rng: Random) -> Batch:

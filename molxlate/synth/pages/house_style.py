@@ -6,7 +6,6 @@ import re
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import partial
 from pathlib import Path
 from random import Random
 from typing import Self
@@ -82,8 +81,10 @@ class HouseStyle:
                 is_open = rng.random() < (0.85 if is_fragment else 0.2)
                 figure.nodes[index] = Node(ATTACHMENT, node.at) if is_open else variable
         variations = Variations(figure, lettering, length, rng)
-        plain = [partial(label_atoms, figure, rng)] * is_cut
-        rng.choice((variations.apply, variations.apply_few, *plain))()
+        if is_cut and rng.random() < 1 / 3:
+            label_atoms(figure, rng)
+        else:
+            rng.choice((variations.apply, variations.apply_few))()
         ink = render.blank_paper(figure, lettering, 1.3 * length)
         if rng.random() < 0.04:
             render.circle_aromatic_rings(ink, figure, self.strokes, rng)

@@ -1,0 +1,1 @@
+"""The compounds that lists and tables make of a Markush structure."""

@@ -1,0 +1,1 @@
+"""A page's text, from the PDF where it covers the ink and from OCR where not."""
