@@ -1,8 +1,10 @@
 """Corrections and exports, on a sketch of 2-aminopropan-1-ol."""
 
 import csv
+import json
 from dataclasses import replace
 from io import BytesIO, StringIO
+from pathlib import Path
 from zipfile import ZipFile
 
 import numpy as np
@@ -18,6 +20,7 @@ from molxlate.app.rows import read_predictions
 from molxlate.app.workbench.corrections import Change, changed
 from molxlate.app.workbench.entries import CheckedPage, Entry
 from molxlate.app.workbench.exports import export
+from molxlate.app.workbench.routes import _Export
 from molxlate.chem.molecule import to_molecule
 from molxlate.chem.sketch import TEXT, Atom, Bond, BondKind, Note, Sketch
 from molxlate.documents.pages import PicturePage
@@ -77,6 +80,16 @@ def test_accepting_gives_a_withheld_guess_its_inchi():
         ([Change("atom", "MeO", 0)], "COC(N)CO"),
         ([Change("atom", "Qx", 3)], "CC(N)CCCF"),
         ([Change("atom", "D", 0)], "[2H]C(N)CO"),
+        ([Change("atom", "13C", 0)], "[13CH3]C(N)CO"),
+        ([Change("atom", "13CH3", 0)], "[13CH3]C(N)CO"),
+        ([Change("atom", "18F", 3)], "CC(N)C[18F]"),
+        ([Change("atom", "N3", 3)], "CC(N)CN=[N+]=[N-]"),
+        ([Change("atom", "O\N{MINUS SIGN}", 3)], "CC(N)C[O-]"),
+        *(
+            ([Change("delete bond", index=2), Change("atom", ion, 3)], "CC(C)N.[Mg+2]")
+            for ion in ("Mg2+", "Mg+2", "Mg++")
+        ),
+        ([Change("smiles", "ClCC(C)N |$R1;;;;$|")], "CC(N)CCl"),
         ([Change("bond", "double", 2)], "CC(N)C=O"),
         ([WEDGE], "C[C@@H](N)CO"),
         ([Change("bond", "hash", 3)], "C[C@H](N)CO"),
@@ -164,6 +177,8 @@ def test_a_correction_may_pass_through_what_is_no_molecule():
         (Change("smiles", "CC O"), "no valid molecule"),
         (Change("smiles", ""), "no valid molecule"),
         (Change("smiles", "C" * 1000), "more than 999"),
+        (Change("smiles", "CC[C@H](N)CS |&1:1|"), "not a stereocentre"),
+        (Change("smiles", "CCC(*)N |$;;R1;;$|"), "R1 is not on a"),
         (Change("molfile", "nothing"), "no valid molecule"),
         (Change("atom", " ", 0), "write an element"),
         (Change("atom", "N", 5), "no such atom"),
@@ -208,7 +223,22 @@ def test_a_reaction_follows_its_structures_and_keeps_a_reactant_that_is_only_tex
     written = rdChemReactions.ReactionFromRxnBlock(block)
     assert rdChemReactions.ReactionToSmiles(written).endswith(">>CC(N)CS")
     assert written.GetNumReactantTemplates() == 2
+    relabelled = page_of(entry(), replace(entry(), label="2b"), reactions=(reaction,))
+    assert table(relabelled, "reactions.csv")[0]["label"] == "2b"
     assert exported(entry(), replace(entry(), verdict="rejected")) == exported(entry()) == []
+
+
+def test_a_page_that_a_browser_stored_can_still_be_corrected_and_exported():
+    """The file stands for users' work, so never write it again: a new version gets another."""
+    stored = json.loads(Path(__file__).with_name("stored_page_1.json").read_text("utf-8"))
+    asked = {"pages": [stored], "name": "structures.csv", "only_accepted": False}
+    (page,) = _Export.model_validate_json(json.dumps(asked)).pages
+    assert [(row["label"], row["InChI"], row["review"]) for row in table(page)] == [
+        ("2b", inchi("CC(N)CS.Cl"), "corrected"),
+        ("3", "", ""),
+    ]
+    assert table(page, "reactions.csv")[0]["conditions"] == "NaSH"
+    assert changed(page.structures[0], Change("atom", "F", 3), {}).inchi == inchi("CC(N)CF.Cl")
 
 
 def test_finetune_takes_the_accepted_drawings(tmp_path):

@@ -12,6 +12,7 @@ from pathlib import Path
 from urllib.request import urlopen
 
 import pytest
+from PIL import Image
 from playwright.sync_api import expect
 from rdkit import Chem
 
@@ -264,6 +265,65 @@ def test_a_long_document_can_be_cancelled_and_holds_up_nobody(fake_server, fake_
     expect(tab.locator("#files li")).to_contain_text("6 pages, 5 structures")
     expect(tab.locator("#files .error")).to_contain_text("page 4: a worker process crashed")
     assert [row["page"] for row in exported_rows(tab)] == ["1", "2", "2", "3", "4", "6"]
+
+
+def test_a_second_tab_takes_over_and_no_correction_is_lost(fake_server, fake_tab):
+    first = fake_tab
+    drop(first, save_pdf("a.pdf", R_GROUP).absolute(), then="2 structures")
+    second = first.context.new_page()
+    second.goto(fake_server.url)
+    expect(second.locator("#summary")).to_contain_text("2 to check")
+    second.keyboard.press("a")
+    expect(second.locator("#summary")).to_contain_text("1 accepted")
+
+    expect(first.get_by_role("dialog")).to_contain_text("opened in another tab")
+    first.keyboard.type("jr")
+    first.get_by_role("button", name="Work here instead").click()
+    expect(first.locator("#summary")).to_contain_text("1 to check, 1 accepted, 0 rejected")
+    expect(second.get_by_role("dialog")).to_be_visible()
+
+
+def test_a_document_goes_on_after_the_server_is_started_again(tab, tmp_path, monkeypatch):
+    monkeypatch.setattr(models, "open_reader", FakeModel)
+    monkeypatch.setattr(models, "open_extractor", open_extractor)
+    monkeypatch.chdir(tmp_path)
+    with closing(Server(UploadReader(workers=1))) as server:
+        tab.goto(server.url)
+        tab.set_input_files("#choose", save_pdf("long.pdf", 2, WAITS, 3))
+        waiting_worker(tmp_path)
+        shows(tab, "CC")
+        tab.keyboard.type("sCCN\n")
+        shows(tab, "CCN")
+    expect(tab.locator("#files .error")).to_be_visible()
+    Path("go").touch()
+    with closing(Server(UploadReader(workers=1), port=server.port)):
+        tab.get_by_role("button", name="Try again").click()
+        expect(tab.locator("#files li")).to_contain_text("3 pages, 3 structures")
+        assert [row["review"] for row in exported_rows(tab)] == ["corrected", "", ""]
+
+
+def test_each_picture_has_a_row_and_a_name_of_its_own(fake_tab):
+    pictures = png(2), png(3), Image.new("L", (40, 40), "white")
+    drop(fake_tab, *(upload("image.png", each) for each in pictures), then="in 3 files")
+    assert [(row["path"], row["SMILES"], row["error"][:14]) for row in exported_rows(fake_tab)] == [
+        ("image.png", "CC", ""),
+        ("image (2).png", "CCC", ""),
+        ("image (3).png", "", "image is blank"),
+    ]
+
+
+def test_a_double_click_counts_once_and_redo_does_not_undo(server, tab):
+    tab.goto(server.url)
+    drop(tab, *(upload("a.png", drawing(PHENOL)) for _ in range(2)), then="2 structures")
+    tab.get_by_role("button", name="Reject").dblclick()
+    tab.keyboard.press("ControlOrMeta+Shift+Z")
+    assert sorted(row["review"] for row in exported_rows(tab)) == ["", "rejected"]
+
+    tab.locator(".overlay circle").first.click()
+    tab.locator("#delete-atom").evaluate("button => { button.click(); button.click(); }")
+    expect(tab.locator("#summary")).to_contain_text("1 accepted")
+    (row,) = (row for row in exported_rows(tab) if row["review"] == "corrected")
+    assert Chem.MolFromSmiles(row["SMILES"]).GetNumAtoms() == 7
 
 
 def test_two_thousand_structures_make_few_elements(fake_tab):

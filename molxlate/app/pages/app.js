@@ -1,7 +1,7 @@
 // The page: its tabs, and the ways in which files and keys arrive.
 import { download } from "./exporting.js";
 import { showFiles } from "./file_list.js";
-import { act, byId, say } from "./messages.js";
+import { act, byId, once, say } from "./messages.js";
 import { showPage } from "./page_view.js";
 import { showQueue, step } from "./queue.js";
 import { readFiles, start } from "./reading.js";
@@ -19,10 +19,11 @@ for (const tab of tabs) {
   };
 }
 
-const isTyping = (event) => event.target.closest?.("input:not([type=file]), textarea, dialog");
+const isTyping = (event) => event.target.closest?.("input:not([type=file]), textarea");
+const isCovered = () => byId("workbench").hidden || document.querySelector("dialog[open]");
 
 function take(event, transfer) {
-  if (byId("workbench").hidden || (isTyping(event) && !transfer.files.length)) return;
+  if (isCovered() || (isTyping(event) && !transfer.files.length)) return;
   event.preventDefault();
   if (transfer.files.length) readFiles([...transfer.files]);
   else say("That was text or a link. Copy the picture itself, or save it first.");
@@ -36,8 +37,8 @@ byId("choose").onchange = ({ target }) => {
   target.value = ""; // so that the same file can be chosen again
 };
 
-byId("accept").onclick = () => act(() => judge("accepted"));
-byId("reject").onclick = () => act(() => judge("rejected"));
+byId("accept").onclick = once(() => judge("accepted"));
+byId("reject").onclick = once(() => judge("rejected"));
 byId("next").onclick = () => act(() => step(1));
 byId("back").onclick = () => act(() => step(-1));
 byId("undo").onclick = () => act(undo);
@@ -48,9 +49,9 @@ const FIELDS = { s: "smiles", l: "label" };
 document.addEventListener("keydown", (event) => {
   const key = event.key.toLowerCase();
   if (key === "escape") return document.activeElement.blur();
-  if (byId("workbench").hidden || isTyping(event) || event.altKey) return;
+  if (isCovered() || isTyping(event) || event.altKey) return;
   if (event.ctrlKey || event.metaKey) {
-    if (key !== "z") return;
+    if (key !== "z" || event.shiftKey) return; // with Shift it means redo
     act(undo);
   } else if (event.repeat && "ar".includes(key)) return; // a held key would judge rows unseen
   else if (key in BUTTONS) byId(BUTTONS[key]).onclick();

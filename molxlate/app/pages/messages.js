@@ -44,4 +44,7 @@ export function act(action) {
   });
 }
 
+// For a button that moves on to another row, which the second half of a double click would hit unseen.
+export const once = (action) => (click) => click?.detail > 1 || act(action);
+
 byId("message").onclick = () => say("");

@@ -1,6 +1,6 @@
 // A page with its boxes and reactions. A box that is drawn, moved or resized is read again.
 import { box, make } from "./cards.js";
-import { act, byId, say } from "./messages.js";
+import { act, byId, once, say } from "./messages.js";
 import { askAbout } from "./reading.js";
 import { changed, entryAt, fileOf, files, groupOf, isCurrent, select, setEntry, table } from "./table.js";
 
@@ -122,4 +122,4 @@ byId("page").onchange = ({ target }) => {
   changed();
 };
 byId("add-box").onclick = byId("enlarge").onclick = ({ target }) => (target.ariaPressed = target.ariaPressed !== "true");
-byId("remove-box").onclick = () => act(() => entryAt(table.current) && setEntry(table.current));
+byId("remove-box").onclick = once(() => entryAt(table.current) && setEntry(table.current));

@@ -1,6 +1,7 @@
 // Has the server read the files, a page at a time. The file with the least left goes first, so a
 // pasted drawing does not wait for a book.
 import { byId, Refusal, ask, say } from "./messages.js";
+import { superseded } from "./storage.js";
 import { addFile, files, putPage, select, table, updateFile } from "./table.js";
 
 const GONE = 410;
@@ -47,6 +48,8 @@ export function stop(file, error = "") {
   jobs.delete(file);
   updateFile(file, { error, isStopped: true });
 }
+
+superseded.then(() => files.forEach((file) => stop(file)));
 
 const unread = ({ pageCount, pages }) =>
   Array.from({ length: pageCount }, (_, at) => at + 1).filter((number) => pages.get(number)?.error ?? true);

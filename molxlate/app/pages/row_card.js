@@ -76,7 +76,9 @@ function cardOf(place, entry, view) {
 
 function showCard(place, entry) {
   byId("card").replaceChildren(entry ? cardOf(place, entry, views.get(entry)) : "");
-  makeEditable(byId("card").querySelector(".overlay"), entry?.reading, (change) => act(() => correct(place, change)));
+  // A change names its atom by its place in this drawing. After another change, that is another atom.
+  const edit = (change) => act(() => entryAt(place)?.reading === entry.reading && correct(place, change));
+  makeEditable(byId("card").querySelector(".overlay"), entry?.reading, edit);
 }
 
 export function showRow() {

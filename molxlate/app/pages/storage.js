@@ -1,6 +1,6 @@
-// The browser's own database, with a record for each file, its bytes and each page. Without it the app still
-// works, and says that a reload will lose the work.
-import { say } from "./messages.js";
+// The browser's own database, with a record for each file, its bytes and each page. Without it the
+// app still works, and says that a reload will lose the work.
+import { byId, say } from "./messages.js";
 
 const VERSION = 1; // a browser refuses to open a newer one
 
@@ -10,7 +10,11 @@ const finished = (request) =>
     request.onerror = () => reject(request.error);
   });
 
-const warn = (error) => say(`This browser cannot keep your work, so export it before you leave. ${error.message}`);
+let isAllKept = true;
+function warn(error) {
+  isAllKept = false;
+  say(`This browser cannot keep your work, so export it before you leave. ${error.message}`);
+}
 
 async function open() {
   const request = indexedDB.open("molxlate", VERSION);
@@ -22,7 +26,19 @@ async function open() {
   return finished(request);
 }
 
-const database = await open().catch((error) => void warn(error));
+// A tab works on its own copy of the rows, and would store them over another's corrections. So only
+// the latest one has the database, and an earlier one says so until it is loaded again.
+const tabs = new BroadcastChannel("molxlate");
+export const superseded = new Promise((resolve) => (tabs.onmessage = resolve));
+tabs.postMessage("opened");
+
+let database = await open().catch((error) => void warn(error));
+superseded.then(() => {
+  database = void database?.close();
+  if (isAllKept) byId("superseded").showModal();
+  else warn(new Error("The app has been opened in another tab.")); // a reload would lose rows
+});
+byId("superseded").onclose = () => location.reload();
 
 function write(name, change) {
   const transaction = database?.transaction(name, "readwrite");

@@ -52,10 +52,18 @@ export async function load() {
   changed();
 }
 
+// Rows know their file only by its name, and whatever is pasted is called image.png.
+function unusedName(name) {
+  const taken = new Set(files.map((file) => file.name));
+  let unused = name;
+  for (let copy = 2; taken.has(unused); copy++) unused = name.replace(/(\.[^.]*)?$/, ` (${copy})$&`);
+  return unused;
+}
+
 let lastId = 0;
 export function addFile(blob, error) {
   lastId = Math.max(Date.now(), lastId + 1);
-  const file = { id: lastId, name: blob.name, blob: error ? null : blob, pageCount: 0, pages: new Map() };
+  const file = { id: lastId, name: unusedName(blob.name), blob: error ? null : blob, pageCount: 0, pages: new Map() };
   files.push(file);
   updateFile(file, { error, isStopped: false });
   storeBlob(file);

@@ -108,14 +108,12 @@ def _edited(entry: Entry, change: Change) -> Sketch:
 
 def _typed(change: Change, old: Reading) -> Molecule:
     """The molecule of a SMILES or of the editor's molfile, laid out as it was last seen."""
-    is_molfile, options = change.action == "molfile", Chem.SmilesParserParams()
-    options.parseName = False  # or "CC O" would be ethane, named O
+    is_molfile = change.action == "molfile"
     with rdBase.BlockLogs():
         if is_molfile:
             mol, like = Chem.MolFromMolBlock(change.text), from_molfile(change.text)
         else:
-            mol = Chem.MolFromSmiles(change.text.strip(), options)
-            like = as_drawn(old.molfile, old.atoms, old.bonds)
+            mol, like = _from_smiles(change.text), as_drawn(old.molfile, old.atoms, old.bonds)
         if not mol or not mol.GetNumAtoms():
             raise ValueError(f"that {'molfile' if is_molfile else 'SMILES'} is no valid molecule")
         if max(mol.GetNumAtoms(), mol.GetNumBonds()) > MOST_ATOMS:
@@ -134,6 +132,31 @@ def _typed(change: Change, old: Reading) -> Molecule:
         raise ValueError("the molecule has no standard InChI")
     has_lost_groups = is_molfile and "MDLV30/STE" in old.molfile and not mol.GetStereoGroups()
     return Molecule(inchi, smiles, molfile, warnings=(_LOST_GROUPS,) * has_lost_groups)
+
+
+def _from_smiles(smiles: str) -> Chem.Mol | None:
+    """What stands between its bars counts atoms, so an edit before them can leave it behind."""
+    options = Chem.SmilesParserParams()
+    options.parseName = False  # or "CC O" would be ethane, named O
+    if not (mol := Chem.MolFromSmiles(smiles.strip(), options)):
+        return None
+    options.sanitize = options.removeHs = False  # which drop what is misplaced, without a word
+    groups = Chem.MolFromSmiles(smiles.strip(), options).GetStereoGroups()
+    grouped = (atom for group in groups for atom in group.GetAtoms())
+    if any(atom.GetChiralTag() == Chem.ChiralType.CHI_UNSPECIFIED for atom in grouped):
+        raise ValueError(
+            "a number between the bars is not a stereocentre's: they count the atoms from 0"
+        )
+    stars = [atom for atom in mol.GetAtoms() if not atom.GetAtomicNum()]
+    for atom in mol.GetAtoms():
+        if atom.GetAtomicNum() and atom.HasProp("atomLabel"):
+            if not all(star.HasProp("atomLabel") for star in stars):
+                raise ValueError(
+                    f"{atom.GetProp('atomLabel')} is not on a *: between the $ signs, "
+                    "write a ; for each atom before it"
+                )
+            atom.ClearProp("atomLabel")  # an element was typed in place of its *
+    return mol
 
 
 def _name_variable(atom: Chem.Atom) -> str:

@@ -83,6 +83,7 @@ def _updated(reaction: Reaction, entries: dict[int, Entry]) -> Reaction:
     reactants, products = (
         [entries[n] for n in side] for side in (reaction.reactants, reaction.products)
     )
+    reaction = replace(reaction, label=", ".join(each.label for each in products if each.label))
     if all(entry.smiles == entry.first_smiles for entry in (*reactants, *products)):
         return reaction
     # A reactant that is only written has no row: it is what the rows leave of the old SMILES.

@@ -39,6 +39,8 @@ class FileReader:
             whole = None
             if isinstance(page, PicturePage) and page.ink.any():
                 whole = translated or self.load_reader().read(page.ink, self.options)
+            elif isinstance(page, PicturePage) and document.page_count == 1:
+                raise BlankImageError  # or the file would have no row
             contents = Contents()
             if not (whole and whole.withhold_below(self.options.min_confidence).inchi):
                 contents = self.load_extractor()(page)

@@ -3,18 +3,19 @@
 import re
 from dataclasses import replace
 
-from molxlate.chem.elements import HYDROGEN_ISOTOPES, NONMETALS
+from molxlate.chem.elements import ATOMIC_NUMBERS, HYDROGEN_ISOTOPES, NONMETALS
 from molxlate.chem.sketch import TEXT, Atom, Bond, BondKind, Sketch
+from molxlate.chem.tokens import SUPERSCRIPTS
 
-_CHARGED = re.compile(r"(.+?)(?:([+-])([1-9]?))?")  # N, O-, NH3+, Fe+3
+_CHARGED = re.compile(r"(.+?)(?:([+-]+)([1-9]?))?")  # N, O-, NH3+, Fe+3, Mg++
+_COUNTED = re.compile(r"([A-Z][a-z]?)([1-9])")
+_ISOTOPE = re.compile(r"\d+(?=[A-Z][a-z]?(H\d?|D\d?)?$)")  # 18F, 13CH3
+_RAISED = str.maketrans("0123456789", SUPERSCRIPTS)
 
 
 def rename_atom(sketch: Sketch, index: int, written: str) -> Sketch:
     """To an element or any label. The other atoms of its label follow it."""
-    if not (match := _CHARGED.fullmatch("".join(written.split()))):
-        raise ValueError("write an element or a label, such as N, O-, NH3+, OMe or R1")
-    text, sign, size = match.groups()
-    charge = int(sign + (size or "1")) if sign else 0
+    text, charge = _text_and_charge(written)
     members, atoms = _label_of(sketch, index), list(sketch.atoms)
     for at in members:
         old = atoms[at]
@@ -55,6 +56,19 @@ def add_bond(sketch: Sketch, begin: int, end: int) -> Sketch:
 def add_carbon(sketch: Sketch, neighbour: int, x: float, y: float) -> Sketch:
     larger = replace(sketch, atoms=[*sketch.atoms, Atom("C", x, y)])
     return add_bond(larger, neighbour, len(sketch.atoms))
+
+
+def _text_and_charge(written: str) -> tuple[str, int]:
+    """A keyboard has no superscripts: the digits of `Mg2+` and `13C` are, and of `N3-` are not."""
+    if not (match := _CHARGED.fullmatch("".join(written.split()).replace("\N{MINUS SIGN}", "-"))):
+        raise ValueError("write an element or a label, such as N, O-, NH3+, OMe or R1")
+    text, signs, size = match.groups("")
+    ion = _COUNTED.fullmatch(text) if signs and not size else None
+    if ion and ion[1] in ATOMIC_NUMBERS.keys() - NONMETALS:
+        text, size = ion.groups()
+    if mass := _ISOTOPE.match(text):
+        text = mass[0].translate(_RAISED) + text[mass.end() :]
+    return text, (signs.count("+") - signs.count("-")) * int(size or 1)
 
 
 def _label_of(sketch: Sketch, index: int) -> set[int]:
