@@ -98,9 +98,8 @@ class PageReader:
                 for each in contents.structures
             )
             preview = preview_jpeg(page) if self.with_previews and structures else b""
-            return Page(
-                task.path, task.number, structures, "", page.size, preview, contents.reactions
-            )
+            _, reactions, error = contents
+            return Page(task.path, task.number, structures, error, page.size, preview, reactions)
 
 
 class _CurrentDocument:

@@ -19,10 +19,10 @@ _NUMBER = r"[1-9]\d{0,2}(?:[a-z]{1,2}|I)?'?"
 _STOP = re.compile(r"(?:[;)\]]|,(?!(?<=\d,)\d[\d,]*-)| or | and )(?:[ ,;]|or |and )*")
 _BRACKETS = re.compile(r"[(\[][^()\[\]]*[)\]]")
 _COUNT = re.compile(r"[\dlIO]\d?")
-# What may follow a value: a compound's number, a yield, a time, a ratio, or a compound's name.
+# What may follow a value: a compound's number, a yield, a time, a ratio, or a dash for none.
 _REMARK = re.compile(
     rf"[(\[]?(?:{_NUMBER}(?:$|[ ,;:)\]]|\.(?!\d))|[<>~≥]? ?[\d.]+ ?(?:[%:°]|[a-zμ]{{1,3}}M?\b)"
-    r"|(?i:n\.? ?[dr]\b|trace|quant|yield)|[^ ]+ ?=(?: |[<>]?\d))"
+    r"|(?i:n\.? ?[dr]\b|trace|quant|yield)|[^ ]+ ?=(?: |[<>]?\d)|[-\u2014]$)"
 )
 _WORD = re.compile(r"[(\[]|[A-Za-z][a-z]{4,}\b(?<!yl)(?<!oxy)(?<!ester)(?<!o)")
 _FOOTNOTE = re.compile(r"[ᵃᵇᶜᵈᵉᶠᵍʰ](?![A-Z])|[*†‡]")

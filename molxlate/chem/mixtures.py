@@ -109,6 +109,8 @@ def is_salt_of(one: str, other: str) -> bool:
         return net_charge(one) * net_charge(other) < 0
     with rdBase.BlockLogs():
         parts = [Chem.MolFromSmiles(smiles) for smiles in (one, other)]
+    if not all(parts):
+        return False
     former, compound = sorted(parts, key=Chem.Mol.GetNumHeavyAtoms)
     is_acid = _name(former) in _names(_ACIDS + " OC(=O)C(F)(F)F")
     return is_acid and _name(compound) not in _companions() and has_base(compound)

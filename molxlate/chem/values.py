@@ -42,7 +42,7 @@ _RINGS = {"pyrid": "pyridyl", "thi": "thienyl", "fur": "furyl", "naphth": "napht
 _STEM = "(?P<stem>(?i:pyrid|thi|fur|naphth))(?:in|ophen|en|an|alen)?"
 _RING = re.compile(rf"(?P<before>\d)-{_STEM}yl$"), re.compile(rf"{_STEM}-(?P<before>\d)-yl$")
 _LOOKALIKES = {
-    r"C[I1](?![\dH])|C[I1](?=[23](?!\d|H))": "Cl",
+    r"C(?:lI|Il)|C[I1](?![\dH])|C[I1](?=[23](?!\d|H))": "Cl",
     r"(?<![A-Z\d])0|(?<=[CNSPH])0|(?<=[23])0(?=[A-Z]|$)": "O",
     r"(?:(?<=Bo)|(?<=[OHN]A)|(?<=^A))C$": "c",  # Boc and Ac
     r"(?<=[HFO])([2-4])\1(?!\d)": r"\1",  # a subscript that was read twice

@@ -1,5 +1,7 @@
 """The pipeline: a page to its structures, the compounds that it defines, and its reactions."""
 
+from dataclasses import replace
+
 from molxlate.documents.finding.detector import detect
 from molxlate.documents.finding.drawings import RegionReader
 from molxlate.documents.finding.order import reading_order
@@ -21,12 +23,23 @@ def read_page(page: PageSource, reader: Reader, options: Options) -> Contents:
     if not found:
         return Contents()
     found = [found[index] for index in reading_order([drawn.box for drawn in found], layout)]
-    text = PageText(page, [drawn.box for drawn in found])
-    structures, labels = [], find_labels(text)
-    described = zip(found, labels, nearby_lines(found, text, layout), strict=True)
-    for number, (drawn, label, lines) in enumerate(described, start=1):
-        reading = with_notes(drawn.reading, [label.text, *lines], options.groups).as_result()
-        structures.append(Structure(number, in_fractions(drawn.box, page), reading, label.text))
-    structures = with_compounds(structures, text, layout, options)
-    boxes = [label.box for label in labels]
-    return with_reactions(structures, boxes, found, text, layout, page, options)
+    drawn = tuple(
+        Structure(number, in_fractions(each.box, page), each.reading.as_result())
+        for number, each in enumerate(found, start=1)
+    )
+    contents, stage = Contents(drawn), "labels"
+    try:
+        text = PageText(page, [each.box for each in found])
+        labels = find_labels(text)
+        described = zip(drawn, found, labels, nearby_lines(found, text, layout), strict=True)
+        structures = []
+        for structure, each, label, lines in described:
+            reading = with_notes(each.reading, [label.text, *lines], options.groups).as_result()
+            structures.append(replace(structure, reading=reading, label=label.text))
+        contents, stage = Contents(tuple(structures)), "R groups"
+        structures = with_compounds(structures, text, layout, options)
+        contents, stage = Contents(tuple(structures)), "reactions"
+        boxes = [label.box for label in labels]
+        return with_reactions(structures, boxes, found, text, layout, page, options)
+    except Exception as error:  # noqa: BLE001 - what the earlier stages found is still good
+        return contents._replace(error=f"reading the page's {stage} failed: {error!r}")

@@ -13,6 +13,9 @@ import pypdfium2
 from molxlate.images.ink import Pixels
 from molxlate.results.reading import Box
 
+_DARKEST_TINT = 150  # of 255, in any channel: the detector has learnt paler paper
+_PAPER_SAMPLES, _PAPER_WINDOW = 250, 11  # along a page, and across a patch of one colour
+
 
 class PageSource(Protocol):
     @property
@@ -32,6 +35,18 @@ class PageSource(Protocol):
 
 def in_fractions(box: Box, page: PageSource) -> Box:
     return Box(*(edge / side for edge, side in zip(box, page.size * 2, strict=True)))
+
+
+def on_white(pixels: Pixels) -> Pixels:
+    """A page with any dark or strongly coloured paper made white, and the ink on that dark."""
+    step = max(4, max(pixels.shape) // _PAPER_SAMPLES)
+    paper = cv2.medianBlur(np.ascontiguousarray(pixels[::step, ::step]), _PAPER_WINDOW)
+    is_pale = np.atleast_3d(paper).min(axis=2) >= _DARKEST_TINT
+    if is_pale.mean() > 0.99:  # a logo or a bar is no paper
+        return pixels
+    paper[is_pale] = 255
+    paper = cv2.resize(paper, pixels.shape[1::-1], interpolation=cv2.INTER_NEAREST)
+    return ~np.asarray(cv2.absdiff(pixels, paper), np.uint8)
 
 
 class PdfPage:

@@ -143,6 +143,7 @@ class Contents(NamedTuple):
 
     structures: tuple[Structure, ...] = ()
     reactions: tuple[Reaction, ...] = ()
+    error: str = ""  # why some of it is missing
 
 
 @dataclass(frozen=True)

@@ -77,6 +77,7 @@ def table(xs, y, *cells):
         ("R = Me, 3a, 91%", "R = CF3, 3b, 58%"),
         ("3a, R = Me, 91%", "3b, CF3, 58%"),
         ("R = Me, 3a", "CF3, 3b"),
+        ("3a; R = Me, -", "3b; R = CF3, 58%"),
         ("3a      R = Me", "3b      R = CF3"),
         ("R = Me (3a), CF3 (3b)",),
         ("3a,b R = Me, CF3",),
@@ -220,3 +221,10 @@ def test_extract_gives_the_compounds_rows_of_their_own():
         *[("molecule", 1)] * 2,
     ]
     assert (found[2]["label"], found[2]["InChI"]) == ("3b", inchi(SCAFFOLD.replace("*", "Cl")))
+
+
+def test_a_molecule_over_a_list_is_doubted_for_its_lost_variable():
+    listed = lines(80, 120, "3a, R = Me", "3b, R = CF3")
+    [found] = extracted([(at(100, 50), read_as("NC(=O)O"), "3a, 3b")], listed)
+    assert found.confidence < 0.5
+    assert "R is defined, but was not found" in found.warning

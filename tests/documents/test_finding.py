@@ -1,10 +1,14 @@
 """Pages made of RDKit's drawings and Pillow's text, read by the shipped detector and reader."""
 
+from io import BytesIO
+
 import numpy as np
 import pytest
-from PIL import Image, ImageDraw, ImageFont
+from PIL import Image, ImageDraw, ImageFont, ImageOps
 
+from molxlate.documents import extraction
 from molxlate.documents.extraction import read_page
+from molxlate.documents.files import open_document
 from molxlate.documents.pages import PicturePage
 from molxlate.images.loader import load_ink
 from molxlate.reader.reader import Reader
@@ -138,3 +142,57 @@ def test_two_columns_are_read_one_after_the_other():
         for y in (*range(400, 700, 27), *range(1000, 1200, 27)):
             sheet.write(PROSE[:46], x, y, "lt")
     assert inchis(sheet.read()) == list(map(inchi, molecules))
+
+
+def two_labelled():
+    sheet = Sheet(1000, 560)
+    for smiles, x, label in (ASPIRIN, 150, "3a"), (CAFFEINE, 650, "14"):
+        x0, _, x1, y1 = sheet.draw(smiles, x, 200)
+        sheet.write(label, (x0 + x1) / 2, y1 + 18)
+    return sheet
+
+
+@pytest.mark.parametrize(
+    ("paper", "ink"), [("navy", "white"), ("royalblue", "white"), ("yellow", "black")]
+)
+def test_a_slide_of_any_colour_even_with_a_white_panel(paper, ink):
+    image = two_labelled().image
+    slide = ImageOps.colorize(image, ink, paper)
+    slide.paste(image.crop((560, 120, 940, 480)), (560, 120))
+    slide.save(file := BytesIO(), "PDF", resolution=100, quality=95)
+    with open_document(file.getvalue()) as document, document.page(1) as page:
+        found = read_page(page, Reader(), Options()).structures
+    assert inchis(found) == [inchi(ASPIRIN), inchi(CAFFEINE)]
+    assert [structure.label for structure in found] == ["3a", "14"]
+
+
+@pytest.mark.parametrize(
+    ("step", "stage", "label"),
+    [
+        ("find_labels", "labels", ""),
+        ("with_compounds", "R groups", "3a"),
+        ("with_reactions", "reactions", "3a"),
+    ],
+)
+def test_a_fault_in_a_later_stage_keeps_what_was_found(monkeypatch, step, stage, label):
+    monkeypatch.setattr(extraction, step, lambda *_: 1 / 0)
+    found = read_page(PicturePage(load_ink(two_labelled().image)), Reader(), Options())
+    assert inchis(found.structures) == [inchi(ASPIRIN), inchi(CAFFEINE)]
+    assert found.structures[0].label == label
+    assert f"{stage} failed: ZeroDivisionError" in found.error
+
+
+def test_a_fault_in_one_drawing_costs_no_other(monkeypatch):
+    read, divisors = Reader.read, iter((0, 1))
+    monkeypatch.setattr(Reader, "read", lambda *given: 1 / next(divisors) and read(*given))
+    failed, other = sorted(two_labelled().read(), key=lambda structure: structure.inchi)
+    assert "ZeroDivisionError" in failed.error
+    assert {failed.label, other.label} == {"3a", "14"}
+    assert other.inchi in (inchi(ASPIRIN), inchi(CAFFEINE))
+
+
+def test_an_acid_near_a_structure_with_no_base_is_no_salt():
+    sheet = Sheet()
+    x0, _, x1, y1 = sheet.draw("ClCCc1ccccc1", 150, 300)
+    sheet.write("HCl", (x0 + x1) / 2, y1 + 60)
+    assert inchis(sheet.read()) == [inchi("ClCCc1ccccc1")]

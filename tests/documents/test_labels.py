@@ -154,3 +154,27 @@ def test_a_sideways_table_is_turned_upright():
         found = find_labels(PageText(page, shown))
         assert [label.text for label in found] == ["1", "2", "3"]
         assert found[1].box == pytest.approx((603, 1004, 624, 1020), abs=4)
+
+
+def test_the_ticks_of_an_axis_are_not_labels():
+    ticks = [words(str(value), 40 + 75 * at, 165) for at, value in enumerate((30, 35, 40))]
+    assert labels([at(100, 100)], *ticks) == [""]
+    assert labels([at(100, 100)], ticks[1]) == ["35"]
+
+
+@pytest.mark.parametrize(("name", "label"), [("", "9"), ("Tryptoline", "")])
+def test_a_small_digit_in_a_named_drawing_is_an_atom_s(name, label):
+    drawing, digit = at(100, 100), words("9", 148, 148, "bold", 9)
+    with printed(ring(drawing), digit, words(name, 100, 166), paragraph(50, 280)) as page:
+        [found] = find_labels(PageText(page, [drawing._replace(x1=156)]))
+    assert found.text == label
+
+
+def test_a_list_beside_a_drawing_gives_all_its_numbers():
+    beside = (words(f"4{own}: R = H", 160, 115 + 12 * row) for row, own in enumerate("abc"))
+    assert labels([at(100, 100)], *beside) == ["4a, 4b, 4c"]
+
+
+@pytest.mark.parametrize("numeral", ["II", "III"])
+def test_a_scan_s_bold_numeral_is_no_bond(numeral):
+    assert labels([at(100, 100)], words(numeral, 118, 166, "bold"), scanned=True) == [numeral]

@@ -158,6 +158,12 @@ def test_pointers_axes_and_curly_arrows_give_no_row(scheme):
     assert not scheme.found.reactions
 
 
+@pytest.mark.parametrize("gap", [2, 2.5, 3])
+def test_two_arrows_side_by_side_are_one_reaction(scheme, gap):
+    arrows = (120 + 60j, 160 + 60j), (128 + (60 + gap) * 1j, 168 + (60 + gap) * 1j)
+    assert scheme.of({60 + 60j: ALCOHOL, 225 + 60j: ESTER}, *arrows) == equations((ALCOHOL, ESTER))
+
+
 def test_a_dashed_arrow(scheme):
     with scheme({60 + 60j: ACID, 260 + 60j: ESTER}, (190 + 60j, 200 + 60j)) as page:
         page.plot((115, 190), (60, 60), "black", linewidth=0.7, dashes=(4, 3))

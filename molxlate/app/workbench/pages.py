@@ -51,7 +51,8 @@ class FileReader:
             else:
                 entries = [self._entry(page, structure) for structure in contents.structures]
             jpeg = preview_jpeg(page)
-            read = CheckedPage("", number, tuple(entries), "", page.size, jpeg, contents.reactions)
+            _, reactions, error = contents
+            read = CheckedPage("", number, tuple(entries), error, page.size, jpeg, reactions)
         return as_json(page=read)
 
     def box(self, number: int, box: Box) -> str:

@@ -9,7 +9,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from molxlate.documents.pages import PageSource
+from molxlate.documents.pages import PageSource, on_white
 from molxlate.images.geometry import window
 from molxlate.images.ink import Pixels
 from molxlate.images.marks import Mark
@@ -48,6 +48,13 @@ class Layout:
         """At some cells, in pixels."""
         return np.asarray(USUAL_BOND_LENGTH * 2 ** self.octaves[rows // 2, columns // 2])
 
+    def chances(
+        self, rows: NDArray[np.intp], columns: NDArray[np.intp], *marks: Mark
+    ) -> NDArray[np.float32]:
+        """That each of some cells has any of these marks."""
+        odds = np.exp(self.logits[rows, columns])
+        return np.asarray(odds[:, marks].sum(axis=1) / odds.sum(axis=1))
+
     def has_structure(self, box: Box) -> bool:
         """Whether much of a box is marked as a part of one."""
         left, top, right, bottom = (int(edge / self.cell) for edge in box)
@@ -85,9 +92,8 @@ def _better_zoom(layout: Layout) -> float:
 
 
 def darkness(pixels: Pixels) -> Pixels:
-    """By the darkest channel, so that yellow shows. A dark slide is inverted."""
-    is_dark = np.median(pixels[::16, ::16]) < 100
-    return np.asarray(np.maximum.reduce(cv2.split(pixels if is_dark else ~pixels)), np.uint8)
+    """By the darkest channel, so that yellow shows."""
+    return np.asarray(np.maximum.reduce(cv2.split(~on_white(pixels))), np.uint8)
 
 
 def _at_scale(page: PageSource, scale: float, weights: Path) -> Layout:

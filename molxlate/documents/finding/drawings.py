@@ -26,7 +26,7 @@ from molxlate.images.ink import Pixels
 from molxlate.images.marks import Mark
 from molxlate.reader.reader import Reader
 from molxlate.results.options import Options
-from molxlate.results.reading import DOUBTFUL, Box, Reading
+from molxlate.results.reading import DOUBTFUL, Box, Kind, Reading
 
 _SALT_REACH, _BREAK = 3.0, 1.0  # bond lengths
 _CERTAIN = 0.9
@@ -45,10 +45,15 @@ class Drawn(NamedTuple):
 
     @property
     def is_structure(self) -> bool:
-        """The reader's confidence may make up for some of the detector's doubt."""
-        return (
-            self.region.certainty + 0.4 * self.reading.confidence * bool(self.reading.bonds) > 0.93
-        )
+        """The reader's confidence may make up for some of the detector's doubt.
+
+        It counts for less without a ring or an open bond, as any curve reads as a chain.
+        """
+        bonds = self.reading.bonds
+        has_ring = len(bonds) > sum(len(own) - 1 for own in skeletons(self.reading))
+        power = 1 if has_ring or self.reading.kind is Kind.FRAGMENT else 3
+        support = self.reading.confidence**power if bonds else 0
+        return bool(self.region.certainty + 0.4 * support > 0.93)
 
 
 @dataclass(frozen=True)
@@ -65,7 +70,12 @@ class RegionReader:
 
     def read(self, region: Region) -> Drawn:
         cutout = cut_out(self.page, self.layout, region, self._taken)
-        reading = self.reader.read(cutout.ink, replace(self.options, on_a_page=True))
+        try:
+            reading = self.reader.read(cutout.ink, replace(self.options, on_a_page=True))
+        except BlankImageError:
+            raise
+        except Exception as error:  # noqa: BLE001 - one odd drawing must not cost the others
+            reading = Reading(kind=Kind.UNREADABLE, error=f"reading failed: {error!r}")
         return Drawn(region, cutout, reading.mapped(cutout.on_page))
 
     @cached_property

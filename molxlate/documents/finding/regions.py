@@ -112,9 +112,8 @@ def shapes(layout: Layout, *marks: Mark) -> list[Region]:
         if index and area > 2:
             rows, columns = np.nonzero(owners[top : top + height, left : left + width] == index)
             rows, columns = rows + top, columns + left
-            odds = np.exp(layout.logits[rows, columns])
-            certainty = odds[:, marks].sum(axis=1) / odds.sum(axis=1)
+            certainty = layout.chances(rows, columns, *marks).mean()
             length = np.median(layout.bond_lengths(rows, columns)) / layout.scale
             cells = (np.stack([columns, rows], axis=1) + 0.5) * layout.cell
-            found.append(Region(cells, float(length), float(certainty.mean())))
+            found.append(Region(cells, float(length), float(certainty)))
     return found

@@ -12,7 +12,7 @@ from typing import TypeAlias
 from molxlate.documents.labels.doubts import doubt
 from molxlate.documents.labels.headings import heading
 from molxlate.documents.labels.numbering import compound_number, in_series, is_title
-from molxlate.documents.labels.placement import cost_under, middle_of, obstacles, places
+from molxlate.documents.labels.placement import cost_under, obstacles, places
 from molxlate.documents.text.page_text import Line, PageText
 from molxlate.documents.text.words import enclosing
 from molxlate.results.reading import Box
@@ -61,7 +61,7 @@ def caption(text: PageText, drawing: Box) -> list[Line]:
         unit = max(line.box.y1 - line.box.y0, 1.4 * text.letter_height)
         if line.box.y0 - bottom > (1.2 if lines else 3) * unit:
             break
-        over = [other for other in text.drawings if middle_of(other)[1] < line.box.y0]
+        over = [other for other in text.drawings if other.middle[1] < line.box.y0]
         if drawing == min(over, key=lambda box: cost_under(box, line.box, unit), default=None):
             lines.append(line)
             bottom = max(bottom, line.box.y1)
@@ -145,10 +145,19 @@ def _assigned(costs: list[Costs]) -> dict[int, Line]:
 
 def _listed(text: PageText, drawing: Box, chosen: Line, taken: Collection[Line]) -> dict[Line, str]:
     """The number of a line, and those of the others if it is in a list such as "2a, R = H"."""
-    under = caption(text, drawing) if "=" in chosen.text else []
     lines = [chosen]
-    if chosen in under:
-        lines = [
-            line for line in under if line is chosen or (line not in taken and "=" in line.text)
-        ]
+    if "=" in chosen.text:
+        under = caption(text, drawing)
+        near = under if chosen in under else _stacked(text, chosen)
+        lines = [one for one in near if one is chosen or (one not in taken and "=" in one.text)]
     return {line: number.text for line in lines if (number := compound_number(line.words))}
+
+
+def _stacked(text: PageText, first: Line) -> list[Line]:
+    """A definition, and those that follow each other over and under it, from the top down."""
+    stack = [first]
+    for line in stack:
+        x0, y0, x1, y1 = line.box
+        near = text.lines(Box(x0, 2 * y0 - y1, x1, 2 * y1 - y0))
+        stack += [one for one in near if one not in stack and "=" in one.text]
+    return sorted(stack, key=lambda line: line.box.y0)

@@ -1,7 +1,7 @@
 """The "Example 12" or "Preparation 7" that heads a drawing, with the compound's name between."""
 
 from molxlate.documents.labels.numbering import closing_number, compound_number, is_step, is_title
-from molxlate.documents.labels.placement import column, gaps, is_prose, middle_of
+from molxlate.documents.labels.placement import column, is_prose
 from molxlate.documents.text.page_text import Line, PageText
 from molxlate.results.reading import Box
 
@@ -14,7 +14,7 @@ def heading(text: PageText, drawing: Box) -> tuple[Line, str] | None:
     """The line and its number. Of a scheme's drawings, it names only the last: the product."""
     unit = 1.4 * text.letter_height
     left, right = column(text, drawing)
-    others = [box for box in text.drawings if box != drawing and left < middle_of(box)[0] < right]
+    others = [box for box in text.drawings if box != drawing and left < box.middle[0] < right]
 
     def is_joined(upper: float, lower: float) -> bool:
         """Whether drawings that end and begin at these heights are of one scheme."""
@@ -22,7 +22,7 @@ def heading(text: PageText, drawing: Box) -> tuple[Line, str] | None:
         return lower - upper < _SCHEME_GAP * unit and not any(map(_ends_a_scheme, between))
 
     for box in others:
-        is_later = box.y0 > drawing.y0 if gaps(drawing, box)[1] else box.x0 > drawing.x0
+        is_later = box.y0 > drawing.y0 if drawing.gaps(box)[1] else box.x0 > drawing.x0
         if is_later and is_joined(drawing.y1, box.y0):
             return None
     top = drawing.y0

@@ -1,5 +1,6 @@
 """Words beside a structure that change what it means, such as "(±)-3a" or "hydrochloride"."""
 
+import re
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -45,7 +46,7 @@ def with_notes(reading: Reading, lines: Sequence[str], groups: Mapping[str, str]
     """A salt that the reader has seen for itself is not added again."""
     notes = [line for line in lines if read_stereo(line)]
     if "." not in reading.smiles.partition(" ")[0]:
-        notes += [line for line in lines if read_salts(line, groups)]
+        notes += [line for line in lines if _is_salt_of(reading, line, groups)]
     if notes and reading.bonds:
         noted = replace(reading, notes=(*reading.notes, *map(Note, dict.fromkeys(notes))))
         with suppress(InvalidMolecule):
@@ -60,3 +61,10 @@ def with_notes(reading: Reading, lines: Sequence[str], groups: Mapping[str, str]
                 warnings=tuple(dict.fromkeys((*molecule.warnings, *reading.warnings))),
             )
     return reading
+
+
+def _is_salt_of(reading: Reading, line: str, groups: Mapping[str, str]) -> bool:
+    """HCl near a structure with no nitrogen and no charge is a reagent or a by-product."""
+    salts = {salt.smiles for salt in read_salts(line, groups)}
+    is_basic = re.search(r"[Nn+]", reading.smiles.partition(" ")[0])
+    return bool(salts and (is_basic or salts.isdisjoint(("Cl", "Br", "I"))))

@@ -14,7 +14,7 @@ def places(text: PageText, drawing: Box) -> dict[Line, float]:
     unit = text.letter_height
     left, right = column(text, drawing)
     around = Box(drawing.x0, drawing.y0 - 20 * unit, drawing.x1, drawing.y1 + 20 * unit)
-    if sum(not any(gaps(around, other)) for other in text.drawings) > 1:
+    if sum(not any(around.gaps(other)) for other in text.drawings) > 1:
         left = 0  # a table may be wider than the prose
     near = text.lines(Box(0, drawing.y0 - 12 * unit, text.size[0], drawing.y1 + 12 * unit))
     return {
@@ -25,8 +25,8 @@ def places(text: PageText, drawing: Box) -> dict[Line, float]:
 
 def _place(drawing: Box, line: Box, letter_height: float, is_in_column: bool) -> float:
     unit = max(line.y1 - line.y0, 1.4 * letter_height)
-    (x, y), (centre, middle) = middle_of(line), middle_of(drawing)
-    across, down = (gap / unit for gap in gaps(drawing, line))
+    (x, y), (centre, middle) = line.middle, drawing.middle
+    across, down = (gap / unit for gap in drawing.gaps(line))
     off_top, off_middle = abs(line.y0 - drawing.y0) / unit, abs(y - middle) / unit
     off_row = 3 * down + min(0.3 * off_top, 0.3 * off_middle, 0.7)
     costs = [0.9 + 0.5 * across + 0.7 * down]  # in an empty corner of its box, or close by
@@ -47,15 +47,15 @@ def _place(drawing: Box, line: Box, letter_height: float, is_in_column: bool) ->
 
 def cost_under(drawing: Box, line: Box, unit: float) -> float:
     width = max(drawing.x1 - drawing.x0, line.x1 - line.x0)
-    off_centre = abs(middle_of(line)[0] - middle_of(drawing)[0]) / width
-    apart = 0.3 * abs(line.y0 - drawing.y1) + 0.5 * gaps(drawing, line)[0]
+    off_centre = abs(line.middle[0] - drawing.middle[0]) / width
+    apart = 0.3 * abs(line.y0 - drawing.y1) + 0.5 * drawing.gaps(line)[0]
     return apart / unit + off_centre + 2 * off_centre**2
 
 
 def obstacles(text: PageText, drawing: Box, line: Line) -> float:
     """The cost of the drawings and the lines that stand between a drawing and a line."""
     x0, y0, x1, y1 = line.box
-    across, down = gaps(drawing, line.box)
+    across, down = drawing.gaps(line.box)
     margin = 0.6 * (y1 - y0)
     close = [
         one.box for one in text.lines(Box(x0, y0 - margin, x1, y1 + margin)) if one is not line
@@ -69,10 +69,10 @@ def obstacles(text: PageText, drawing: Box, line: Line) -> float:
     else:
         return 0
     drawings = [
-        other for other in text.drawings if other != drawing and not any(gaps(other, between))
+        other for other in text.drawings if other != drawing and not any(other.gaps(between))
     ]
     lines = [other.box for other in text.lines(between) if other is not line]
-    crossed = [other for other in drawings if any(gaps(other, line.box))]
+    crossed = [other for other in drawings if any(other.gaps(line.box))]
     cost = 2 * len(crossed) + sum(1 if is_prose(other) else each for other in lines)
     if across > 3 * text.letter_height:  # so far off, a label stands clear of other text
         cost += sum(1.6 if is_prose(other) else 0.7 for other in close)
@@ -83,7 +83,7 @@ def column(text: PageText, drawing: Box) -> tuple[float, float]:
     """The left and right of the prose that is nearest over or under a drawing."""
     lines = text.lines(Box(drawing.x0, 0, drawing.x1, text.size[1]))
     prose = [line.box for line in lines if is_prose(line.box)]
-    near = sorted(prose, key=lambda line: gaps(drawing, line)[1])[:9]
+    near = sorted(prose, key=lambda line: drawing.gaps(line)[1])[:9]
     if len(near) < 4:
         return 0, text.size[0]
     left, right = median(line.x0 for line in near), median(line.x1 for line in near)
@@ -92,15 +92,3 @@ def column(text: PageText, drawing: Box) -> tuple[float, float]:
 
 def is_prose(line: Box) -> bool:
     return line.x1 - line.x0 > _PROSE * (line.y1 - line.y0)
-
-
-def middle_of(box: Box) -> tuple[float, float]:
-    return (box.x0 + box.x1) / 2, (box.y0 + box.y1) / 2
-
-
-def gaps(one: Box, other: Box) -> tuple[float, float]:
-    """How far apart two boxes are, across the page and down it."""
-    return (
-        max(one.x0 - other.x1, other.x0 - one.x1, 0),
-        max(one.y0 - other.y1, other.y0 - one.y1, 0),
-    )

@@ -3,11 +3,13 @@
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
+from molxlate.chem.definitions import read_definitions
 from molxlate.chem.diagram import InvalidMolecule
 from molxlate.chem.substitution import as_value, variables_of
 from molxlate.chem.values import make_compound
 from molxlate.core.errors import CodedWarning
 from molxlate.documents.finding.detector import Layout
+from molxlate.documents.labels.assignment import caption
 from molxlate.documents.labels.numbering import in_series
 from molxlate.documents.r_groups.entries import MOST_COMPOUNDS, Entry, Fragment, stem
 from molxlate.documents.r_groups.lists import find_lists
@@ -19,6 +21,8 @@ from molxlate.results.options import Options
 from molxlate.results.reading import DOUBTFUL, LOW_CONFIDENCE, Candidate, Kind, Reading
 
 _MOST_SHOWN = 4  # reasons in one warning, and labels for each
+_NOT_FOUND = "{} is defined, but was not found in the structure"
+_LOST_VARIABLE = 0.3  # the certainty of a molecule that should have had one
 
 
 def with_compounds(
@@ -46,6 +50,8 @@ def with_compounds(
     labels = {each.entry.label for each in assigned} | {one.label for one in structures}
 
     found = list(structures)
+    for drawing in drawings:
+        found[drawing.structure.number - 1] = _doubted_if_listed(drawing, text)
     for template in templates:
         number, room = template.structure.number, MOST_COMPOUNDS + len(structures) - len(found)
         series = _Series(template.structure, variables, fragments, options.groups)
@@ -53,6 +59,22 @@ def with_compounds(
             found.append(Structure(len(found) + 1, None, reading, in_series(label, labels), number))
         found[number - 1] = series.with_faults()
     return found
+
+
+def _doubted_if_listed(drawing: Drawing, text: PageText) -> Structure:
+    """A molecule over a list of compounds, such as "3a, R = H", has lost its variable."""
+    structure = drawing.structure
+    lines = caption(text, drawing.box) if structure.inchi and "," in structure.label else []
+    names = [name for line in lines for own in read_definitions(line.text) for name in own.values]
+    if len(names) < 2:
+        return structure
+    why = CodedWarning("unresolved", _NOT_FOUND.format(names[0]))
+    reading = replace(
+        structure.reading,
+        confidence=_LOST_VARIABLE * structure.confidence,
+        warnings=(why, *structure.reading.warnings),
+    )
+    return replace(structure, reading=reading)
 
 
 def to_compound(
@@ -71,7 +93,7 @@ def to_compound(
     for name in [name for name in values if name not in drawn and name not in nested]:
         # An X may have left in a reaction, but an R was more likely lost or misread.
         if name.startswith("R") or name not in on_page:
-            raise InvalidMolecule(f"{name} is defined, but was not found in the structure")
+            raise InvalidMolecule(_NOT_FOUND.format(name))
         del values[name]
     molecule, spelling = make_compound(
         template.sketch, values, groups, is_recognised=entry.confidence < 1

@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 
 from molxlate.documents.finding.detector import STRIDE, Layout
 from molxlate.documents.finding.drawings import Drawn
-from molxlate.documents.reactions.strokes import Strokes, chance
+from molxlate.documents.reactions.strokes import Strokes
 from molxlate.images.marks import Mark
 from molxlate.results.reading import Box
 
@@ -91,7 +91,7 @@ def gaps(points: Path, box: Box) -> NDArray[np.float64]:
 def may_have_arrows(layout: Layout, structures: Sequence[Drawn]) -> bool:
     """At little cost: whether anything like an arrow's head is near a structure."""
     rows, columns = np.nonzero(np.isin(layout.marks, _MARKS))
-    is_head = chance(layout, rows, columns, Mark.ARROWHEAD) > 0.5 * _HEAD
+    is_head = layout.chances(rows, columns, Mark.ARROWHEAD) > 0.5 * _HEAD
     heads = np.asarray((columns + 1j * rows)[is_head] * layout.cell, np.complex128)
     return any((gaps(heads, own.box) < REACH * own.region.bond_length).any() for own in structures)
 
@@ -101,7 +101,7 @@ def find_arrows(strokes: Strokes) -> list[Arrow]:
     cells = np.isin(layout.marks, _MARKS) | strokes.covered(*_MARKS, least=_LEAST_SHAFT)
     owners = np.asarray(cv2.connectedComponents(cells.view(np.uint8))[1], np.int32)
     rows, columns = np.nonzero(cells)
-    shapes, heads = owners[rows, columns], chance(layout, rows, columns, Mark.ARROWHEAD)
+    shapes, heads = owners[rows, columns], layout.chances(rows, columns, Mark.ARROWHEAD)
     return [
         arrow
         for shape in np.unique(shapes[heads > _LEAST_HEAD])
@@ -145,9 +145,9 @@ def _traced(cells: Path, heads: NDArray[np.float32], strokes: Strokes) -> Iterat
         yield Arrow(_first(tail, tails), _first(head, pointed), points, certainty)
     elif len(pointed) == 2:
         tail, head = sorted(pointed, key=lambda end: 2 * end.at.real + end.at.imag)
-        if (
-            arrow := Arrow((tail,), (head,), points, certainty, is_two_way=True)
-        ).straightness > 0.9:
+        certainty *= min(2 * scores.min() ** 2, 1)  # two faint heads may be one, at either end
+        arrow = Arrow((tail,), (head,), points, certainty, is_two_way=True)
+        if arrow.straightness > 0.9:
             yield arrow
 
 
@@ -159,10 +159,15 @@ def _is_retrosynthetic(ink: Path, unit: float) -> bool:
     level = ink / np.exp(0.5j * np.angle((ink**2).sum()))  # along its longest axis
     for way in level, -level:
         start, tip = way.real.min(), way.real.max()
-        shaft = way[abs(way.real - 0.7 * start - 0.3 * tip) < 0.15 * (tip - start)]
-        aside = shaft.imag - way[way.real > tip - 1].imag.mean()
+        across = way.imag - way[way.real > tip - 1].imag.mean()
+        aside = across[abs(way.real - 0.7 * start - 0.3 * tip) < 0.15 * (tip - start)]
         sides = ((own > 1) & (own < 0.5 * unit) for own in (aside, -aside))
-        if all(side.sum() > 0.3 * len(aside) for side in sides) and (abs(aside) > 0.7).all():
+        is_between = all(side.sum() > 0.3 * len(aside) for side in sides)
+        # Two arrows side by side, which stand for several steps, seldom begin level.
+        starts = [
+            way.real[(own > 1) & (own < 0.5 * unit)].min(initial=tip) for own in (across, -across)
+        ]
+        if is_between and (abs(aside) > 0.7).all() and abs(starts[0] - starts[1]) < 0.2 * unit:
             return True
     return False
 

@@ -43,7 +43,7 @@ class Strokes:
         is_long = self._boxes[:, 2:4].max(axis=1) > 0.6 * self.unit
         rows, columns = (own[is_long[self._owners]] for own in self._cells)
         owners = self._owners[is_long[self._owners]]
-        likely = np.bincount(owners, chance(self.layout, rows, columns, *marks))
+        likely = np.bincount(owners, self.layout.chances(rows, columns, *marks))
         is_own = (likely > least * np.bincount(owners))[owners]
         cells = np.zeros_like(self.is_free)
         cells[rows[is_own], columns[is_own]] = True
@@ -76,18 +76,10 @@ class Strokes:
             room, (row, column) = max(2, wide // 3), np.array([[y + tall // 2], [x + wide // 2]])
             sides = np.s_[max(x - room, 0) : x], np.s_[x + wide : x + wide + room]
             is_alone = all((self.ink[y : y + tall + room, own] <= _INKED).all() for own in sides)
-            marked = chance(self.layout, row // STRIDE, column // STRIDE, Mark.PLUS)[0]
+            marked = self.layout.chances(row // STRIDE, column // STRIDE, Mark.PLUS)[0]
             if (is_alone or marked > 0.2) and _is_cross(self.ink[y : y + tall, x : x + wide]):
                 found.append(complex(x + wide / 2, y + tall / 2) / self.layout.scale)
         return found
-
-
-def chance(
-    layout: Layout, rows: NDArray[np.intp], columns: NDArray[np.intp], *marks: Mark
-) -> NDArray[np.float32]:
-    """That each of some cells has any of these marks."""
-    odds = np.exp(layout.logits[rows, columns])
-    return np.asarray(odds[:, marks].sum(axis=1) / odds.sum(axis=1))
 
 
 def _is_cross(ink: Pixels) -> bool:

@@ -139,7 +139,7 @@ class Surroundings:
         ink = self._layout.ink[max(y0 - 2, 0) : max(y1 + 3, 0), max(x0 - 2, 0) : max(x1 + 3, 0)]
         # A frame or a line's number leaves less ink than a word does.
         return not ink.size or bool(
-            (ink > ink.min() + 80).sum() < 0.8 * self.unit * self._layout.scale
+            (ink - ink.min() > 80).sum() < 0.8 * self.unit * self._layout.scale
         )
 
     @cached_property

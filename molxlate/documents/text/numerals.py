@@ -12,7 +12,7 @@ from molxlate.results.reading import Box
 
 # What OCR makes of a numeral and its brackets, before any suffix such as the "a-1" of "IIa-1".
 _LIKE_NUMERAL = re.compile(
-    r"(?!\d+(?:\b|[a-h]))([(\[]?[IVXivx1l|!DMO0un]*[)\]]?)[a-h]?(?:[-.]\w+)*'?[)\]]?[.,:;]?"
+    r"(?!\d+(?:\b|[a-h]))([(\[]?[IVXivx1l|!DMO0umn]*[)\]]?)[a-h]?(?:[-.]\w+)*'?[)\]]?[.,:;]?"
 )
 _BOW, _FLAG = 0.04, 0.07  # how far the ends of a bracket and the flag of a 1 reach, in heights
 
@@ -29,7 +29,7 @@ def with_numeral(word: list[Character], dark: NDArray[np.bool_]) -> list[Charact
     if len(rows) < 10:
         return word
     # Serifs may join the Is, but then they could as well be the sides of an O.
-    shapes = _shapes(own[rows[0] : rows[-1] + 1], may_touch=not re.search("[DMO0un]", like[1]))
+    shapes = _shapes(own[rows[0] : rows[-1] + 1], may_touch=not re.search("[DMO0umn]", like[1]))
     shapes = [shape for shape in shapes if left + shape[2] <= numeral[-1].box.x1 + 1]
     while suffix and shapes and shapes[-1][0] == "?" and suffix[0].text == "-":
         shapes.pop()  # OCR places a hyphen too far to the right

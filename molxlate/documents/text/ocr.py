@@ -43,7 +43,11 @@ def recognise(ink: Pixels) -> Recognised:
     texts = [alphabet[index] for index in best[steps]]
     middles = (((steps + 0.5) * _STRIDE - _MARGIN) / scale).clip(0, ink.shape[1] - 1)
     words = _spelt(texts, middles, ink)
-    return Recognised(words, float(chances[steps, best[steps]].sum() / max(len(steps), 1)))
+    confidence = float(chances[steps, best[steps]].sum() / max(len(steps), 1))
+    # Without serifs these are bare bars. They were counted, and a bond's lines would be thinner.
+    spelling = " ".join("".join(character.text for character in word) for word in words)
+    is_counted = spelling in ("II", "III") and (ink > _DARK).mean() > 0.45
+    return Recognised(words, max(confidence, 0.9 * is_counted))
 
 
 @cache

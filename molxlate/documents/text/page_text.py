@@ -11,7 +11,7 @@ from functools import cached_property
 import cv2
 import numpy as np
 
-from molxlate.documents.pages import PageSource, PdfPage
+from molxlate.documents.pages import PageSource, PdfPage, on_white
 from molxlate.documents.text.characters import UNKNOWN, PdfCharacters
 from molxlate.documents.text.lines import Boxes, Components
 from molxlate.documents.text.ocr import recognise
@@ -59,7 +59,7 @@ class PageText:
         self._page, self._scale = page, min(_SIDE / max(page.size), _LARGEST_SCALE)
         self._read: dict[Box, list[Word]] = {}
         self.confidences: dict[Box, float] = {}  # OCR's, of the lines that it has read
-        pixels = page.render(self._scale)
+        pixels = on_white(page.render(self._scale))
         grey = (
             pixels
             if pixels.ndim == 2
