@@ -57,11 +57,33 @@ def corrected(
             text, cost = labels.spell_apart(count)
             is_sure = cost < _SURE_COUNT and len(text) == count.marks
             atoms[index] = replace(atoms[index], text=text if is_sure else "")
-    numbers = set[int]()
-    if not any(atom.charge > 0 or "⁺" in atom.text for atom in atoms):  # an iodide needs a cation
-        alone = (i for i, own in enumerate(touching) if not own and atoms[i].symbol == "I")
-        numbers = {index for index in alone if atoms[index].charge or is_bare(index)}  # a 1, or I
-    return _without_captions(Sketch(atoms, bonds).without(numbers), groups)
+    sketch = Sketch(atoms, bonds)
+    if not any(atom.charge > 0 or "⁺" in atom.text for atom in atoms):
+        sketch = _without_false_anions(sketch, crop, labels, bond_length)
+    return _without_captions(sketch, groups)
+
+
+def _without_false_anions(
+    sketch: Sketch, crop: Crop, labels: LabelReader, bond_length: float
+) -> Sketch:
+    """With no cation, a minus must be seen up close, and a lone I is a compound's number.
+
+    Many patents leave out the H of NH and OH, which the networks may take for a sign of a charge.
+    """
+    suspects = [i for i, atom in enumerate(sketch.atoms) if atom.charge or atom.symbol == "I"]
+    atoms, numbers, touching = list(sketch.atoms), set(), sketch.bonds_by_atom()
+    for index in suspects:
+        atom = atoms[index]
+        if atom.symbol == "I" and not touching[index]:
+            if atom.charge or "H" not in labels.text_at(atom.x, atom.y):
+                numbers.add(index)
+        elif (
+            atom.symbol in ("N", "O", "S")
+            and not fine_details.has_mark_beside(crop, sketch, index, bond_length)
+            and "⁻" not in labels.text_at(atom.x, atom.y)
+        ):
+            atoms[index] = replace(atom, charge=0)
+    return Sketch(atoms, sketch.bonds).without(numbers)
 
 
 def _with_amount(atom: Atom, index: int, labels: LabelReader, bond_length: float) -> Atom:

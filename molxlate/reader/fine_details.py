@@ -97,6 +97,27 @@ def mark_on(crop: Crop, atom: Atom, bond_length: float) -> str:
     return ""
 
 
+def has_mark_beside(crop: Crop, sketch: Sketch, index: int, bond_length: float) -> bool:
+    """Whether any small mark stands free beside an atom's letter, off its bonds."""
+    reach, atom = round(0.9 * bond_length), sketch.atoms[index]
+    corner = round(atom.x) - reach, round(atom.y) - reach
+    inked = (window(crop.ink, *corner, 2 * reach, 2 * reach) > _INKED).view(np.uint8)
+    points = [position(other) - complex(*corner) for other in sketch.atoms]
+    strokes = [(points[bond.begin], points[bond.end]) for bond in sketch.bonds]
+    for left, top, width, height, _ in cv2.connectedComponentsWithStats(inked)[2][1:].tolist():
+        middle = complex(left + width / 2, top + height / 2)
+        gap = abs(middle - points[index])
+        is_close = width < 0.25 * bond_length and gap < 0.35 * bond_length  # before a bond starts
+        if (
+            max(width, height) < 0.65 * bond_length
+            and 0.13 * bond_length < gap < 0.8 * bond_length
+            and min(abs(middle - point) for point in points) > 0.7 * gap
+            and (is_close or all(_distance(middle, *own) > 0.1 * bond_length for own in strokes))
+        ):
+            return True
+    return False
+
+
 def small_text_on(crop: Crop, sketch: Sketch, centre: int, bond_length: float) -> SmallText | None:
     """A few small letters that stand beside an atom, and belong to no bond and no other atom."""
     points = list(map(position, sketch.atoms))

@@ -142,3 +142,11 @@ def test_a_small_structure_on_a_slide():
     slide.paste(drawing(smiles, scale=22), (30, 620))
     ImageDraw.Draw(slide).text((1100, 30), "Lead series", "black", ImageFont.load_default(80))
     assert molxlate.read(slide, min_confidence=0).inchi == inchi(smiles)
+
+
+@pytest.mark.parametrize("charge", ["", "⁻"])
+def test_a_nitrogen_without_its_hydrogen_is_an_anion_only_with_a_minus(charge):
+    figure = laid_out("CC(=O)NS(=O)(=O)c1ccccc1")
+    figure.nodes[3].text = f"N{charge}"
+    nitrogen = "[N-]" if charge else "N"
+    assert molxlate.read(~inked(figure)).inchi == inchi(f"CC(=O){nitrogen}S(=O)(=O)c1ccccc1")
