@@ -14,6 +14,7 @@ from molxlate.results.reading import Candidate
 
 FORMAT = StoredFormat("molxlate confidence format", 1)
 BIAS = "bias"
+_CUT_OFF = 0.45  # just too low for an InChI
 
 
 @dataclass(frozen=True)
@@ -37,7 +38,10 @@ class ConfidenceModel:
         return _probability(self.structure, features)
 
     def confidence(self, features: Features) -> float:
-        return self.is_structure(features) * _probability(self.right, features)
+        confidence = self.is_structure(features) * _probability(self.right, features)
+        # A part of a molecule reads as cleanly as a whole one. Only a tight crop excuses a stub.
+        is_cut = features.get("warning cut-off") and features.get("one edge touched", 0) > 0.5
+        return min(confidence, _CUT_OFF) if is_cut else confidence
 
 
 _HEADS = "structure", "right"

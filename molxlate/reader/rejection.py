@@ -23,7 +23,7 @@ def reject(coverage: Coverage, is_structure: float) -> None:
     if (count := count_structures(smiles)) > 1:
         error = f"the picture holds {count} separate structures: {_ADVICE}"
         raise NothingToRead(error, Kind.SEVERAL_STRUCTURES)
-    if "." in smiles and _has_an_arrow(coverage):
+    if "." in smiles and not coverage.guess.sketch.notes and _has_an_arrow(coverage):
         error = f"the picture holds a reaction of separate structures: {_ADVICE}"
         raise NothingToRead(error, Kind.REACTION)
 

@@ -47,7 +47,7 @@ def test_a_small_molecule_may_have_a_long_name():
 @pytest.mark.parametrize("side", [300, 1000])
 @pytest.mark.parametrize("smiles", ["CO", "C=C", "C=O", "C#N", "CCO", "O=C=O", "ClC(Cl)Cl"])
 def test_a_few_atoms_that_fill_a_canvas(request, smiles, side):
-    if smiles == "C#N":
+    if (smiles, side) == ("C#N", 300):
         reason = "redrawn, the lines of its triple bond lie further apart than the networks know"
         request.applymarker(pytest.mark.xfail(reason=reason))
     picture = Draw.MolToImage(Chem.MolFromSmiles(smiles), (side, side))
@@ -82,12 +82,9 @@ def test_other_pictures_give_no_inchi(kind):
 
 
 @pytest.mark.parametrize("kind", SEVERAL)
-def test_several_structures_are_reported_as_such(request, kind):
+def test_several_structures_are_reported_as_such(kind):
     found = readings(SEVERAL[kind])
     assert not any(reading.smiles for reading in found)
-    if kind == "a grid":
-        reason = "the gauge misjudges one grid in ten, which is then said to hold no structure"
-        request.applymarker(pytest.mark.xfail(reason=reason))
     assert all("separate structures" in reading.error for reading in found)
 
 

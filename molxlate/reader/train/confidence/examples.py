@@ -117,7 +117,7 @@ def example(molecules: Sequence[str], fonts: Sequence[Path], rng: Random) -> Exa
         drawing = _captioned(drawing, rng) if 0.85 < roll < 0.95 else drawing
         drawing = damage.askew(drawing, rng) if 0.8 < roll < 0.87 else drawing
     drawing = wear(drawing, style, rng)
-    if 0.3 < roll < 0.37:
+    if 0.3 < roll < 0.37 or 0.5 < roll < 0.55:
         return Example(_cut(drawing, rng), "")
     return Example(_cropped(drawing, rng) if 0.37 < roll < 0.5 else drawing.ink, inchi)
 

@@ -33,10 +33,12 @@ class Outcome(NamedTuple):
 
 
 def outcome(reader: Path, given: Example) -> Outcome | None:
-    """None where the reader finds no molecule at all."""
+    """None where the reader finds no molecule, or a racemate, which labels seldom record."""
     try:
         choice = open_reader(reader).choose(given.ink)
     except NothingToRead:
+        return None
+    if any(warning.code == "stereo-group" for warning in choice.warnings):
         return None
     answer = answer_of(choice.coverage.guess.molecule)
     try:
