@@ -40,7 +40,7 @@ class ConfidenceModel:
     def confidence(self, features: Features) -> float:
         confidence = self.is_structure(features) * _probability(self.right, features)
         # A part of a molecule reads as cleanly as a whole one. Only a tight crop excuses a stub.
-        is_cut = features.get("warning cut-off") and features.get("one edge touched", 0) > 0.5
+        is_cut = features.get("warning cut-off") and features.get("one edge touched")
         return min(confidence, _CUT_OFF) if is_cut else confidence
 
 
