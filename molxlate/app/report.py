@@ -156,11 +156,10 @@ def _notes(
     notes = [f"{total:,} rows: {read:,} read, {withheld}{counts[FAILED]:,} failed."]
     if labelled:
         notes[0] += f" Against the labels, {counts[RIGHT]:,} right, {sum(wrong.values()):,} wrong."
+        missing = f" Labels with no row: {order.missing:,}." if order.missing else ""
         notes.append(
             "A wrong row is counted under the first layer of its InChI that is not the label's, "
-            "and the atoms that differ are marked in yellow."
-            + f" Labels with no row: {order.missing:,}."
-            * bool(order.missing)
+            f"and the atoms that differ are marked in yellow.{missing}"
         )
     if summary.listed < total:
         kinds = "".join(f" {name.capitalize()}: {count:,}." for name, count in wrong.items())

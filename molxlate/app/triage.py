@@ -19,9 +19,8 @@ WITHHELD = "withheld"
 class Triage:
     """Rows are known by their places in the file, from 0."""
 
-    groups: list[
-        str
-    ]  # of each row: one of those above, its kind, or "wrong" and the first wrong layer
+    # Each row's: one of those above, its kind, or "wrong" and the first wrong layer.
+    groups: list[str]
     by_confidence: list[int]  # withheld guesses, failures, answers: each least confident first
     by_need: list[int]  # the groups take turns, so that none crowds out the others
     missing: int  # labels with no row

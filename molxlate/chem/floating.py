@@ -45,14 +45,9 @@ def pinned(product: Sketch, reactants: Sequence[Sketch]) -> list[Sketch]:
                         at = position(atoms[place.atom]) + place.outwards
                         bonds.append(Bond(place.atom, len(atoms)))
                         atoms.append(Atom(TEXT, at.real, at.imag, text=name))
-        return without(replace(sketch, atoms=atoms, bonds=bonds), dropped)
+        return replace(sketch, atoms=atoms, bonds=bonds).without(dropped)
 
     return [with_variables(sketch) for sketch in (product, *reactants)]
-
-
-def without(sketch: Sketch, atoms: set[int]) -> Sketch:
-    bonds = [bond for bond in sketch.bonds if atoms.isdisjoint((bond.begin, bond.end))]
-    return replace(sketch, bonds=bonds).without(atoms)
 
 
 def _floating(sketch: Sketch) -> dict[str, tuple[int, int]]:

@@ -102,11 +102,12 @@ def net_charge(smiles: str) -> int:
 
 
 def is_salt_of(one: str, other: str) -> bool:
-    """Whether two SMILES are a cation and an anion, or a compound and an acid or base for it."""
+    """Whether two SMILES are a cation and an anion, or a base and an acid for it."""
     if not (one and other):
         return False
-    if net_charge(one) or net_charge(other):
-        return net_charge(one) * net_charge(other) < 0
+    charges = net_charge(one), net_charge(other)
+    if any(charges):
+        return charges[0] * charges[1] < 0
     with rdBase.BlockLogs():
         parts = [Chem.MolFromSmiles(smiles) for smiles in (one, other)]
     if not all(parts):

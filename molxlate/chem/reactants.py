@@ -10,7 +10,7 @@ from rdkit import Chem, rdBase
 
 from molxlate.chem.decomposition import Decomposition, Values, decompositions
 from molxlate.chem.diagram import InvalidMolecule
-from molxlate.chem.floating import PLACE, pinned, without
+from molxlate.chem.floating import PLACE, pinned
 from molxlate.chem.groups import join
 from molxlate.chem.labels import is_companion
 from molxlate.chem.molecule import Molecule, cxsmiles, to_molecule
@@ -66,7 +66,7 @@ class GeneralReaction:
     def _filled(self, sketch: Sketch, values: Values) -> Molecule:
         empty = {own[0] for own, group in values.items() if group == _HYDROGEN}
         unused = (at for at, a in enumerate(sketch.atoms) if a.text in empty and PLACE in a.text)
-        sketch = without(sketch, set(unused))
+        sketch = sketch.without(set(unused))
         names = set(variables_of(sketch, self._groups))
         alone = {
             own[0]: "H" if own[0] in empty else v for own, v in values.items() if len(own) == 1

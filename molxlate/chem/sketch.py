@@ -55,6 +55,10 @@ class Atom:
     label_id: int | None = None
     confidence: float = 1.0
 
+    @property
+    def is_cation(self) -> bool:
+        return self.charge > 0 or "⁺" in self.text
+
 
 @dataclass(slots=True)
 class Bond:
@@ -89,12 +93,16 @@ class Sketch:
         return touching
 
     def without(self, dropped: set[int]) -> "Sketch":
-        """The same sketch less some atoms, which have no bonds, and less the notes on them."""
+        """The same sketch less some atoms, their bonds and the notes on them."""
         if not dropped:
             return self
         kept = [index for index in range(len(self.atoms)) if index not in dropped]
         place = {index: new for new, index in enumerate(kept)}
-        bonds = [replace(bond, begin=place[bond.begin], end=place[bond.end]) for bond in self.bonds]
+        bonds = [
+            replace(bond, begin=place[bond.begin], end=place[bond.end])
+            for bond in self.bonds
+            if dropped.isdisjoint((bond.begin, bond.end))
+        ]
         notes = [
             note if note.atom is None else Note(note.text, place[note.atom])
             for note in self.notes

@@ -113,8 +113,7 @@ def _bridged(sketch: Sketch, link: set[int]) -> Sketch:
     if [bond.kind for bond in exits] != [BondKind.SINGLE] * 2:
         raise InvalidMolecule("what is absent is not a link between two single bonds")
     ends = (bond.end if bond.begin in link else bond.begin for bond in exits)
-    bonds = [bond for bond in sketch.bonds if link.isdisjoint((bond.begin, bond.end))]
-    return replace(sketch, bonds=[*bonds, Bond(next(ends), next(ends))]).without(link)
+    return replace(sketch, bonds=[*sketch.bonds, Bond(next(ends), next(ends))]).without(link)
 
 
 def _as_group(value: str, groups: Mapping[str, str], *, is_alone: bool) -> str | None:

@@ -58,7 +58,7 @@ def corrected(
             is_sure = cost < _SURE_COUNT and len(text) == count.marks
             atoms[index] = replace(atoms[index], text=text if is_sure else "")
     sketch = Sketch(atoms, bonds)
-    if not any(atom.charge > 0 or "⁺" in atom.text for atom in atoms):
+    if not any(atom.is_cation for atom in atoms):
         sketch = _without_false_anions(sketch, crop, labels, bond_length)
     return _without_captions(sketch, groups)
 
@@ -71,6 +71,8 @@ def _without_false_anions(
     Many patents leave out the H of NH and OH, which the networks may take for a sign of a charge.
     """
     suspects = [i for i, atom in enumerate(sketch.atoms) if atom.charge or atom.symbol == "I"]
+    if not suspects:
+        return sketch
     atoms, numbers, touching = list(sketch.atoms), set(), sketch.bonds_by_atom()
     for index in suspects:
         atom = atoms[index]

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from molxlate.chem.molecule import InvalidMolecule, Molecule, to_molecule
+from molxlate.chem.molecule import InvalidMolecule, to_molecule
 from molxlate.core.errors import CodedWarning
 from molxlate.images.geometry import turn_points
 from molxlate.images.ink import Pixels
@@ -115,7 +115,7 @@ def _reading(choice: Choice, confidence: float) -> Reading:
         smiles=molecule.smiles,
         molfile=molecule.molfile,
         confidence=confidence if is_answer else 0.0,
-        kind=_kind_of(molecule),
+        kind=Kind.of(molecule),
         box=choice.coverage.box,
         atoms=tuple(guess.sketch.atoms),
         bonds=tuple(guess.sketch.bonds),
@@ -125,12 +125,6 @@ def _reading(choice: Choice, confidence: float) -> Reading:
         warnings=(*choice.warnings, *[LOW_CONFIDENCE] * is_doubtful),
     )
     return upright.mapped(partial(_turned_back, view)) if view.pose.turns else upright
-
-
-def _kind_of(molecule: Molecule) -> Kind:
-    if molecule.inchi:
-        return Kind.MOLECULE
-    return Kind.FRAGMENT if molecule.is_fragment else Kind.MARKUSH
 
 
 def _turned_back(view: View, x: float, y: float) -> tuple[float, float]:

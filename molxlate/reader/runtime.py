@@ -20,6 +20,13 @@ def stamp(kind: str) -> dict[str, str]:
     return {f"molxlate {kind} format": str(FORMAT)}
 
 
+def open_session(path: Path) -> onnxruntime.InferenceSession:
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = 1  # there is a process on every core
+    options.enable_mem_pattern = False  # every image has its own size
+    return onnxruntime.InferenceSession(path, options, ["CPUExecutionProvider"])
+
+
 class OnnxFile:
     """A network that is loaded when it is first called. It takes and gives single examples."""
 
@@ -28,11 +35,8 @@ class OnnxFile:
         self._session: onnxruntime.InferenceSession | None = None
 
     def load(self) -> None:
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = 1  # there is a process on every core
-        options.enable_mem_pattern = False  # every image has its own size
         try:
-            session = onnxruntime.InferenceSession(self.path, options, ["CPUExecutionProvider"])
+            session = open_session(self.path)
         except Exception as error:  # its errors share no narrower base
             raise ValueError(f"{self.path} is not a model that can be opened: {error}") from error
         if not stamp(self._kind).items() <= session.get_modelmeta().custom_metadata_map.items():

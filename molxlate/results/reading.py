@@ -5,10 +5,13 @@ from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from pathlib import PurePath
-from typing import NamedTuple, Self
+from typing import TYPE_CHECKING, NamedTuple, Self
 
 from molxlate.chem.sketch import Atom, Bond, Note, Sketch
 from molxlate.core.errors import CodedWarning
+
+if TYPE_CHECKING:
+    from molxlate.chem.molecule import Molecule
 
 DOUBTFUL = 0.5  # below this confidence, a reading carries a warning
 LOW_CONFIDENCE = CodedWarning("low-confidence", "low confidence: check it by eye")
@@ -27,6 +30,12 @@ class Kind(StrEnum):
     INVALID = "invalid"  # the model's atoms and bonds, or its text, make no molecule
     UNREADABLE = "unreadable"  # the picture was not decoded, or the model broke on it
 
+    @classmethod
+    def of(cls, molecule: "Molecule") -> "Kind":
+        if molecule.inchi:
+            return cls.MOLECULE
+        return cls.FRAGMENT if molecule.is_fragment else cls.MARKUSH
+
 
 class Box(NamedTuple):
     """Left, top, right and bottom."""
@@ -39,6 +48,11 @@ class Box(NamedTuple):
     @property
     def middle(self) -> tuple[float, float]:
         return (self.x0 + self.x1) / 2, (self.y0 + self.y1) / 2
+
+    def grown(self, wider: float, taller: float | None = None) -> "Box":
+        """With a margin on every side: by default, as much above and below as beside it."""
+        taller = wider if taller is None else taller
+        return Box(self.x0 - wider, self.y0 - taller, self.x1 + wider, self.y1 + taller)
 
     def gaps(self, other: "Box") -> tuple[float, float]:
         """How far apart two boxes are, across the page and down it."""

@@ -64,7 +64,7 @@ def like_screen(drawing: Drawing, rng: Random) -> Drawing:
         shade = _noise(rng).integers(0, rng.randint(3, 25), ink.shape, dtype=np.uint8)
         ink = np.maximum(ink, shade)
     if rng.random() < 0.25:
-        ink = _compressed(ink, rng)
+        ink = compressed(ink, rng)
     return drawing.resized(ink)
 
 
@@ -72,7 +72,7 @@ def like_thumbnail(drawing: Drawing, rng: Random) -> Drawing:
     """A picture that was drawn small, perhaps enlarged again or compressed."""
     scale = rng.uniform(1, 2) if rng.random() < 0.2 else 1
     ink = rescaled(drawing.ink, scale)
-    return drawing.resized(_compressed(ink, rng) if rng.random() < 0.1 else ink)
+    return drawing.resized(compressed(ink, rng) if rng.random() < 0.1 else ink)
 
 
 def like_photo(drawing: Drawing, rng: Random) -> Drawing:
@@ -84,7 +84,7 @@ def like_photo(drawing: Drawing, rng: Random) -> Drawing:
     levels = blurred * (255 / max(blurred.max(), 1)) * (1 - light * rng.uniform(0, 0.5))
     levels += light * rng.uniform(0, 14) * noise.random(ink.shape, np.float32)
     ink = levels.clip(0, 255).astype(np.uint8)
-    return drawing.resized(_compressed(ink, rng) if rng.random() < 0.4 else ink)
+    return drawing.resized(compressed(ink, rng) if rng.random() < 0.4 else ink)
 
 
 def askew(drawing: Drawing, rng: Random) -> Drawing:
@@ -98,8 +98,8 @@ def askew(drawing: Drawing, rng: Random) -> Drawing:
     return warped if abs(tilt) < _STEEPEST_TEXT else replace(warped, glyphs=[])
 
 
-def _compressed(ink: NDArray[np.uint8], rng: Random) -> NDArray[np.uint8]:
-    _, jpeg = cv2.imencode(".jpg", ink, (cv2.IMWRITE_JPEG_QUALITY, rng.randint(35, 90)))
+def compressed(ink: NDArray[np.uint8], rng: Random, least_quality: int = 35) -> NDArray[np.uint8]:
+    _, jpeg = cv2.imencode(".jpg", ink, (cv2.IMWRITE_JPEG_QUALITY, rng.randint(least_quality, 90)))
     return np.asarray(cv2.imdecode(jpeg, cv2.IMREAD_GRAYSCALE), np.uint8)
 
 

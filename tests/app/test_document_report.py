@@ -5,10 +5,10 @@ from pathlib import Path
 
 import pytest
 from PIL import Image
-from test_report import NASTY, WORKERS, rows_of, write
+from test_report import NASTY, one_worker_for_all_tests, rows_of, write  # noqa: F401 - a fixture
 
 import molxlate
-from molxlate.app import document_pictures, pictures
+from molxlate.app import document_pictures
 from molxlate.app.rows import read_predictions
 from molxlate.results.document import REACTION_COLUMNS, Page, Reaction
 from molxlate.results.rows import reaction_rows
@@ -18,11 +18,6 @@ from pictures import drawing, inchi
 PAPER = Path(__file__).parents[2] / "examples" / "paper.pdf"
 FORMATS = "csv", "tsv", "jsonl", "sdf", "xlsx"
 HEADER = "path page structure label kind InChI SMILES confidence error x0 y0 x1 y1 template"
-
-
-@pytest.fixture(autouse=True)
-def _one_worker_for_all_tests(monkeypatch):
-    monkeypatch.setattr(pictures, "Isolated", lambda workers: WORKERS)
 
 
 @pytest.fixture(scope="module")

@@ -31,7 +31,7 @@ WORKERS = Isolated(1)
 
 
 @pytest.fixture(autouse=True)
-def _one_worker_for_all_tests(monkeypatch):
+def one_worker_for_all_tests(monkeypatch):
     monkeypatch.setattr(pictures, "Isolated", lambda workers: WORKERS)
 
 

@@ -74,13 +74,12 @@ def _accepted(reading: Reading) -> Reading:
 
 
 def _reading_of(molecule: Molecule, old: Reading) -> Reading:
-    indefinite = Kind.FRAGMENT if molecule.is_fragment else Kind.MARKUSH
     return replace(
         old,
         inchi=molecule.inchi,
         smiles=molecule.smiles,
         molfile=molecule.molfile,
-        kind=Kind.MOLECULE if molecule.inchi else indefinite if molecule.smiles else Kind.INVALID,
+        kind=Kind.of(molecule) if molecule.smiles else Kind.INVALID,
         error=molecule.error,
         warnings=molecule.warnings,
     ).as_result()

@@ -30,9 +30,7 @@ def rename_atom(sketch: Sketch, index: int, written: str) -> Sketch:
 
 
 def delete_atom(sketch: Sketch, index: int) -> Sketch:
-    dropped = _label_of(sketch, index)
-    bonds = [bond for bond in sketch.bonds if not dropped & {bond.begin, bond.end}]
-    return replace(sketch, bonds=bonds).without(dropped)
+    return sketch.without(_label_of(sketch, index))
 
 
 def set_bond(sketch: Sketch, index: int, kind: BondKind) -> Sketch:

@@ -18,7 +18,7 @@ _MOST_ENLARGED = 5  # 360 dpi: a journal's bonds are a few millimetres long
 
 def ink_within(page: PageSource, box: Box, margin: float = 0) -> Cutout:
     """The box and its margin are in fractions of the page. Raises `BlankImageError`."""
-    padded = (corner + side * margin for corner, side in zip(box, (-1, -1, 1, 1), strict=True))
+    padded = box.grown(margin)
     area = Box(*(round(min(max(a, 0), 1) * b) for a, b in zip(padded, page.size * 2, strict=True)))
     width, height = area.x1 - area.x0, area.y1 - area.y0
     if min(width, height) < 2:

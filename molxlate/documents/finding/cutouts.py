@@ -32,8 +32,8 @@ class Cutout(NamedTuple):
 def cut_out(page: PageSource, layout: Layout, region: Region, taken: Pixels) -> Cutout:
     """`taken` is 1 on each cell that something holds. May raise `BlankImageError`."""
     scale = min(_BOND_LENGTH / region.bond_length, max(page.finest_scale, 24 / region.bond_length))
-    corners = np.add(region.box, np.multiply((-1, -1, 1, 1), _MARGIN * region.bond_length))
-    box = Box(*corners.round().clip(0, page.size * 2).tolist())
+    around = region.box.grown(_MARGIN * region.bond_length)
+    box = Box(*np.round(around).clip(0, page.size * 2).tolist())
     ink = _without_rules(to_ink(page.render(scale, box)), region.bond_length * scale)
 
     marked = np.maximum(taken, 2 * region.mask(layout))  # 1 for the others, and 2 for its own
@@ -78,9 +78,10 @@ def _own_ink(
         inside = np.bincount(words[inked & (distance <= within)], minlength=count)
         return np.asarray(inside / np.bincount(words[inked], minlength=count).clip(1))
 
+    in_reach = share(_REACH)
     # A caption does the reader little harm, but a label that is dropped changes the molecule.
-    is_own = (share(0) > 0.05) | (share(_REACH) > 0.4)
+    is_own = (share(0) > 0.05) | (in_reach > 0.4)
     # What runs on to the edge is a frame, an arrow or a line of prose.
     rim = _rim(words)
-    is_own[rim] &= share(_REACH)[rim] > 0.95  # unless the page itself ends there
+    is_own[rim] &= in_reach[rim] > 0.95  # unless the page itself ends there
     return np.asarray((is_own[words] | (distance <= 0.05)) & (distance <= from_foreign))

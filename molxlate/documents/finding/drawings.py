@@ -72,8 +72,6 @@ class RegionReader:
         cutout = cut_out(self.page, self.layout, region, self._taken)
         try:
             reading = self.reader.read(cutout.ink, replace(self.options, on_a_page=True))
-        except BlankImageError:
-            raise
         except Exception as error:  # noqa: BLE001 - one odd drawing must not cost the others
             reading = Reading(kind=Kind.UNREADABLE, error=f"reading failed: {error!r}")
         return Drawn(region, cutout, reading.mapped(cutout.on_page))

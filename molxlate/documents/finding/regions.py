@@ -41,10 +41,8 @@ class Region:
 
     def mask(self, layout: Layout) -> Pixels:
         """1 on its cells."""
-        mask, (columns, rows) = (
-            np.zeros_like(layout.marks),
-            (self.cells / layout.cell).astype(int).T,
-        )
+        mask = np.zeros_like(layout.marks)
+        columns, rows = (self.cells / layout.cell).astype(int).T
         mask[rows, columns] = 1
         return mask
 

@@ -33,8 +33,8 @@ def with_definition(reading: Reading, ink: Pixels, model: Model, options: Option
     entries = [one for block in blocks for entry in block.entries for one in entry.compounds()]
     if len(entries) != 1 or sum(len(block.entries) for block in blocks) != 1:
         return reading
-    bare, corners = ink.copy(), np.add(text.shown(blocks[0].box), np.repeat([-1, 1], 2) * _MARGIN)
-    x0, y0, x1, y1 = corners.round().astype(int).clip(0)
+    bare, around = ink.copy(), text.shown(blocks[0].box).grown(_MARGIN)
+    x0, y0, x1, y1 = np.round(around).astype(int).clip(0)
     bare[y0:y1, x0:x1] = 0
     with suppress(InvalidMolecule, BlankImageError):
         template = model.read(bare, replace(options, on_a_page=True))

@@ -23,7 +23,7 @@ def conditions_of(step: Step, page: Surroundings, labels: Collection[Box]) -> st
     longest = max(shaft.x1 - shaft.x0 + _AROUND * unit, 1.5 * _AROUND * unit)
     near = [
         line
-        for line in page.text.lines(_grown(shaft, _AROUND * unit, _AROUND * unit))
+        for line in page.text.lines(shaft.grown(_AROUND * unit))
         if arrow.spans(line.box) and line.box.x1 - line.box.x0 < longest
         if not any(label.gap(Box(*line.box.middle * 2)) == 0 for label in labels)
         if not any(
@@ -78,7 +78,7 @@ def _in_line(step: Step, page: Surroundings) -> Iterator[str]:
     if abs(tail.heading.imag) < 0.2:
         signs.append(Box(*(tail.at.real, tail.at.imag) * 2))
     for sign in signs:
-        for line in page.text.lines(_grown(sign, _BY_PLUS * page.unit, 0.1 * page.unit)):
+        for line in page.text.lines(sign.grown(_BY_PLUS * page.unit, 0.1 * page.unit)):
             is_sign = line.box.x1 - line.box.x0 < 1.2 * (line.box.y1 - line.box.y0)
             is_before = tail.offset(complex(*line.box.middle)).real > 0
             if is_before and not is_sign:
@@ -90,7 +90,3 @@ def _place(line: Line, lines: list[Line]) -> tuple[float, float]:
     """Lines that are level go from left to right."""
     y = line.box.middle[1]
     return min(other.box.y0 for other in lines if other.box.y0 <= y <= other.box.y1), line.box.x0
-
-
-def _grown(box: Box, wider: float, taller: float) -> Box:
-    return Box(box.x0 - wider, box.y0 - taller, box.x1 + wider, box.y1 + taller)

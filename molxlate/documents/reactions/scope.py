@@ -164,8 +164,8 @@ class Scope:
 
     def _hue(self, atom: Atom) -> NDArray[np.float64]:
         """Of the ink at an atom: 0 for black or grey, and about 1 long for a strong colour."""
-        around = np.add((atom.x, atom.y) * 2, np.multiply((-1, -1, 1, 1), 0.4 * self._page.unit))
-        box = Box(*around.round().clip(0, self._source.size * 2).tolist())
+        around = Box(atom.x, atom.y, atom.x, atom.y).grown(0.4 * self._page.unit)
+        box = Box(*np.round(around).clip(0, self._source.size * 2).tolist())
         pixels = self._source.colours(box).reshape(-1, 3).astype(float)
         ink = (np.median(pixels, axis=0) - pixels).clip(0).sum(axis=0)
         return np.asarray((ink - ink.mean()) / max(ink.max(), 1))

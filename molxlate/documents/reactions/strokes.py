@@ -24,10 +24,10 @@ class Strokes:
         self.is_free = np.ones(layout.marks.shape, bool)  # the cells that are no structure's
         by_plus = cv2.dilate((layout.marks == Mark.PLUS).view(np.uint8), np.ones((5, 5))) > 0
         for own in structures:  # its region may have taken in an arrow or a plus sign beside it
-            cells, box = own.region.cells, np.add(own.box, np.multiply((-1, -1, 1, 1), layout.cell))
+            cells, box = own.region.cells, own.box.grown(layout.cell)
             cells = cells[((cells > box[:2]) & (cells < box[2:])).all(axis=1)]
             columns, rows = (cells / layout.cell).astype(int).T
-            is_cation = any(atom.charge > 0 or "⁺" in atom.text for atom in own.reading.atoms)
+            is_cation = any(atom.is_cation for atom in own.reading.atoms)
             self.is_free[rows, columns] = by_plus[rows, columns] & (not is_cation)
         thin = cv2.morphologyEx(layout.ink, cv2.MORPH_TOPHAT, np.ones((11, 11)))
         self.ink = np.asarray(thin, np.uint8)

@@ -7,6 +7,7 @@ reads the numbers between.
 from functools import cache
 from importlib.metadata import distribution
 from itertools import pairwise
+from pathlib import Path
 from typing import NamedTuple
 
 import cv2
@@ -18,6 +19,7 @@ from molxlate.documents.text.numerals import with_numeral
 from molxlate.documents.text.words import Character, enclosing, plain, split
 from molxlate.images.geometry import rescaled
 from molxlate.images.ink import Pixels
+from molxlate.reader.runtime import open_session
 from molxlate.results.reading import Box
 
 _MODEL = "rapidocr/models/PP-OCRv6_rec_small.onnx"
@@ -53,11 +55,7 @@ def recognise(ink: Pixels) -> Recognised:
 @cache
 def _recogniser() -> tuple[onnxruntime.InferenceSession, list[str]]:
     """RapidOCR itself is not imported: it is slow to start, and would also look for the lines."""
-    options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = 1  # there is a process on every core
-    options.enable_mem_pattern = False  # every line has its own length
-    path = str(distribution("rapidocr").locate_file(_MODEL))
-    session = onnxruntime.InferenceSession(path, options, ["CPUExecutionProvider"])
+    session = open_session(Path(str(distribution("rapidocr").locate_file(_MODEL))))
     characters = session.get_modelmeta().custom_metadata_map["character"].splitlines()
     return session, ["", *map(plain, characters), " "]
 

@@ -1,7 +1,7 @@
 """Model-labelled pages to train on: the reader confirms or refutes what the detector finds."""
 
 from collections.abc import Collection, Iterable
-from functools import cache, partial
+from functools import partial
 from pathlib import Path
 from random import Random
 
@@ -17,7 +17,7 @@ from molxlate.images.ink import Pixels
 from molxlate.images.marks import Mark
 from molxlate.io.outputs import whole_binary_file
 from molxlate.parallel.pool import ordered_map
-from molxlate.reader.reader import Reader
+from molxlate.reader.folder import open_reader
 from molxlate.results.options import DEFAULTS
 from molxlate.synth.pages import blocks
 from molxlate.synth.pages.blocks import MARGIN, MARK, NO_STRUCTURE, UNKNOWN, Block
@@ -52,15 +52,12 @@ def _label(folder: Path, detector: Path, place: tuple[Path, int]) -> None:
     path, number = place
     with open_document(str(path)) as document, document.page(number) as page:
         layout = detect(page, detector)
-        found = RegionReader(page, layout, _reader(), DEFAULTS).drawings()
+        found = RegionReader(page, layout, open_reader(None), DEFAULTS).drawings()
     if found or Random(f"{path.name} {number}").random() < _EMPTY_SHARE:
         _save(folder / "pages" / f"{path.stem}-{number}.png", page_truth(layout, found))
     for index, drawn in enumerate(found):
         if drawn.reading.bonds:
             _save(folder / "drawings" / path.stem / f"{number}-{index}.png", ~drawn.cutout.ink)
-
-
-_reader = cache(Reader)
 
 
 def _save(path: Path, pixels: Pixels) -> None:

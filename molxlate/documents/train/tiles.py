@@ -13,6 +13,7 @@ from molxlate.documents.finding.detector import BOND_LENGTHS
 from molxlate.images.geometry import rescaled, window
 from molxlate.images.ink import Pixels
 from molxlate.nn.train.feed import Batch
+from molxlate.synth.damage import compressed
 from molxlate.synth.lists import read_molecules
 from molxlate.synth.pages.blocks import BOND_LENGTH, INK, MARGIN, MARK, NO_STRUCTURE, Block
 from molxlate.synth.pages.layouts import draw_page
@@ -105,7 +106,4 @@ def _damaged(ink: Pixels, rng: Random, *, is_drawn: bool) -> Pixels:
     levels = 255 * (np.arange(256) / 255) ** rng.uniform(0.6, 1.3) * rng.triangular(0.4, 1, 1)
     paper = rng.uniform(0, 50) if rng.random() < 0.1 else 0
     ink = (paper + levels * (1 - paper / 255)).astype(np.uint8)[ink]
-    if rng.random() < 0.2:
-        _, jpeg = cv2.imencode(".jpg", ink, (cv2.IMWRITE_JPEG_QUALITY, rng.randint(30, 90)))
-        ink = np.asarray(cv2.imdecode(jpeg, cv2.IMREAD_GRAYSCALE), np.uint8)
-    return ink
+    return compressed(ink, rng, least_quality=30) if rng.random() < 0.2 else ink
