@@ -72,13 +72,13 @@ def train(model, run, plan, size=8, **options):
         return str(error)
 
 
-def validated(run):
+def validated(run, plan=EVERYTHING):
     model = Copier()
 
     def validate():
         return {"distance": model({"tokens": tokens(99)})["loss"]}
 
-    return train(model, run, EVERYTHING, validate=validate)
+    return train(model, run, plan, validate=validate)
 
 
 def spread(variable):
@@ -89,18 +89,24 @@ def spread(variable):
 def every_way(folder):
     train(Copier(), folder / "one plain", PLAIN)
     validated(folder / "one everything")
+    train(Copier(), folder / "one in parts", replace(PLAIN, accumulate=8))
+    train(Dropper(), folder / "dropout in parts", replace(PLAIN, steps=4, accumulate=4))
     with devices.all_devices():
         facts = {"devices": devices.describe_devices(), "auto": keras.config.dtype_policy().name}
         facts["spread"] = spread(Copier().weights[0])
         facts["uneven"] = train(Copier(), folder / "uneven", PLAIN, size=6)
+        facts["uneven parts"] = train(Copier(), folder / "uneven", replace(PLAIN, accumulate=4))
         train(Copier(), folder / "four plain", PLAIN)
         for precision in ("mixed_float16", "mixed_bfloat16"):
             with devices.all_devices(precision):
                 facts[precision] = Copier().embedding.compute_dtype
                 train(Copier(), folder / precision, PLAIN)
+        with devices.all_devices("mixed_float16"):
+            train(Copier(), folder / "float16 in parts", replace(PLAIN, accumulate=2))
         facts["after nesting"] = [keras.config.dtype_policy().name, spread(Copier().weights[0])]
     with devices.all_devices():
         validated(folder / "four everything")
+        validated(folder / "four in parts", replace(EVERYTHING, accumulate=2))
         train(Dropper(), folder / "dropout", replace(PLAIN, steps=4, save_steps=1, awp=0.1))
     return facts | {"after": spread(Copier().weights[0])}
 

@@ -109,6 +109,26 @@ def test_statistics_are_those_of_the_whole_batch(runs):
 
 def test_a_batch_that_does_not_divide_is_refused(runs):
     assert "make the batch size a multiple of 4" in runs.facts["uneven"]
+    assert "4 devices and into 4 parts" in runs.facts["uneven parts"]
+    assert "a multiple of 16, or change accumulate" in runs.facts["uneven parts"]
+
+
+@pytest.mark.parametrize(
+    ("parts", "whole"), [("one in parts", "four plain"), ("four in parts", "one everything")]
+)
+def test_a_batch_in_parts_trains_as_the_whole_does_though_some_are_all_padding(runs, parts, whole):
+    assert_alike(runs.folder / parts, runs.folder / whole)
+
+
+def test_the_loss_scale_is_the_same_for_a_batch_in_parts(runs):
+    parts, whole = runs.folder / "float16 in parts", runs.folder / "mixed_float16"
+    np.testing.assert_allclose(column(parts), column(whole), rtol=0.01)
+    np.testing.assert_array_equal(*(stored(r / "checkpoint.npz", "scale") for r in (parts, whole)))
+
+
+def test_each_part_drops_its_own_units(runs):
+    halves = np.array([2 * column(runs.folder / "dropout in parts", f"unit {n}") for n in range(5)])
+    assert not np.allclose(halves[:, 0], halves[:, 0].round(), atol=0.01)
 
 
 @pytest.mark.parametrize(

@@ -25,7 +25,8 @@ _OLD_DRAFTS = [f"{name}.partial" for name in ("checkpoint", "best", "weights", "
 class Progress(NamedTuple):
     step: int = 0
     seconds: float = 0  # of training, over all calls
-    elapsed: float = 0  # the same with validation: the clock of `Plan.finish_in_time`
+    elapsed: float = 0  # the same with validation: the clock that a schedule may end by
+    cooled: bool = False  # the schedule ended here, with the rate at zero
 
 
 @contextmanager
@@ -102,7 +103,8 @@ def _progress(folder: Path, identity: Mapping[str, Any]) -> Progress:
     header = checkpoint.load_header(folder / CHECKPOINT)
     require_same_settings(folder, identity, header.get("identity", {}))
     seconds = float(header.get("seconds", 0))
-    return Progress(int(header["step"]), seconds, float(header.get("elapsed", seconds)))
+    elapsed = float(header.get("elapsed", seconds))
+    return Progress(int(header["step"]), seconds, elapsed, bool(header.get("cooled")))
 
 
 def _restore(path: Path, update: Update) -> None:

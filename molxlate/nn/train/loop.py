@@ -17,7 +17,7 @@ from molxlate.nn.train import folder
 from molxlate.nn.train.feed import Batch
 from molxlate.nn.train.folder import CHECKPOINT, Progress
 from molxlate.nn.train.logs import LOG, VALIDATION, Logs
-from molxlate.nn.train.plan import Plan
+from molxlate.nn.train.plan import WHOLE_RUN, Leg, Plan
 from molxlate.nn.train.selection import Selection, Validate
 from molxlate.nn.train.steps import stepper
 from molxlate.nn.train.update import Measures, Update
@@ -59,7 +59,8 @@ def train(
         selection = Selection(update, run, plan.average_last, validate, logs) if keep_best else None
         if selection and now.step:  # an earlier call may have been cut off just after saving
             clock.time_validation(selection.after_checkpoint, now)
-        if plan.done(now.step, now.elapsed) >= 1:
+        leg = Leg(now.step, now.elapsed, update.last_rate()) if plan.last_leg else WHOLE_RUN
+        if plan.done(now.step, now.elapsed, leg) >= 1 or (plan.last_leg and now.cooled):
             if selection:
                 selection.at_end(now.step, now.seconds)
             minutes = now.seconds / 60
@@ -76,13 +77,14 @@ def train(
         if isinstance(stream, Generator):
             stack.callback(stream.close)
         for batch in stream:
-            rate = plan.rate(now.step, now.elapsed)
-            awp = plan.awp > 0 and plan.done(now.step, now.elapsed) >= plan.awp_start
-            recent.append(engine.step(batch, rate, awp))
+            rate = plan.rate(now.step, now.elapsed, leg)
+            awp = plan.awp > 0 and plan.done(now.step, now.elapsed, leg) >= plan.awp_start
+            recent.append(engine.step(engine.place(batch), rate, awp))
             if len(recent) > 1:  # one step behind, so that the device has work while this waits
                 _check_finite(recent[-2], now.step)
             now = clock.read(now.step + 1)
-            finished = plan.done(now.step, now.elapsed) >= 1
+            finished = plan.done(now.step, now.elapsed, leg) >= 1
+            now = now._replace(cooled=finished and plan.cooling_share > 0)
             last = finished or clock.is_up()
             due = now.step % plan.save_steps == 0 if plan.save_steps else now.seconds >= next_save
             saving = last or due
@@ -122,7 +124,7 @@ class _Clock:
     def is_up(self) -> bool:
         """Whether this call must stop short of the schedule's end."""
         spent = time.monotonic() - self._began + self._reserve
-        return not self._plan.finish_in_time and spent >= 60 * self._plan.minutes
+        return not self._plan.ends_in_time and spent >= 60 * self._plan.minutes
 
     def time_validation(self, validation: Callable[[int, float], None], now: Progress) -> None:
         start = time.monotonic()

@@ -2,9 +2,21 @@
 
 import math
 from dataclasses import dataclass
-from typing import Literal, get_args
+from typing import Literal, NamedTuple, get_args
 
 Decay = Literal["linear", "inverse_sqrt"]
+_COOLDOWN = 0.2  # the share of a run that has to end cold, if its plan gives none
+
+
+class Leg(NamedTuple):
+    """Where the run stood as its last leg began. Without one, the whole run is a single leg."""
+
+    step: int = 0
+    seconds: float = 0
+    rate: float = math.inf
+
+
+WHOLE_RUN = Leg()
 
 
 @dataclass(frozen=True)
@@ -28,6 +40,8 @@ class Plan:
     awp_start: float = 0  # share of the schedule after which AWP begins
     average_last: int = 0  # the mean of so many checkpoints is a candidate for the best weights
     save_steps: int = 0  # if set, it takes the place of `save_seconds`
+    accumulate: int = 1  # a batch is run in so many parts, one after another, to save memory
+    last_leg: bool = False  # end the schedule within this call's `minutes`, from where it stands
 
     def __post_init__(self) -> None:
         for name in ("steps", "peak_rate", "warmup_steps", "minutes"):
@@ -37,25 +51,61 @@ class Plan:
         for name in ("average_last", "save_steps"):
             count = getattr(self, name)
             self._require(name, isinstance(count, int) and count >= 0, "a whole number, 0 or more")
+        parts = self.accumulate
+        self._require("accumulate", isinstance(parts, int) and parts > 0, "a whole number above 0")
         for name in ("cooldown", "awp_start"):
             self._require(name, 0 <= getattr(self, name) <= 1, "a share from 0 to 1")
         self._require("ema", 0 <= self.ema < 1, "0 or more and less than 1, such as 0.999")
         self._require("decay", self.decay in get_args(Decay), " or ".join(get_args(Decay)))
         if self.finish_in_time and self.minutes == math.inf:
             raise ValueError("finishing in time needs a number of minutes")
+        if self.finish_in_time and self.last_leg:
+            raise ValueError(
+                "finishing in time counts the minutes of all calls, and a last leg only its own: "
+                "ask for one of them"
+            )
 
     @staticmethod
     def _require(name: str, holds: bool, wanted: str) -> None:
         if not holds:
             raise ValueError(f"{name.replace('_', ' ')} must be {wanted}")
 
-    def done(self, step: int, seconds: float) -> float:
-        """The share of the schedule that is over, after this much time in all."""
-        return max(step / self.steps, seconds / 60 / self.minutes if self.finish_in_time else 0)
+    @property
+    def ends_in_time(self) -> bool:
+        """Whether `minutes` end the schedule, and not only this call."""
+        return self.finish_in_time or self.last_leg
 
-    def rate(self, step: int, seconds: float) -> float:
-        warmup, left = (step + 1) / self.warmup_steps, max(0, 1 - self.done(step, seconds))
+    @property
+    def cooling_share(self) -> float:
+        """The last share of the schedule, over which the rate falls to zero. 0 if it never does."""
         if self.decay == "linear":
-            return self.peak_rate * min(1, warmup) * left
-        cooling = min(1, left / self.cooldown) if self.cooldown else 1
-        return self.peak_rate * min(warmup, 1 / math.sqrt(warmup)) * cooling
+            return 1
+        return self.cooldown or (_COOLDOWN if self.ends_in_time else 0)
+
+    def done(self, step: int, seconds: float, leg: Leg = WHOLE_RUN) -> float:
+        """The share of the schedule that is over, after this much time in all."""
+        return max(step / self.steps, seconds / self._deadline(leg))
+
+    def rate(self, step: int, seconds: float, leg: Leg = WHOLE_RUN) -> float:
+        """It cools by the steps or by the clock, whichever leaves it lower."""
+        if not self.cooling_share:
+            return self._uncooled(step)
+        level = min(1, leg.rate / self._uncooled(max(0, leg.step - 1)))
+        share = self.cooling_share if level > 0.999 else 1  # once it has begun to cool, it goes on
+        by_steps = _cooling(leg.step, step, self.steps, share)
+        by_clock = _cooling(leg.seconds, seconds, self._deadline(leg), share)
+        return self._uncooled(step) * level * min(by_steps, by_clock)
+
+    def _uncooled(self, step: int) -> float:
+        warmup = (step + 1) / self.warmup_steps
+        return self.peak_rate * min(warmup, 1 if self.decay == "linear" else 1 / math.sqrt(warmup))
+
+    def _deadline(self, leg: Leg) -> float:
+        return leg.seconds + 60 * self.minutes if self.ends_in_time else math.inf
+
+
+def _cooling(start: float, now: float, end: float, share: float) -> float:
+    """Falls from 1 to 0 over the last `share` of the way to `end`, but not before `start`."""
+    if now >= end:
+        return 0
+    return 1 if end == math.inf else min(1, (end - now) / min(share * end, end - start))

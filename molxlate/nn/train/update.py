@@ -27,7 +27,7 @@ _STEPS_TO_DOUBLE_SCALE = 2000
 
 class Update:
     def __init__(self, model: keras.Model, plan: Plan) -> None:
-        self.model, self._plan = model, plan
+        self.model, self.plan = model, plan
         weights = model.trainable_variables
         listed = {id(variable) for variable in getattr(model, "embeddings", ())} if plan.fgm else ()
         self._is_embedding = [id(weight) in listed for weight in weights]
@@ -65,8 +65,13 @@ class Update:
             if self.variables[group]
         }
 
+    def last_rate(self) -> float:
+        """That of the last step that was saved."""
+        return float(self.variables["optimizer"][1].numpy())
+
     def measure(self, trainable: Tensors, fixed: Tensors, batch: Batch) -> tuple[Measures, Tensors]:
         measures, fixed = self.model.stateless_call(trainable, fixed, batch, training=True)
+        measures = {"weight": ops.ones(()), **measures}
         return {name: ops.cast(value, "float32") for name, value in measures.items()}, fixed
 
     def __call__(
@@ -80,7 +85,7 @@ class Update:
 
         gradients, measures, fixed = gradients_at(weights)
         measures.pop("weight", None)
-        if self._plan.fgm or awp:
+        if self.plan.fgm or awp:
             # The second pass drops the same units, and leaves no trace in the model's statistics.
             second = gradients_at(self._perturbed(weights, gradients, awp))[0]
             gradients = [(a + b) / 2 for a, b in zip(gradients, second, strict=True)]
@@ -97,9 +102,9 @@ class Update:
             new["scale"] = _rescaled(scale, state["scale"][1], is_finite)
             # A gradient that no scale makes finite is divergence, which skipping would hide.
             measures["loss"] = ops.where(scale < _LEAST_SCALE, np.nan, measures["loss"])
-        if self._plan.ema:
+        if self.plan.ema:
             steps = ops.cast(state["optimizer"][0], "float32")
-            share = 1 - ops.minimum(self._plan.ema, (1 + steps) / (10 + steps))  # forgets the start
+            share = 1 - ops.minimum(self.plan.ema, (1 + steps) / (10 + steps))  # forgets the start
             pairs = zip(state["ema"], new["trainable"], strict=True)
             new["ema"] = [mean + share * (weight - mean) for mean, weight in pairs]
         return new, measures
@@ -108,9 +113,9 @@ class Update:
         """The weights, moved the way that raises the loss fastest."""
         moved = []
         for weight, gradient, embeds in zip(weights, gradients, self._is_embedding, strict=True):
-            distances = [self._plan.fgm] if embeds else []
+            distances = [self.plan.fgm] if embeds else []
             if awp and _is_kernel(weight):
-                distances.append(self._plan.awp * _norm(weight))
+                distances.append(self.plan.awp * _norm(weight))
             if distances:
                 weight = weight + gradient * (sum(distances) / (_norm(gradient) + 1e-12))
             moved.append(weight)
@@ -120,7 +125,7 @@ class Update:
         steps, _, *moments = state["optimizer"]
         count = ops.cast(steps + 1, "float32")
         size = rate * ops.sqrt(1 - _BETA_2**count) / (1 - _BETA_1**count)
-        shrink = rate * self._plan.weight_decay
+        shrink = rate * self.plan.weight_decay
         new: State = {"trainable": [], "optimizer": [steps + 1, rate]}
         for weight, gradient, mean, square, takes_muon in zip(
             state["trainable"],
