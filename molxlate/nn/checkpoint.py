@@ -21,6 +21,7 @@ from molxlate.io.versions import NewerFormatError, StoredFormat
 FORMAT = StoredFormat("format", 2)
 Arrays = Sequence[NDArray[Any]]
 NamedArrays = Mapping[str, NDArray[Any]]
+NamedTensors = Mapping[str, Any]  # on the host or on the devices
 Variables = Mapping[str, Any]  # Keras's, by name
 _SHOWN = 3  # mismatches that an error names
 
@@ -80,7 +81,11 @@ def values(variables: Variables) -> dict[str, NDArray[Any]]:
     return {name: variable.numpy() for name, variable in variables.items()}
 
 
-def assign(variables: Variables, arrays: NamedArrays) -> None:
+def fetched(tensors: NamedTensors) -> dict[str, NDArray[Any]]:
+    return {name: np.asarray(tensor) for name, tensor in tensors.items()}
+
+
+def assign(variables: Variables, arrays: NamedTensors) -> None:
     for name, variable in variables.items():
         variable.assign(arrays[name])
 

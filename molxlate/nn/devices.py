@@ -84,6 +84,25 @@ def describe_devices() -> str:
     return f"{device_count()} x {_hardware().name} ({'JAX' if on_jax() else 'TensorFlow'})"
 
 
+def copied(variables: Any) -> Any:
+    """A nest of variables as tensors that later steps leave alone. It waits for no device."""
+    if on_jax():
+        import jax
+
+        return _jax_copy()(jax.tree.map(lambda variable: variable.value, variables))
+    import tensorflow as tf
+
+    return tf.nest.map_structure(tf.convert_to_tensor, variables)  # it copies on writing
+
+
+@cache
+def _jax_copy() -> Any:
+    """A step is donated its inputs' buffers, and overwrites them."""
+    import jax
+
+    return jax.jit(lambda nest: jax.tree.map(jax.numpy.copy, nest))
+
+
 @cache
 def strategy() -> Any:
     """The one `tf.distribute` strategy of this process: variables belong to the one they met."""

@@ -81,6 +81,12 @@ def test_divergence_keeps_the_last_good_checkpoint(runs):
     assert np.isfinite(state(runs["folder"] / "diverged")).all()
 
 
+@pytest.mark.parametrize("part", ["checkpoint", "after_save", "validate", "snapshot", "best"])
+def test_steps_go_on_while_saving_and_change_nothing_that_is_saved(runs, part):
+    expected = tiny_runs.stored(runs["folder"] / "five steps" / "checkpoint.npz")
+    np.testing.assert_array_equal(runs["overtaken"][part], expected)
+
+
 @pytest.mark.parametrize(("first", "second"), [("tensorflow", "jax"), ("jax", "tensorflow")])
 def test_the_other_backend_goes_on_from_a_checkpoint(both_backends, first, second):
     first, second = both_backends[first], both_backends[second]

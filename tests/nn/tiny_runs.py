@@ -8,6 +8,8 @@ import itertools
 import json
 import shutil
 import sys
+import threading
+from functools import partial
 from pathlib import Path
 from types import SimpleNamespace
 from unittest import mock
@@ -16,10 +18,36 @@ import numpy as np
 
 from molxlate.nn import checkpoint
 from molxlate.nn.backend import keras, layers, ops
-from molxlate.nn.train import loop
+from molxlate.nn.train import loop, steps
+from molxlate.nn.train.folder import snapshots
 from molxlate.nn.train.loop import Plan
 
-clock = SimpleNamespace(now=0.0)
+PATIENCE = 120  # seconds: only a test that fails waits so long
+
+
+class Clock(threading.local):
+    """Time passes only when a test says so, and only for the thread that it says so in."""
+
+    now = 0.0
+
+
+clock = Clock()
+
+
+def timed_stepper(update):
+    """Every step takes a second."""
+    engine = steps.stepper(update)
+
+    def step(*arguments):
+        clock.now += 1
+        return engine.step(*arguments)
+
+    return SimpleNamespace(place=engine.place, step=step, synchronise=engine.synchronise)
+
+
+def batch(step, scale=1):
+    x = np.random.default_rng(step).normal(size=(256, 3)).astype("float32")
+    return {"x": x * scale, "y": x[:, 0] - 2 * x[:, 1]}
 
 
 class Tiny(keras.Model):
@@ -36,15 +64,14 @@ class Tiny(keras.Model):
         return {"loss": ops.mean(ops.square(guess - batch["y"]))}
 
 
-@mock.patch.object(loop, "time", SimpleNamespace(monotonic=lambda: clock.now))
+@mock.patch("molxlate.nn.train.clock.time", SimpleNamespace(monotonic=lambda: clock.now))
+@mock.patch.object(loop, "stepper", timed_stepper)
 def train(run, plan, *, model=None, identity="a", interrupt_at=None, poison_at=None, **options):
     def batches(first):
         for step in itertools.count(first):
             if step == interrupt_at:
                 raise KeyboardInterrupt
-            clock.now += 1  # every step takes a second
-            x = np.random.default_rng(step).normal(size=(256, 3)).astype("float32")
-            yield {"x": x * (np.nan if step == poison_at else 1), "y": x[:, 0] - 2 * x[:, 1]}
+            yield batch(step, np.nan if step == poison_at else 1)
 
     try:
         return loop.train(model or Tiny(), batches, run, plan, {"data": identity}, len, **options)
@@ -54,6 +81,39 @@ def train(run, plan, *, model=None, identity="a", interrupt_at=None, poison_at=N
 
 def plan(steps=90, **options):
     return Plan(steps, 0.1, warmup_steps=5, log_seconds=10, save_seconds=30, **options)
+
+
+def overtaken(run):
+    """The first checkpoint is held up until training has gone on. Gives what each part saw."""
+    model, went_on, fetch, seen = Tiny(), threading.Event(), checkpoint.fetched, {}
+
+    def weights():
+        return flat(v.numpy() for v in model.variables).tolist()
+
+    def batches(first):
+        for step in itertools.count(first):
+            if step == 9:  # asked for once the seventh batch is taken
+                went_on.set()
+            yield batch(step)
+
+    def fetched(tensors):
+        assert went_on.wait(PATIENCE)
+        return fetch(tensors)
+
+    def after_save():
+        seen.setdefault("after_save", weights())
+        seen.setdefault("checkpoint", stored(run / loop.CHECKPOINT).tolist())
+
+    def validate():
+        seen.setdefault("validate", weights())
+        return partial(dict, distance=next(distances))
+
+    distances, two_saves = itertools.count(), plan(10, save_steps=5, average_last=2)
+    with mock.patch.object(checkpoint, "fetched", fetched):
+        options = {"keep_best": True, "validate": validate}
+        loop.train(model, batches, run, two_saves, {}, len, after_save, **options)
+    files = {"best": run / loop.BEST, "snapshot": snapshots(run)[0]}
+    return seen | {name: stored(path).tolist() for name, path in files.items()}
 
 
 def every_way(folder):
@@ -69,6 +129,8 @@ def every_way(folder):
         "identity": train(folder / "whole", plan(), identity="b"),
         "shape": train(folder / "whole", plan(), model=Tiny(3)),
         "diverged": train(folder / "diverged", plan(), poison_at=20),
+        "overtaken": overtaken(folder / "overtaken"),
+        "five steps": train(folder / "five steps", plan(10, save_steps=5), interrupt_at=5),
     }
 
 

@@ -13,7 +13,7 @@ from molxlate.io.versions import require_same_settings
 from molxlate.nn import checkpoint
 from molxlate.nn.best import BEST
 from molxlate.nn.train.logs import LOG, TENSORBOARD, VALIDATION
-from molxlate.nn.train.update import Update
+from molxlate.nn.train.update import Saved, Update
 
 CHECKPOINT = "checkpoint.npz"
 SNAPSHOTS = "snapshots"
@@ -73,8 +73,8 @@ def diverged(step: int) -> FloatingPointError:
     )
 
 
-def save(run: Path, update: Update, progress: Progress, identity: Mapping[str, Any]) -> None:
-    arrays = {name: checkpoint.values(group) for name, group in update.stored_variables().items()}
+def save(run: Path, saved: Saved, progress: Progress, identity: Mapping[str, Any]) -> None:
+    arrays = {name: checkpoint.fetched(group) for name, group in saved.items()}
     if not all(np.isfinite(array).all() for group in arrays.values() for array in group.values()):
         raise diverged(progress.step)
     checkpoint.save(run / CHECKPOINT, progress._asdict() | {"identity": identity}, **arrays)

@@ -10,6 +10,8 @@ from typing import Any
 import numpy as np
 
 from molxlate.nn.backend import Tensor, keras, ops
+from molxlate.nn.checkpoint import NamedTensors
+from molxlate.nn.devices import copied
 from molxlate.nn.names import named_variables
 from molxlate.nn.train.feed import Batch
 from molxlate.nn.train.plan import Plan
@@ -17,6 +19,7 @@ from molxlate.nn.train.plan import Plan
 Tensors = list[Tensor]
 Measures = dict[str, Tensor]  # scalars that may still be on the device
 State = dict[str, Tensors]  # the values of `Update.variables`
+Saved = dict[str, NamedTensors]  # those of `Update.stored_variables`, at one step
 # (trainable, fixed, batch, loss scale) to (the scaled loss's gradients, measures, new fixed)
 Differentiate = Callable[[Tensors, Tensors, Batch, Tensor], tuple[Tensors, Measures, Tensors]]
 
@@ -64,6 +67,12 @@ class Update:
             for group in names
             if self.variables[group]
         }
+
+    def saved(self) -> Saved:
+        """A copy on the devices, for another thread to read while training goes on."""
+        groups = self.stored_variables()
+        copies = copied(groups)  # sorted by name, where files keep the model's order
+        return {group: {name: copies[group][name] for name in groups[group]} for group in groups}
 
     def last_rate(self) -> float:
         """That of the last step that was saved."""
