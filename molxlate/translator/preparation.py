@@ -4,7 +4,7 @@ Records and runs hold or expect these exact pixels, so a version never changes. 
 copied from a reader, and it takes neither weights nor constants from the reader that ships now.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
 from typing import NamedTuple
@@ -34,6 +34,19 @@ class Preparation:
     folder: Path  # of its gauge, spotter and linker
     bond_length: int  # in pixels, on the canvas and for those networks
     stride: int = 4  # pixels to a cell of the spotter's output
+    refines: int | None = None  # an earlier version, from which only sideways drawings differ
+    # The log odds that a sideways drawing was turned clockwise. They belong to a set of images, and
+    # not to the version: `orientation.fitted` estimates them, for a version that `refines`.
+    clockwise: float = field(default=0.0, compare=False)
+
+    @property
+    def base_version(self) -> int:
+        """The first version that gave upright drawings the same canvases."""
+        return self.refines or self.version
+
+    def is_compatible(self, other: "Preparation") -> bool:
+        """Whether a model that was trained on either can read the other's canvases."""
+        return self.base_version == other.base_version
 
     def network(self, name: str) -> OnnxNetwork:
         return _network(self.folder, name)
@@ -69,7 +82,11 @@ class Preparation:
         return SpotterOutput(points, features)
 
 
-PREPARATIONS = {1: Preparation(1, Path(__file__).parent / "weights/preparation-1", bond_length=24)}
+_FIRST_NETWORKS = Path(__file__).parent / "weights/preparation-1"
+PREPARATIONS = {
+    1: Preparation(1, _FIRST_NETWORKS, bond_length=24),
+    2: Preparation(2, _FIRST_NETWORKS, bond_length=24, refines=1),
+}
 LATEST = PREPARATIONS[max(PREPARATIONS)]  # for new records, and new runs on a list of molecules
 
 
@@ -82,7 +99,7 @@ def stored_preparation(version: object) -> Preparation:
 
 
 def require_same_preparation(records: Path, held: Preparation, trained: Preparation) -> None:
-    if held != trained:
+    if not held.is_compatible(trained):
         raise ValueError(
             f"{records} holds images of preparation {held.version}, but the translator was "
             f"trained on preparation {trained.version}: give records like those it was trained on"

@@ -2,7 +2,7 @@
 
 import json
 import re
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import zip_longest
 from pathlib import Path
 from typing import Any, Self
@@ -16,6 +16,7 @@ from molxlate.translator.preparation import LATEST, Preparation, stored_preparat
 FORMAT = StoredFormat("molxlate records format", 1)
 MANIFEST = "records.json"
 SKIPPED = "skipped.csv"
+MODEL_LABELLED = "model-labelled"  # a setting that only records of pseudo-labels have
 SPLITS = ("train", "validation", "test")
 SHARD_NAME = re.compile(rf"({'|'.join(SPLITS)})-\d{{5}}\.tfrecord")
 
@@ -77,7 +78,9 @@ class RecordsManifest:
             "fingerprint": self.fingerprint,
         }
         shards = [vars(shard) for shard in self.shards]  # `asdict` would copy every histogram
-        stored = {**totals, **vars(self), "preparation": self.preparation.version, "shards": shards}
+        version, clockwise = self.preparation.version, self.preparation.clockwise
+        plain = {"preparation": version, "clockwise": clockwise, "shards": shards}
+        stored = totals | vars(self) | plain
         with whole_file(folder / MANIFEST) as file:
             file.write(json.dumps(FORMAT.stamp(stored)))  # indenting the histograms would be slow
 
@@ -89,11 +92,12 @@ class RecordsManifest:
                 f"{folder} holds no {MANIFEST}: give a folder that `molxlate preprocess` wrote"
             )
         with FORMAT.read(path) as stored:
+            preparation = stored_preparation(stored.get("preparation"))
             return cls(
                 dict(stored["settings"]),
                 checked_size(stored["image_size"]),
                 tuple(stored["vocabulary"]),
-                stored_preparation(stored.get("preparation")),
+                replace(preparation, clockwise=float(stored.get("clockwise", 0))),
                 [Shard(**shard) for shard in stored["shards"]],
                 bool(stored["finished"]),
             )

@@ -5,7 +5,7 @@ import math
 import os
 import re
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing
 from dataclasses import dataclass
 from functools import partial
@@ -16,7 +16,6 @@ from typing import Any, NamedTuple
 import cv2
 import numpy as np
 
-from molxlate.core.competition import image_path
 from molxlate.core.paths import StrPath
 from molxlate.images.loader import load_ink
 from molxlate.io.digests import digest, digest_json
@@ -27,8 +26,16 @@ from molxlate.parallel.pool import ordered_map
 from molxlate.parallel.progress import progress_bar
 from molxlate.translator.canvas import Size, checked_size, prepared, size_for, tidy_drawing
 from molxlate.translator.data import resume
-from molxlate.translator.data.manifest import SKIPPED, SPLITS, RecordsManifest, Shard, shard_path
-from molxlate.translator.data.splits import Listing, Skip, list_images
+from molxlate.translator.data.manifest import (
+    MODEL_LABELLED,
+    SKIPPED,
+    SPLITS,
+    RecordsManifest,
+    Shard,
+    shard_path,
+)
+from molxlate.translator.data.splits import ImageFolders, Listing, Skip, list_images
+from molxlate.translator.orientation import fitted, sample_of
 from molxlate.translator.preparation import LATEST, Preparation
 from molxlate.translator.tokens import PREFIX, VOCABULARY
 
@@ -109,42 +116,47 @@ def preprocess(
     progress: bool = False,
     limit: int | None = None,
     allow_missing: bool = False,
+    pseudo_labels: Path | None = None,
 ) -> PreprocessSummary:
     """Write the images and labels of `data` to `records`. Bad ones are listed and skipped.
 
     After `minutes` it stops at the end of a shard. Calling it again goes on from there, or from
     `resume_from`, an earlier output that is only read. Every call tries again the images that
     were missing or unreadable. If over 1% are, it raises `ValueError`, unless `allow_missing`.
+    With a table of `pseudo_labels`, it writes only the test images in it, as labelled ones.
     """
     deadline = time.monotonic() + 60 * minutes
-    data, records = Path(data), Path(records)
+    records = Path(records)
+    images = ImageFolders(Path(data), "test" if pseudo_labels else "train")
     _check_options(validation, minutes, limit)
     size = None if size is None else checked_size(size)
     earlier = None if resume_from is None else Path(resume_from)
     with claimed_folder(records):
         runs = resume.earlier_runs(records, earlier, overwrite=overwrite)
-        listing = list_images(data, validation, limit)
+        listing = list_images(Path(data), validation, limit, pseudo_labels)
         total = sum(map(len, listing.rows.values()))
         preparation = LATEST
         if begun := next(iter(runs.values()), None):
             size, preparation = size or begun.image_size, begun.preparation
         labelled = chain(listing.rows["train"], listing.rows["validation"])
         sample = list(islice(labelled, _SIZE_SAMPLE))
-        _check_some_are_usable(data, sample)
+        _check_some_are_usable(images, sample)
         if not runs:
-            _check_few_are_missing(data, sample, listing, MissingImages(total, allow_missing))
-        size = size or _chosen_size(data, sample, workers)
+            _check_few_are_missing(images, sample, listing, MissingImages(total, allow_missing))
+        size = size or _chosen_size(images, sample, workers)
+        preparation = fitted(preparation, _sampled_paths(images, listing))
 
         shard_size = max(_SMALLEST_SHARD, total // _MOST_SHARDS + 1)
         settings = {
             "validation": validation,
             "limit": limit,
             "tables": listing.digest,
-            "images": _digest_of_some_images(data, listing),
+            "images": _digest_of_some_images(images, listing),
             "shard size": shard_size,
+            **({MODEL_LABELLED: True} if pseudo_labels else {}),
         }
         blank = RecordsManifest(settings, size, VOCABULARY.tokens, preparation)
-        has_same_images = partial(_has_same_images, data, blank)
+        has_same_images = partial(_has_same_images, images, blank)
         manifest = resume.claim(records, blank, runs, listing.skips, has_same_images)
         parts = [
             _Part(split, start // shard_size, rows[start : start + shard_size])
@@ -152,7 +164,7 @@ def preprocess(
             for start in range(0, len(rows), shard_size)
         ]
         before, missing = sum(map(manifest.count, SPLITS)), MissingImages(total, allow_missing)
-        remaining = _fill(data, records, manifest, parts, missing, deadline, workers, progress)
+        remaining = _fill(images, records, manifest, parts, missing, deadline, workers, progress)
         faults = list(islice(resume.read_skips(records), _SHOWN))
 
     train, held_out, test = map(manifest.count, SPLITS)
@@ -173,7 +185,7 @@ def preprocess(
 
 
 def _fill(
-    data: Path,
+    images: ImageFolders,
     records: Path,
     manifest: RecordsManifest,
     parts: Sequence[_Part],
@@ -189,7 +201,7 @@ def _fill(
         wanted[place] = [row for row in wanted[place] if row.image_id in ids]
     jobs = ((part.split, row) for part, rows in zip(parts, wanted, strict=True) for row in rows)
     encode = partial(
-        _encoded, data=data, size=manifest.image_size, preparation=manifest.preparation
+        _encoded, images=images, size=manifest.image_size, preparation=manifest.preparation
     )
     total, left = missing.total, sum(map(len, wanted))
     with (
@@ -200,7 +212,7 @@ def _fill(
             tried = {}
             for row, result in zip(rows, results, strict=False):
                 if result.is_lost:
-                    missing.add(_path(data, part.split, row), result.fault)
+                    missing.add(images.path(part.split, row), result.fault)
                 tried[row.image_id] = result
                 bar.update()
             left -= len(rows)
@@ -226,30 +238,30 @@ def _check_options(validation: float, minutes: float, limit: int | None) -> None
         raise ValueError(f"limit must be at least 1, not {limit}")
 
 
-def _check_some_are_usable(data: Path, sample: list[InchiRow]) -> None:
+def _check_some_are_usable(images: ImageFolders, sample: list[InchiRow]) -> None:
     """A wrong folder or a column of SMILES should not cost hours, or an earlier output."""
-    encode = partial(_encoded, data=data, size=(64, 64), preparation=LATEST)
+    encode = partial(_encoded, images=images, size=(64, 64), preparation=LATEST)
     if all(encode(("train", row)).fault for row in sample):
         raise ValueError(
             f"none of the {len(sample):,} labelled images tried can be used, such as "
-            f"{_path(data, 'train', sample[0])} ({encode(('train', sample[0])).fault}): "
+            f"{images.path('train', sample[0])} ({encode(('train', sample[0])).fault}): "
             "give the competition's folder, or one that `molxlate synth` wrote"
         )
 
 
 def _check_few_are_missing(
-    data: Path, sample: list[InchiRow], listing: Listing, missing: MissingImages
+    images: ImageFolders, sample: list[InchiRow], listing: Listing, missing: MissingImages
 ) -> None:
     """Stop before an earlier output is cleared, or the size is chosen from a few drawings."""
-    paths = (_path(data, "train", row) for row in sample if _LABEL_START.match(row.inchi))
+    paths = (images.path("train", row) for row in sample if _LABEL_START.match(row.inchi))
     if absent := [path for path in paths if not os.path.exists(path)]:
         share, labelled = len(absent) / len(sample), missing.total - len(listing.rows["test"])
         count = round(share * labelled) if share > _CLEARLY_TOO_MANY else len(absent)
         missing.add(absent[0], "no such file", count)
 
 
-def _chosen_size(data: Path, sample: list[InchiRow], workers: int | None) -> Size:
-    paths = (_path(data, "train", row) for row in sample)
+def _chosen_size(images: ImageFolders, sample: list[InchiRow], workers: int | None) -> Size:
+    paths = (images.path("train", row) for row in sample)
     shapes = ordered_map(_tidy_shape, paths, chunk_size=_CHUNK, workers=workers)
     return size_for([shape for shape in shapes if shape])
 
@@ -261,9 +273,14 @@ def _tidy_shape(path: Path) -> tuple[int, ...] | None:
         return None
 
 
-def _digest_of_some_images(data: Path, listing: Listing) -> str:
+def _sampled_paths(images: ImageFolders, listing: Listing) -> Iterator[Path]:
+    for split in ("test", "train"):  # the competition turns only test images
+        yield from (images.path(split, row) for row in sample_of(listing.rows[split]))
+
+
+def _digest_of_some_images(images: ImageFolders, listing: Listing) -> str:
     paths = (
-        _path(data, split, row)
+        images.path(split, row)
         for split, rows in listing.rows.items()
         for row in rows[:_CHECKED_IMAGES]
     )
@@ -271,7 +288,7 @@ def _digest_of_some_images(data: Path, listing: Listing) -> str:
 
 
 def _has_same_images(
-    data: Path, wanted: RecordsManifest, records: Path, shards: list[Shard]
+    images: ImageFolders, wanted: RecordsManifest, records: Path, shards: list[Shard]
 ) -> bool:
     """Whether the first images in the shards still come out as stored, if they can be read."""
     from molxlate.translator.data.shards import read_shard
@@ -281,7 +298,7 @@ def _has_same_images(
         stored = chain.from_iterable(map(read_shard, paths))
         for image_id, inchi, png, _ in islice(stored, _CHECKED_IMAGES):
             now = _encoded(
-                (split, InchiRow(0, image_id, inchi)), data, wanted.image_size, wanted.preparation
+                (split, InchiRow(0, image_id, inchi)), images, wanted.image_size, wanted.preparation
             )
             if not now.fault and not np.array_equal(_decoded(now.png), _decoded(png)):
                 return False
@@ -299,12 +316,8 @@ def _digest_of_file(path: Path) -> str:
         return ""
 
 
-def _path(data: Path, split: str, row: InchiRow) -> Path:
-    return image_path(data, "test" if split == "test" else "train", row.image_id)
-
-
 def _encoded(
-    job: tuple[str, InchiRow], data: Path, size: Size, preparation: Preparation
+    job: tuple[str, InchiRow], images: ImageFolders, size: Size, preparation: Preparation
 ) -> _Encoded:
     split, row = job
     try:
@@ -312,7 +325,7 @@ def _encoded(
     except ValueError as error:
         return _Encoded(b"", [], str(error))
     try:
-        pixels = prepared(load_ink(_path(data, split, row)), size, preparation)
+        pixels = prepared(load_ink(images.path(split, row)), size, preparation)
     except ValueError as error:
         return _Encoded(b"", [], str(error), is_lost=True)
     return _Encoded(cv2.imencode(".png", pixels, _PNG)[1].tobytes(), tokens)

@@ -132,9 +132,9 @@ import os, signal, sys
 from molxlate.translator.data import preprocess as module
 from molxlate.translator.data.manifest import RecordsManifest
 
-def encoded_without_tensorflow(job, data, size, preparation, parent=os.getpid()):
+def encoded_without_tensorflow(job, images, size, preparation, parent=os.getpid()):
     from molxlate.translator.data.preprocess import _encoded
-    result = _encoded(job, data, size, preparation)
+    result = _encoded(job, images, size, preparation)
     assert os.getpid() != parent and "tensorflow" not in sys.modules
     return result
 
