@@ -11,8 +11,8 @@ from molxlate.core.version import __version__
 
 # In the order of --help. A command is the function of its name, in the module of that name.
 _COMMANDS = (
-    *("predict", "extract", "submit", "evaluate", "report", "serve"),
-    *("synth", "preprocess", "train", "ablate"),
+    *("predict", "extract", "submit", "blend", "evaluate", "report", "serve"),
+    *("synth", "preprocess", "pseudo-label", "train", "ablate"),
     *("train-reader", "finetune", "export-reader"),
     *("label-pages", "train-detector", "kaggle"),
 )

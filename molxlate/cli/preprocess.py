@@ -12,6 +12,14 @@ from molxlate.cli.errors import conclude
 from molxlate.core.extras import needing
 from molxlate.parallel.cores import use_one_thread
 
+Size = Annotated[
+    str | None,
+    typer.Option(metavar="HxW", help="Multiples of 32. Default: what fits 99% of drawings."),
+]
+Minutes = Annotated[
+    float, typer.Option(show_default=False, help="Stop after this long; the same command goes on.")
+]
+
 
 @needing("train")
 def preprocess(
@@ -20,14 +28,8 @@ def preprocess(
     validation: Annotated[
         float, typer.Option(metavar="FRACTION", help="The share of labelled images to hold out.")
     ] = 0.01,
-    size: Annotated[
-        str | None,
-        typer.Option(metavar="HxW", help="Multiples of 32. Default: what fits 99% of drawings."),
-    ] = None,
-    minutes: Annotated[
-        float,
-        typer.Option(show_default=False, help="Stop after this long; the same command goes on."),
-    ] = math.inf,
+    size: Size = None,
+    minutes: Minutes = math.inf,
     resume_from: Annotated[
         Path | None,
         typer.Option(metavar="FOLDER", help="An earlier output to go on from. It is only read."),
@@ -51,7 +53,7 @@ def preprocess(
         data,
         records,
         validation=validation,
-        size=None if size is None else _height_and_width(size),
+        size=height_and_width(size),
         overwrite=overwrite,
         resume_from=resume_from,
         minutes=minutes,
@@ -63,7 +65,9 @@ def preprocess(
     conclude(summary, finished=summary.finished)
 
 
-def _height_and_width(text: str) -> tuple[int, int]:
+def height_and_width(text: str | None) -> tuple[int, int] | None:
+    if text is None:
+        return None
     if not (sides := re.fullmatch(r"(\d+)[xX](\d+)", text)):
         raise ValueError(f"--size is a height and a width, such as 256x448, not {text}")
     return int(sides[1]), int(sides[2])
