@@ -34,6 +34,8 @@ def reader(inputs: Inputs) -> Iterator[Row]:
 def translator(inputs: Inputs) -> Iterator[Row]:
     from molxlate.nn.train.plan import Plan
     from molxlate.translator.config import PRESETS
+    from molxlate.translator.data.labels import Labels
+    from molxlate.translator.data.mixture import Mixture
     from molxlate.translator.data.sources import open_source
     from molxlate.translator.networks.build import new_network
     from molxlate.translator.spec import fitted
@@ -41,7 +43,8 @@ def translator(inputs: Inputs) -> Iterator[Row]:
 
     records, cache = inputs.folder(), inputs.folder()
     command("preprocess", inputs.competition(64), records, "--size", CANVAS, "--validation", 0)
-    source = open_source(records)
+    source = Mixture(open_source(records), {})
+    labels = Labels(source, "inchi")
     configs = {
         "`tiny`": PRESETS["tiny"],
         "`tiny` with `augment`": PRESETS["tiny"].but(augment=True),
@@ -49,9 +52,9 @@ def translator(inputs: Inputs) -> Iterator[Row]:
         "`base`": PRESETS["base"],  # `big` has the same input, and a slower step
     }
     for name, preset in islice(configs.items(), inputs.size(len(configs), 1)):
-        config = fitted(preset, source).but(length_buckets=1)  # each length compiles anew
+        config = fitted(preset, labels).but(length_buckets=1)  # each length compiles anew
         network, _ = new_network(config, source.image_size, source.vocabulary)
-        feed = TrainingSet(network, source, cache, report=lambda _: None)
+        feed = TrainingSet(network, source, labels, cache, report=lambda _: None)
         with closing(feed.trimmed_batches(0)) as batches:
             rows = None if config.has_fixed_trunk else _ON_A_CPU
             batch = {key: array[:rows] for key, array in next(batches).items()}

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, get_args
 
 from molxlate.core.paths import StrPath
 from molxlate.nn.config import check_names, checked, read_settings
-from molxlate.translator.config import Config, SearchMethod, configured
+from molxlate.translator.config import OF_THE_WEIGHTS, Config, SearchMethod, configured
 
 MAIN_STUDY = Path(__file__).parent / "attention"  # its config and its results
 SEARCH, LAYERS = "search", "layers"  # factors that are not one setting of the config
@@ -17,6 +17,10 @@ _SAME_FOR_ALL = (
     "seed",
     "validation_size",
     "weights",
+    "start_from",
+    "folds",
+    "fold",
+    "reserved",
     "refiner_steps",
     "refiner_width",
 )
@@ -35,7 +39,10 @@ class Arm(NamedTuple):
 
 @dataclass(frozen=True)
 class Study:
-    """`factors` maps a setting, or "layers" or "search", to its values. The base's own is added."""
+    """`factors` maps a setting, or "layers" or "search", to its values. The base's own is added.
+
+    If the base has `start_from`, every run branches from those weights, which cuts cost and noise.
+    """
 
     base: Config
     factors: Mapping[str, Sequence[Any]]
@@ -50,6 +57,12 @@ class Study:
         for name, values in {**self.factors, "seeds": self.seeds}.items():
             if not isinstance(values, list | tuple | range) or not values:
                 raise ValueError(f"{name} must be a list of values in square brackets")
+        if self.base.folds:
+            raise ValueError("an ablation scores on the validation split: leave out folds")
+        if self.base.start_from and (fixed := [n for n in self.factors if n in OF_THE_WEIGHTS]):
+            raise ValueError(
+                f"{fixed[0]} cannot be a factor of runs that start from another's weights"
+            )
         if not self.factors or checked("test_size", self.test_size, int) < 1:
             raise ValueError("an ablation needs a factor, and a test_size of at least 1")
         if any(arm.search == "refiner" for arm in self.arms()) and not self.base.refiner_steps:
@@ -86,7 +99,7 @@ class Study:
 
     def _arm(self, factor: str, value: Any, seed: int) -> Arm:
         # No weights are chosen by validation, so those images stay held out until they are scored.
-        base = self.base.but(seed=seed, validation_size=0, average_last=0)
+        base = self.base.but(seed=seed, validation_size=0, average_last=0, reserved=self.test_size)
         config, search = base, self._base_value(SEARCH)
         if factor == SEARCH:
             value = search = checked(SEARCH, value, SearchMethod)

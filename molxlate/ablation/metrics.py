@@ -8,35 +8,52 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-import Levenshtein
 import numpy as np
+from numpy.typing import NDArray
 
+from molxlate.ablation.drawings import Drawings
 from molxlate.nn import checkpoint
 from molxlate.nn.compiled import Compiled
 from molxlate.nn.train.folder import CHECKPOINT
-from molxlate.translator.answers import answers
 from molxlate.translator.config import SearchMethod
+from molxlate.translator.data.labels import Labels
 from molxlate.translator.data.sources import Source
 from molxlate.translator.networks import build, inference
-from molxlate.translator.train.training_set import TrainingSet
+from molxlate.translator.train.features import FeatureCache
+from molxlate.translator.train.validation import distances
 from molxlate.translator.translator import Translator
 
 _REPEATS = 3
 
 
 def measure(
-    run: Path, search: SearchMethod, source: Source, size: int, cache: Path
+    run: Path,
+    search: SearchMethod,
+    source: Source,
+    size: int,
+    drawings: Drawings | None,
+    cache: Path,
 ) -> dict[str, Any]:
     """Accuracy is after RDKit's normalisation. Speeds leave out loading the images, and RDKit."""
     translator = Translator(run, beams=None if search == "beam" else 1, refine=search == "refiner")
-    (network,), vocabulary, rows = translator.networks, translator.vocabulary, translator.batch_size
+    (network,), rows = translator.networks, translator.batch_size
+    labels = Labels(source, translator.target)
     with TemporaryDirectory() as scratch:  # only a fixed trunk's features serve another run
         folder = cache if network.config.has_fixed_trunk else Path(scratch)
-        features = TrainingSet(network, source, folder, lambda _: None).features("validation", size)
-    labels = list(map(vocabulary.decode, features.pop("tokens")))
-    texts = translator.decode([features])
-    inchis = [reading.inchi for reading in answers(texts, translator.parser, competition=True)]
-    distances = np.array(list(map(Levenshtein.distance, inchis, labels)))
+        kept = FeatureCache(network, folder, lambda _: None)
+        features = kept.features(source, "validation", size)
+        of_drawings = kept.features(drawings, "validation") if drawings else None
+
+    def scored(batch: dict[str, NDArray[Any]], prefix: str) -> tuple[dict[str, Any], list[str]]:
+        inchis = list(map(source.vocabulary.decode, batch.pop("tokens")))
+        texts = translator.decode([batch])
+        each = distances(texts, inchis, labels)
+        scores = {"distance": each.mean(), "exact": np.mean(each == 0), "images": len(each)}
+        scores["distances"] = each.tolist()
+        return {prefix + name: scores[name] for name in scores}, [own[0].text for own in texts]
+
+    wanted = [ids[ids > 0].tolist() for ids in labels.converted(features["tokens"])]
+    scores, texts = scored(features, "")
 
     some = {name: array[: 4 * rows] for name, array in features.items()}
     decoding = _fastest(partial(translator.decode, [some])) / len(some["points"])
@@ -45,17 +62,15 @@ def measure(
     extracting = _fastest(partial(extract, {"image": images})) / len(images)
 
     folders = [run, *[run / build.REFINER] * (search == "refiner")]
-    decoded = [vocabulary.encode(own[0].inchi) for own in texts]
     return {
-        "distance": distances.mean(),
-        "exact": np.mean(distances == 0),
-        "images": len(labels),
+        **scores,
         "parameters": translator.trained_parameters,
         "training_seconds": sum(checkpoint.load_header(f / CHECKPOINT)["seconds"] for f in folders),
         "images_per_second": 1 / (extracting + decoding),
         "decoded_per_second": 1 / decoding,
+        **(scored(of_drawings, "drawings_")[0] if of_drawings else {}),
         "boundaries": network.config.boundaries,
-        **first_mistakes(decoded, list(map(vocabulary.encode, labels))),
+        **first_mistakes(list(map(labels.vocabulary.encode, texts)), wanted),
     }
 
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from molxlate.api.evaluate import ambiguous_id, refuse_lost_zeros
-from molxlate.api.submit import _INCHI, FALLBACK_INCHI, _write
+from molxlate.api.submit import FALLBACK_INCHI, INCHI_FORM, write_submission
 from molxlate.chem.consensus import expected_distances
 from molxlate.chem.scores import is_valid
 from molxlate.core.paths import StrPath, one_or_many
@@ -67,7 +67,7 @@ def blend(
                 ties[place] = best
             chosen.append(best[0] if best else "")
         _prefer_valid(chosen, ties, parser)
-        unanswered = _write(output, list(places), chosen)
+        unanswered = write_submission(output, list(places), chosen)
     return BlendSummary(len(places), disputed, len(ties), unanswered)
 
 
@@ -81,7 +81,7 @@ def _answers(
         if (place := places.get(image_id)) is None:
             others.append(image_id)
             continue
-        is_inchi = bool(_INCHI.fullmatch(cell))
+        is_inchi = bool(INCHI_FORM.fullmatch(cell))
         text, has_inchi = cell if is_inchi and cell != FALLBACK_INCHI else "", has_inchi or is_inchi
         if column[place] not in (None, text):
             raise ambiguous_id(path, line, image_id)

@@ -10,7 +10,7 @@ from molxlate.reader.folder import open_reader, reader_identity
 from molxlate.results.document import Contents
 from molxlate.results.model import BatchModel, Model
 from molxlate.results.options import Options
-from molxlate.translator.folder import is_translator, open_translator
+from molxlate.translator.folder import is_translator, open_translator, run_folder
 
 if TYPE_CHECKING:
     from molxlate.documents.pages import PageSource
@@ -36,7 +36,7 @@ def resolved(model: ModelChoice) -> Path | BatchModel | None:
     """A translator's folder becomes a translator. A reader's stays a folder, for the workers."""
     if model is None or isinstance(model, BatchModel):
         return model
-    run = Path(model).absolute()
+    run = run_folder(model).absolute()
     return open_translator(run) if is_translator(run) else run
 
 
@@ -44,7 +44,7 @@ def reader_folder(model: ModelChoice) -> Path | None:
     """For a job that only a reader can do. A translator is refused without being loaded."""
     if model is None:
         return None
-    if isinstance(model, BatchModel) or is_translator(Path(model)):
+    if isinstance(model, BatchModel) or is_translator(model):
         raise ValueError(
             "documents need a reader, as a translator cannot tell where a structure lies: "
             "leave out the model, or give a run of `molxlate train-reader` or `molxlate finetune`"

@@ -24,6 +24,7 @@ from molxlate.io.missing import MissingImages
 from molxlate.io.outputs import whole_file
 from molxlate.io.tables import read_rows
 from molxlate.parallel.progress import with_progress
+from molxlate.results.model import BatchModel
 from molxlate.results.options import COMPETITION
 from molxlate.results.reading import Reading
 
@@ -36,7 +37,7 @@ FALLBACK_INCHI = (
 
 _HEADER = ["image_id", "InChI"]
 _IF_MISSING = "Pass --allow-missing to give them a fallback InChI"
-_INCHI = re.compile(r"InChI=1S?/[!-~]+")
+INCHI_FORM = re.compile(r"InChI=1S?/[!-~]+")
 
 _Answer: TypeAlias = tuple[str | None, str]  # an InChI, "" for none, or None and the cause
 
@@ -114,7 +115,13 @@ def submit(
         if not records:
             resources = Resources(workers, timeout, cluster, accelerator)
             images = map(image_at, pending)
-            yield from map_readings(images, _answer, model, COMPETITION, resources)
+            chosen = models.resolved(model)
+            if isinstance(chosen, BatchModel):  # the reader's main process needs no OpenCV
+                from molxlate.translator.drafts import fitted_to
+                from molxlate.translator.orientation import sample_of
+
+                chosen = fitted_to(chosen, map(image_at, sample_of(range(len(ids)))))
+            yield from map_readings(images, _answer, chosen, COMPETITION, resources)
             return
         from molxlate.translator.from_records import read_prepared  # it needs Keras
 
@@ -147,7 +154,7 @@ def submit(
                         break
         summary.done, summary.finished = journal.tried, summary.read == len(pending)
         if summary.finished:
-            summary.no_candidate = _write(output, ids, journal.rows())
+            summary.no_candidate = write_submission(output, ids, journal.rows())
             journal.mark_finished()
         else:
             summary.no_candidate = sum(inchi == "" for inchi in journal.rows())
@@ -190,7 +197,7 @@ def _answer(readings: list[Reading]) -> _Answer:
     return (None, reading.error) if reading.unreadable else (reading.inchi or "", "")
 
 
-def _write(output: Path, ids: list[str], inchis: Iterable[str | None]) -> int:
+def write_submission(output: Path, ids: list[str], inchis: Iterable[str | None]) -> int:
     """Write the submission, and count the images in which no molecule was found."""
     no_candidate = 0
     with whole_file(output) as file:
@@ -211,7 +218,7 @@ def _fault_in(cells: list[str] | None, image_id: str | None) -> str:
         return f"{len(cells)} cells instead of 2; an InChI with commas needs quotes"
     if cells[0] != image_id:
         return f"the id is {cells[0]}, where the sample has {image_id}"
-    return "" if _INCHI.fullmatch(cells[1]) else f"{cells[1]!r} is not an InChI"
+    return "" if INCHI_FORM.fullmatch(cells[1]) else f"{cells[1]!r} is not an InChI"
 
 
 def _read_ids(sample: Path) -> list[str]:

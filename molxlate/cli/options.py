@@ -1,5 +1,6 @@
 """The arguments and options that several commands share."""
 
+import os
 import sys
 from pathlib import Path
 from typing import Annotated, Any
@@ -13,7 +14,8 @@ Model = Annotated[
     list[Path] | None,
     typer.Option(
         metavar="RUN",
-        help="A training run's folder; several translators make an ensemble. "
+        help="A training run's folder, or builtin:translator; several translators make an "
+        "ensemble. "
         "Default: the shipped reader.",
     ),
 ]
@@ -100,6 +102,9 @@ Start = Annotated[
     Path | None,
     typer.Option(metavar="FOLDER", help="The weights to start from. Default: the shipped."),
 ]
+Cache = Annotated[
+    Path | None, typer.Option(metavar="FOLDER", help="Keep a fixed trunk's features here.")
+]
 Settings = Annotated[
     list[str] | None,
     typer.Option("--set", metavar="NAME=VALUE", help="Change one setting. Repeatable."),
@@ -122,3 +127,8 @@ def changes_of(settings: list[str] | None) -> dict[str, Any]:
     from molxlate.nn.config import parse_settings
 
     return parse_settings(settings or ())
+
+
+def use_onednn() -> None:
+    """Before `molxlate.nn` is imported. It is slow over each new shape, but training has few."""
+    os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "1")

@@ -31,7 +31,7 @@ def train_detector(
     """Train the page detector on synthetic pages, and on real ones. Run it again to go on."""
     # TensorFlow reads these on import. Only it can export the network.
     os.environ["KERAS_BACKEND"] = "tensorflow"
-    os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "1")
+    options.use_onednn()
     from molxlate.documents.finding.detector import SHIPPED
     from molxlate.documents.train.run import train_detector
 

@@ -1,7 +1,6 @@
 """`molxlate train-reader`."""
 
 import math
-import os
 from pathlib import Path
 from typing import Annotated
 
@@ -67,13 +66,12 @@ def train_reader(
     """Train the reader on synthetic drawings of the molecules. Run it again to go on."""
     if start and from_scratch:
         raise ValueError("give --start or --from-scratch, not both")
+    options.use_onednn()
     from molxlate.reader.train.config import make_config
 
     flags = {"steps": steps, "batch_size": batch_size, "rate": rate, "seed": seed}
     changes = options.changes_of(settings) | {n: v for n, v in flags.items() if v is not None}
     chosen = make_config(config, **changes)  # any mistake is found before the slow start
-    # TensorFlow reads this on import. oneDNN is quick here, where every batch has one shape.
-    os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "1")
     from molxlate.reader.train.run import train_reader
 
     with exported_after(run):

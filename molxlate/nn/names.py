@@ -20,6 +20,14 @@ def named_variables(model: keras.Model) -> dict[str, keras.Variable]:
     return {paths[id(variable)]: variable for variable in model.variables}
 
 
+def layers_of(layer: keras.Layer, prefix: str = "") -> dict[str, keras.Layer]:
+    """Every layer within it, by its path."""
+    found: dict[str, keras.Layer] = {}
+    for name, child in _children(layer):
+        found |= {prefix + name: child} | layers_of(child, f"{prefix}{name}/")
+    return found
+
+
 def _add_paths(layer: keras.Layer, prefix: str, paths: dict[int, str], visited: set[int]) -> None:
     """A layer that is shared keeps the first path that leads to it."""
     visited.add(id(layer))

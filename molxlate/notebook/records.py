@@ -11,6 +11,7 @@ from molxlate.translator.data.splits import list_images
 RECORDS = "records"
 SAMPLE_SIZE = 20_000  # labelled images that a notebook prepares for itself
 
+_SAMPLE_VALIDATION = 0.2
 _NO_TENSORFLOW = "TFRecords need TensorFlow, which is not installed"
 
 
@@ -49,7 +50,7 @@ def find_records(work: Workspace) -> Path | None:
 def training_data(work: Workspace, *, sample: bool = False) -> Path:
     """Earlier records, or else records of a sample, or without TensorFlow a list of molecules.
 
-    With `sample`, earlier records are passed over if they are larger than a sample.
+    With `sample`, a large set's earlier records are passed over for a sample with more held out.
     """
     if not find_spec("tensorflow"):
         print(f"{_NO_TENSORFLOW}, so the training labels are drawn afresh for every batch.")
@@ -59,15 +60,18 @@ def training_data(work: Workspace, *, sample: bool = False) -> Path:
         return molecules
     if folder := find_records(work):
         count = RecordsManifest.read(folder).count("train")
-        if not sample or count <= SAMPLE_SIZE:
+        if not (sample and work.is_large):
             print(f"Using the {count:,} training images in {folder}.")
             return folder
     elif (begun := _furthest(work)) and not sample:
         raise ValueError(f"{begun} is unfinished: run the preprocess notebook again to go on")
     is_accepted = folder is not None  # whole records were made in spite of any missing images
     folder = work.scratch / RECORDS
+    validation = work.validation
+    if sample and work.is_large:  # to compare runs takes thousands of held-out images
+        folder, validation = work.scratch / f"sample-{RECORDS}", _SAMPLE_VALIDATION
     made = preprocess(
-        work.data, folder, validation=work.validation, limit=SAMPLE_SIZE, allow_missing=is_accepted
+        work.data, folder, validation=validation, limit=SAMPLE_SIZE, allow_missing=is_accepted
     )
     print(f"Made records of {made.train:,} training images for this notebook, in {folder}.")
     return folder

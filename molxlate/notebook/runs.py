@@ -1,8 +1,10 @@
 """Training in a notebook: devices, a config that suits them, and earlier runs to go on from."""
 
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+from molxlate.core.paths import StrPath
 from molxlate.io.locks import claimed_folder
 from molxlate.io.outputs import copy_files
 from molxlate.nn import checkpoint, devices
@@ -11,15 +13,26 @@ from molxlate.notebook.records import training_data
 from molxlate.notebook.workspace import Workspace
 from molxlate.reader.train.finetune.run import finetune_reader
 from molxlate.reader.train.run import is_exported
-from molxlate.translator.config import Config, make_config
+from molxlate.translator.config import PRESETS, Config, make_config
+from molxlate.translator.folder import BUILTIN, SHIPPED, is_translator, stored_settings
+from molxlate.translator.networks.network import TranslatorNetwork
 from molxlate.translator.train.run import train_translator
 from molxlate.translator.translator import Translator
 
 TRANSLATOR, TUNED_READER = "translator", "tuned-reader"  # folders in the output
 
-_BRIEF = "brief-translator"
 _ROWS_A_DEVICE = 32  # base's 256 over a TPU's eight; a T4 has the same 16 GB as each of those
 _CPU_BATCH = 16
+# For the shipped translator to go on learning: from thousands of images, or from a few hundred.
+_WARM = {"steps": 7000, "batch_size": 32, "warmup_steps": 200, "precision": "auto"}
+_BRIEF = {
+    "steps": 60,
+    "batch_size": 16,
+    "warmup_steps": 10,
+    "rate": 2e-4,
+    "save_steps": 20,
+    "length_buckets": 1,
+}
 _EXPORTING = (
     "The run has no ONNX files, which only TensorFlow with tf2onnx can write, so it cannot read "
     "yet. Run this notebook again with this output at hand, on a GPU or with DEVICE = 'any' on a "
@@ -46,14 +59,41 @@ def check_devices(work: Workspace, wanted: str = "auto") -> None:
         )
 
 
-def suited_config(work: Workspace, preset: str | None = None, **changes: Any) -> Config:
-    """By default `base` for large data on an accelerator, `small` on a CPU, else a short `tiny`."""
-    if preset is None and not work.is_large:
-        return make_config("tiny", **{"steps": 500, "save_steps": 100, **changes})
-    preset = preset or ("small" if devices.accelerator() == "cpu" else "base")
-    if preset in ("base", "big"):
-        changes = {"batch_size": _ROWS_A_DEVICE * devices.device_count(), **changes}
-    return make_config(preset, **changes)
+def suited_config(
+    work: Workspace, preset: str | None = None, name: str = "", **changes: Any
+) -> Config:
+    """By default, the settings of the furthest run of this name, if there is one.
+
+    Else it is `base` for large data on an accelerator, and otherwise a start from the shipped
+    translator. A batch stays the same on any devices: fewer of them take it in more parts.
+    """
+    run = furthest_run(work, name or TRANSLATOR)
+    begun = stored_settings(run) if run and is_translator(run) else {}
+    if preset or (changes.get("start_from") and not begun):
+        kept = {"batch_size": begun["batch_size"]} if begun else {}
+        config = make_config(preset, **kept | changes)
+    elif begun:
+        config = Config().but(**begun | {"accumulate": 1} | changes)
+    elif work.is_large and devices.accelerator() != "cpu":
+        config = make_config("base", **changes)
+    else:
+        config = warm_config(work, **changes)
+    return for_devices(config)
+
+
+def warm_config(work: Workspace, **changes: Any) -> Config:
+    """For a run that starts from the shipped translator."""
+    settings: dict[str, Any] = {"start_from": BUILTIN, **_WARM, **({} if work.is_large else _BRIEF)}
+    return make_config(**settings | changes)
+
+
+def for_devices(config: Config) -> Config:
+    """A large model's batch in as many parts as these devices need, unless it has parts already."""
+    if config.accumulate > 1 or config.width < PRESETS["base"].width:
+        return config
+    rows = config.batch_size // devices.device_count()
+    fitting = (n for n in range(1, rows + 1) if not rows % n and rows // n <= _ROWS_A_DEVICE)
+    return config.but(accumulate=next(fitting, 1))
 
 
 def furthest_run(work: Workspace, name: str) -> Path | None:
@@ -63,19 +103,31 @@ def furthest_run(work: Workspace, name: str) -> Path | None:
 
 
 def train_or_tune(
-    work: Workspace, model: str, preset: str | None = None, name: str = "", **changes: Any
+    work: Workspace,
+    model: str,
+    preset: str | None = None,
+    name: str = "",
+    *,
+    network: TranslatorNetwork | None = None,
+    mix: Mapping[StrPath, float] | None = None,
+    last_leg: bool = False,
+    **changes: Any,
 ) -> Path:
-    """Train the "translator" or fine-tune the "reader" in the time left, and give the run."""
+    """Train the "translator" or fine-tune the "reader" in the time left, and give the run.
+
+    The translator is `network`, or else that of `suited_config`.
+    """
     if model == "reader":
         return _tune_reader(work, name or TUNED_READER, changes)
     if model != TRANSLATOR:
         raise ValueError(f'MODEL must be "translator" or "reader", not {model!r}')
     name = name or TRANSLATOR
-    config = suited_config(work, preset, **changes)
     summary = train_translator(
         training_data(work),
         work.output / name,
-        config,
+        network or suited_config(work, preset, name, **changes),
+        mix=mix,
+        last_leg=last_leg,
         minutes=work.minutes_left,
         resume_from=_earlier_input(work, name),
         cache=work.scratch / "features",
@@ -84,26 +136,21 @@ def train_or_tune(
     return summary.run
 
 
-def load_translator(run: Path, beams: int | None = None) -> Translator:
+def load_translator(run: StrPath, beams: int | None = None) -> Translator:
     """With small batches on a CPU, where large ones gain nothing."""
     on_cpu = devices.accelerator() == "cpu"
     return Translator(run, beams=beams, batch_size=_CPU_BATCH if on_cpu else None)
 
 
 def find_translator(work: Workspace, name: str = TRANSLATOR) -> Path:
-    """The furthest run of this name. If there is none, a tiny one is trained for a moment."""
-    if run := furthest_run(work, name):
+    """The furthest run of this name, or else the shipped translator."""
+    if name != BUILTIN and (run := furthest_run(work, name)):
         print(f"Using the translator in {run}.")
         return run
-    print(f"No run called {name} was found, so a tiny one, briefly trained, stands in for it.")
-    return train_translator(
-        training_data(work, sample=True),
-        work.output / _BRIEF,  # kept, or a submission could not go on with the same weights
-        make_config("tiny", steps=300, validation_size=0),
-        resume_from=_earlier_input(work, _BRIEF),
-        cache=work.scratch / "features",
-        report=lambda _: None,
-    ).run
+    print(
+        "Using the shipped translator" + f", as no run is called {name}" * (name != BUILTIN) + "."
+    )
+    return SHIPPED
 
 
 def find_tuned_reader(work: Workspace, name: str = TUNED_READER) -> Path | None:

@@ -7,9 +7,13 @@ from typing import Any
 from molxlate.ablation.design import Study
 from molxlate.ablation.measurements import MEASUREMENTS, RUNS
 from molxlate.ablation.runner import AblationSummary, ablate
-from molxlate.notebook.records import training_data
+from molxlate.nn import devices
+from molxlate.notebook.records import find_records, training_data
+from molxlate.notebook.runs import for_devices, warm_config
 from molxlate.notebook.workspace import Workspace
 from molxlate.translator.config import make_config
+
+_TEST_SIZE = 4000  # with three seeds, enough for intervals of about a point
 
 
 def miniature_study(
@@ -18,15 +22,33 @@ def miniature_study(
     factors: Mapping[str, Sequence[Any]],
     seeds: Sequence[int],
     steps: int | None = None,
+    preset: str | None = None,
+    **changes: Any,
 ) -> AblationSummary:
-    """The tiny preset on a data sample, going on from the furthest ablation of this name."""
-    steps = steps or (3000 if work.is_large else 200)
-    design = Study(make_config("tiny", steps=steps, save_steps=steps), factors, seeds)
+    """Branches of the shipped translator, or runs of a preset, scored on held-out images.
+
+    It goes on from the furthest ablation of this name.
+    """
+    steps = steps or (1000 if work.is_large else 20)
+    settings: dict[str, Any] = {
+        "steps": steps,
+        "save_steps": steps,
+        "warmup_steps": steps // 10 or 1,
+        "cooldown": 1,
+    }
+    if any("refiner" in map(str, values) for values in factors.values()):
+        settings["refiner_steps"] = steps
+    base = for_devices(
+        make_config(preset, **settings | changes)
+        if preset
+        else warm_config(work, **settings | changes)
+    )
     return ablate(
-        training_data(work, sample=True),
+        training_data(work, sample=devices.accelerator() == "cpu" or not find_records(work)),
         work.output / name,
-        design,
+        Study(base, factors, seeds, _TEST_SIZE),
         minutes=work.minutes_left,
+        cache=work.scratch / "features",
         resume_from=max(work.earlier(f"{name}/{MEASUREMENTS}"), key=_progress, default=None),
     )
 

@@ -37,5 +37,7 @@ def _records_for(work: Workspace, model: ModelChoice) -> Path | None:
     if not isinstance(model, Translator) or not (records := find_records(work)):
         return None
     manifest = RecordsManifest.read(records)
-    fit = set(model.sizes) == {manifest.image_size} and model.preparation == manifest.preparation
+    fit = set(model.sizes) == {manifest.image_size} and model.preparation.is_compatible(
+        manifest.preparation
+    )
     return records if fit and manifest.count("test") and not manifest.settings["limit"] else None

@@ -11,11 +11,13 @@ from molxlate.core import platforms
 from molxlate.core.competition import LABELS, image_path
 from molxlate.core.paths import StrPath
 from molxlate.io.tables import read_rows
-from molxlate.notebook.molecules import example_molecules
+from molxlate.notebook.molecules import example_drugs
 from molxlate.synth.dataset import synth
 from molxlate.translator.data.splits import hash_fraction, is_held_out
 
-EXAMPLE = "drawn-example"  # what comes of drawn data is kept apart, in a folder of this name
+# What comes of drawn data is kept apart. A folder's name also tells which molecules were drawn.
+_DRAWN = "drawn-example"
+EXAMPLE = f"{_DRAWN}-drugs"
 LARGE = 10_000  # labelled images, from which a job gets its real defaults
 
 _HOSTED_MINUTES = 480  # Kaggle ends a TPU's run at 540
@@ -66,8 +68,11 @@ class Workspace:
         """The folders, among outputs for the same kind of data, of files such as "run/log.csv"."""
         depth = len(Path(marker).parts)
         found = platforms.find_input(marker)
-        own = (f for f in found if (f.parents[depth - 1].name == EXAMPLE) == self.is_example)
-        return list(dict.fromkeys(file.parent for file in own))
+
+        def is_own(output: str) -> bool:
+            return output == EXAMPLE if self.is_example else not output.startswith(_DRAWN)
+
+        return list(dict.fromkeys(f.parent for f in found if is_own(f.parents[depth - 1].name)))
 
     def samples(
         self, count: int, *, held_out: bool = False, but: Container[str] = ()
@@ -85,5 +90,5 @@ class Workspace:
 
 def _drawn(folder: Path) -> Path:
     folder.mkdir(exist_ok=True)
-    (folder / "molecules.smi").write_text("\n".join(example_molecules()), encoding="utf-8")
+    (folder / "molecules.smi").write_text("\n".join(example_drugs()), encoding="utf-8")
     return synth(folder / "molecules.smi", folder / "data", test=0.1).data

@@ -7,34 +7,55 @@ import pandas as pd
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from molxlate.ablation.comparison import compare
+from molxlate.ablation.comparison import DRAWINGS, compare
 from molxlate.plots.style import BLUE, COLOURS, GREY, new_figure, styled
 
 _MARKERS = "osD^vP<>X"
+_PANELS = {  # each score's scale and label
+    "exact": (100, "exact match (%)"),
+    "exact_change": (100, "exact match (points)"),
+    "distance_change": (1, "distance (less is better)"),
+}
 _FEWEST_TEXTS = 100  # that must reach a position for its rate to be drawn
 
 
 @styled()
 def plot_intervals(results: pd.DataFrame) -> Figure:
-    """Exact match for each value of each factor, and its change from the same seed's baseline."""
+    """Exact match for each value of each factor, and both scores' changes from the baseline."""
     table = compare(results)
     gaps = pd.factorize(table["factor"])[0] * 0.6
     table["place"] = np.arange(len(table)) + gaps
-    figure, ((levels, changes),) = new_figure(1, 2, 1.1 + 0.28 * table["place"].max(), sharey=True)
-    seeds = results.merge(table[["factor", "value", "place"]])
-    levels.plot(100 * seeds["exact"], seeds["place"], "|", color="black", ms=9, zorder=3)
-    for axes, score in ((levels, "exact"), (changes, "exact_change")):
-        for is_baseline, rows in table.groupby("baseline"):
-            means, margins = 100 * rows[score], 100 * rows[f"{score}_margin"].fillna(0)
-            colour = GREY if is_baseline else BLUE
-            axes.errorbar(means, rows["place"], xerr=margins, fmt="o", color=colour)
-    changes.axvline(0, color=GREY, lw=0.8, zorder=0)
+    figure, (panels,) = new_figure(1, 3, 1.3 + 0.32 * table["place"].max(), sharey=True)
+    sets = (
+        {"": "validation images"} | {DRAWINGS: "drawings"}
+        if f"{DRAWINGS}exact" in table
+        else {"": ""}
+    )
+    for axes, (score, (scale, label)) in zip(panels, _PANELS.items(), strict=True):
+        rows = table if score == "exact" else table[~table["baseline"]]
+        for number, (prefix, name) in enumerate(sets.items()):
+            means, margins = (scale * rows[prefix + score + end] for end in ("", "_margin"))
+            places = rows["place"] + 0.3 * (number - (len(sets) - 1) / 2)
+            axes.errorbar(
+                means,
+                places,
+                xerr=margins.fillna(0),
+                fmt="o",
+                ms=4,
+                color=COLOURS[number],
+                label=name,
+            )
+        axes.set_xlabel(label)
+        if score != "exact":
+            axes.axvline(0, color=GREY, lw=0.8, zorder=0)
+    levels = panels[0]
     levels.set_yticks(table["place"], _names(table) + np.where(table["baseline"], " (base)", ""))
     levels.set_ylim(table["place"].max() + 0.6, -0.6)
     several = table["seeds"].max() > 1
-    levels.set_title("Mean, 95% interval and each seed" if several else "One seed: no interval")
-    levels.set_xlabel("exact match (%)")
-    changes.set(title="Change from the base, paired by seed", xlabel="exact match (points)")
+    levels.set_title("Mean and 95% interval" if several else "One seed: no interval")
+    panels[1].set_title("Change, paired by seed and image")
+    if len(sets) > 1:
+        figure.legend(*levels.get_legend_handles_labels(), loc="outside lower center", ncols=2)
     return figure
 
 
@@ -81,7 +102,7 @@ def plot_positions(positions: pd.DataFrame, factor: str = "serial_blocks") -> Fi
             axes.axvline(start - 0.5, color="black", ls="--", lw=0.8, label=label)
         axes.set_title(f"{factor} = {value}")
     last = grid.flat[-1]
-    last.set(xlabel="position in the InChI (tokens)", ylim=(0, None))
+    last.set(xlabel="position in the text (tokens)", ylim=(0, None))
     last.xaxis.set_major_locator(MaxNLocator(integer=True))
     figure.supylabel("first mistakes (% of texts right so far)", size=9)
     if len(values) > 1:

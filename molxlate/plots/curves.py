@@ -49,3 +49,16 @@ def plot_curves(run: StrPath) -> Figure:
         if name in ("accuracy", "exact", "error"):
             axes.yaxis.set_major_formatter("{x:.0%}")
     return figure
+
+
+@styled()
+def plot_learning(validations: pd.DataFrame) -> Figure:
+    """Learning curves at equal time, from the rows of several validation.csv files, by `run`."""
+    figure, (row,) = new_figure(1, 2, 2.8, sharex=True)
+    for axes, name in zip(row, ("distance", "exact"), strict=True):
+        for run, rows in validations.groupby("run", sort=False):
+            axes.plot(rows["seconds"] / 60, rows[name], marker="o", ms=3, label=run)
+        axes.set(title=_TITLES[name], xlabel="minutes of training", xlim=(0, None), ylim=(0, None))
+    row[1].yaxis.set_major_formatter("{x:.0%}")
+    row[0].legend()
+    return figure

@@ -71,13 +71,10 @@ def vote(views: Sequence[View]) -> list[Vote]:
 
 def least_expected_distance(votes: Sequence[Vote]) -> Vote:
     """The best entry for the competition, which scores an edit distance."""
-    from Levenshtein import distance  # `predict` starts sooner without it
+    from molxlate.chem.consensus import expected_distances  # `predict` starts sooner without it
 
-    def expected(entry: Vote) -> float:
-        inchi = entry[1].molecule.inchi
-        return sum(other.probability * distance(inchi, other.molecule.inchi) for _, other in votes)
-
-    return min(votes, key=expected)
+    costs = expected_distances([(guess.molecule.inchi, guess.probability) for _, guess in votes])
+    return votes[costs.index(min(costs))]
 
 
 def _clarity(view: View, guess: Guess) -> float:

@@ -1,4 +1,4 @@
-"""Every option of the translator and its training, and the four presets."""
+"""Every option of the translator and its training, and the presets."""
 
 import math
 from collections.abc import Mapping
@@ -9,16 +9,22 @@ from typing import Any, Literal
 
 from molxlate.core.paths import StrPath
 from molxlate.nn.config import at_least, read_settings, shares, updated
+from molxlate.translator import parts
+from molxlate.translator.folder import run_folder, stored_settings
+from molxlate.translator.tokens import Target
 
 PAGE = 16  # positions in a page of the decoder's cache
 SearchMethod = Literal["greedy", "beam", "refiner"]
+OF_THE_WEIGHTS = "encoder", "level", "width", "heads", "expansion"  # a warm start keeps these
+_PRETRAINED = "efficientnet", "reader"
 
 
 @dataclass(frozen=True)
 class Architecture:
     """What decides a model's weights and their meaning. The defaults are the `base` preset's."""
 
-    encoder: Literal["efficientnet", "t2t", "reader"] = "efficientnet"
+    target: Target = "inchi"  # the text that it writes; RDKit turns a SMILES into the InChI
+    encoder: str = "efficientnet"  # the trunk: that, "t2t", "reader", or a registered `Trunk`
     level: Literal[2, 3, 4, 5] = 5  # EfficientNet is cut where a cell is 2**level pixels wide
     finetune: bool = True  # if not, a pretrained trunk is frozen
     points: int = 0  # candidate atoms that the reader's trunk passes on; 0 fits them to the labels
@@ -34,8 +40,15 @@ class Architecture:
     boundaries: tuple[int, ...] = ()  # where each later serial block begins; () for equal shares
     max_tokens: int = 0  # rounded up to a multiple of PAGE; 0 fits it to the longest label
     dropout: float = 0.1
+    # Each of these may name a registered part instead.
+    transformer_encoder: str = "Encoder"
+    decoder_block: str = "DecoderBlock"
+    mask: str = "causal_mask"
+    loss: str = "cross_entropy"
 
     def __post_init__(self) -> None:
+        for setting in parts.BUILT_IN:
+            object.__setattr__(self, setting, parts.name_of(setting, getattr(self, setting)))
         at_least(1, self, "width", "heads", "expansion", "decoder_layers", "serial_blocks")
         at_least(0, self, "points", "encoder_layers", "convolutions", "max_tokens")
         at_least(2, self, "kernel_size")
@@ -49,7 +62,12 @@ class Architecture:
 
     @property
     def has_fixed_trunk(self) -> bool:
-        return not self.finetune and self.encoder != "t2t"
+        return not self.finetune and self.encoder in _PRETRAINED
+
+    @property
+    def own_parts(self) -> dict[str, parts.Registered]:
+        names = (getattr(self, setting) for setting in parts.BUILT_IN)
+        return {name: parts.REGISTRY[name] for name in names if name in parts.REGISTRY}
 
 
 @dataclass(frozen=True)
@@ -57,8 +75,10 @@ class Config(Architecture):
     """A model and how to train it: by default, the recipe of Vaswani et al. (2017)."""
 
     weights: str = ""  # the trunk's hub name or folder; "" is EfficientNet-B0 or the shipped reader
+    start_from: str = ""  # a run, or builtin:translator, whose weights a new run begins with
     steps: int = 100_000
     batch_size: int = 256
+    accumulate: int = 1  # a batch goes through the devices in so many parts, to fit their memory
     length_buckets: int = 4  # so many batches at a time are regrouped by the length of their labels
     rate: float = 7e-4  # the peak: (width * warmup_steps) ** -0.5
     warmup_steps: int = 4000
@@ -67,6 +87,7 @@ class Config(Architecture):
     weight_decay: float = 0.01
     label_smoothing: float = 0.1
     token_noise: float = 0  # the share of the decoder's input that is replaced at random
+    position_noise: float = 0  # the most pixels by which the trunk's points are shifted together
     augment: bool = True
     precision: Literal["auto", "float32", "mixed_bfloat16", "mixed_float16"] = "auto"
     ema: float = 0
@@ -76,23 +97,37 @@ class Config(Architecture):
     average_last: int = 5
     save_steps: int = 1500
     validation_size: int = 1024
+    folds: int = 0  # if set, the training images are dealt into so many, and `fold` is held out
+    fold: int = 0
     refiner_steps: int = 0
     refiner_width: int = 256
+    reserved: int = 0  # so many of the first validation images are kept from the refiner's training
     seed: int = 0
 
     def __post_init__(self) -> None:
         super().__post_init__()
         at_least(1, self, "steps", "batch_size", "length_buckets", "warmup_steps", "save_steps")
         at_least(0, self, "weight_decay", "validation_size", "refiner_steps", "seed")
+        at_least(1, self, "accumulate")
+        at_least(0, self, "position_noise", "reserved")
         shares(self, "label_smoothing", "token_noise")
+        if self.folds < 0 or self.folds == 1 or not 0 <= self.fold < (self.folds or 1):
+            raise ValueError("folds must be at least 2, and fold from 0 to one fewer")
         if self.refiner_width < 8 or self.refiner_width % 8:
             raise ValueError("refiner_width must be a multiple of 8")
-        if self.weights and self.encoder == "t2t":
-            raise ValueError("the t2t encoder has no pretrained weights: leave weights empty")
+        if self.weights and self.encoder not in _PRETRAINED:
+            raise ValueError(
+                f"the {self.encoder} encoder has no pretrained weights: leave weights empty"
+            )
+
+    @property
+    def rows_at_once(self) -> int:
+        return self.batch_size // self.accumulate or 1
 
     def but(self, **changes: Any) -> "Config":
         """A copy with some options changed. A misspelt one is an error."""
-        return updated(self, changes)
+        named = {s: parts.name_of(s, changes[s]) for s in parts.BUILT_IN if s in changes}
+        return updated(self, changes | named)
 
 
 # A fixed trunk without augmentation gives the same features each epoch, so they are made once.
@@ -110,28 +145,49 @@ PRESETS = {
         validation_size=512, muon=True, weight_decay=0.05,
     ),
     "base": Config(),
+    # The entry "Attention is What You Get": a fixed EfficientNet, a Dense layer, the Transformer.
+    "original": Config(finetune=False),
     "big": Config(
         width=1024, heads=16, dropout=0.3, steps=300_000, rate=5e-4, average_last=12,
         save_steps=1000,
     ),
 }  # fmt: skip
 DEFAULT_PRESET = "small"
+_OF_ITS_DATA = {
+    "max_tokens": 0,
+    "points": 0,
+    "boundaries": (),
+    "folds": 0,
+    "fold": 0,
+    "reserved": 0,
+}
 
 
 def make_config(preset: str | None = None, file: StrPath | None = None, **changes: Any) -> Config:
     """A preset, then the settings in a YAML file, which may name the preset, and then `changes`."""
     settings = read_settings(Path(file)) if file else {}
+    settings |= {"preset": preset} if preset else {}
+    if "start_from" in changes:
+        settings["start_from"] = changes.pop("start_from")
     try:
-        config = configured({**settings, **({"preset": preset} if preset else {})})
+        config = configured(settings)
     except ValueError as error:
         raise ValueError(f"{file}: {error}" if file else str(error)) from None
     return config.but(**changes)
 
 
 def configured(settings: Mapping[str, Any]) -> Config:
-    """The config that some settings describe: a `preset`, and changes to it."""
+    """The config that some settings describe: a `preset`, and changes to it.
+
+    With `start_from` and no preset, they are changes to the settings of that run, at a quarter
+    of its rate.
+    """
     changes = dict(settings)
-    preset = str(changes.pop("preset", DEFAULT_PRESET))
-    if preset.lower() not in PRESETS:
+    if changes.get("start_from") and "preset" not in changes:
+        base = Config().but(**stored_settings(run_folder(changes["start_from"])) | _OF_ITS_DATA)
+        base = base.but(rate=base.rate / 4)  # its own peak would undo what it has learned
+    elif (preset := str(changes.pop("preset", DEFAULT_PRESET))).lower() in PRESETS:
+        base = PRESETS[preset.lower()]
+    else:
         raise ValueError(f"preset must be one of {', '.join(PRESETS)}, not {preset}")
-    return updated(PRESETS[preset.lower()], changes, also=["preset"])
+    return updated(base, changes, also=["preset"])

@@ -6,18 +6,18 @@ from itertools import accumulate
 from pathlib import Path
 from typing import Any
 
-from molxlate.io.versions import StoredFormat
 from molxlate.reader.manifest import VERSION_1, ReaderManifest
 from molxlate.translator.canvas import Size, checked_size
 from molxlate.translator.config import PAGE, Architecture, Config
-from molxlate.translator.data.sources import Source
-from molxlate.translator.folder import SPEC_FILE
+from molxlate.translator.data.labels import Labels
+from molxlate.translator.folder import FORMAT, SPEC_FILE, spec_file
 from molxlate.translator.preparation import Preparation, stored_preparation
 from molxlate.translator.tokens import Vocabulary
 
-FORMAT = StoredFormat("molxlate translator format", 1)
 # Besides the architecture: a change to these would lose the data position, or skew the confidence.
 _FIXED_FOR_A_RUN = ("batch_size", "length_buckets", "seed", "augment", "label_smoothing")
+# A checkpoint of format 1 states none of these, so in an identity their defaults are None.
+_SINCE_FORMAT_2 = ("target", "transformer_encoder", "decoder_block", "mask", "loss")
 
 
 @dataclass(frozen=True)
@@ -33,6 +33,8 @@ class ModelSpec:
         """What must stay the same when a run goes on."""
         names = *(field.name for field in fields(Architecture)), *_FIXED_FOR_A_RUN
         settings = {name: getattr(self.config, name) for name in names}
+        settings |= {n: None for n in _SINCE_FORMAT_2 if settings[n] == getattr(Config, n)}
+        settings |= code_of_parts(self.config)
         parts = {"vocabulary": self.vocabulary.tokens, "weights": self.backbone}
         return {"model": "translator", "image_size": self.image_size, **parts, **settings}
 
@@ -49,10 +51,7 @@ class ModelSpec:
 
     @classmethod
     def load(cls, run: Path) -> "ModelSpec":
-        path = run / SPEC_FILE
-        if not path.is_file():
-            raise ValueError(f"{run} holds no {SPEC_FILE}: give a run of `molxlate train`")
-        with FORMAT.read(path) as stored:
+        with FORMAT.read(spec_file(run)) as stored:
             config, reader = Config().but(**stored["config"]), None
             if config.encoder == "reader":  # a run that states none is older than manifests
                 reader = ReaderManifest.from_json(stored.get("reader") or VERSION_1.to_json())
@@ -66,22 +65,34 @@ class ModelSpec:
             )
 
 
-def fitted(config: Config, source: Source) -> Config:
-    """The config with its open sizes worked out from the labels. Refuses to cut any."""
-    limit = config.max_tokens or source.longest * 9 // 8  # room for longer ones
-    if source.longest > limit:
+def code_of_parts(config: Config) -> dict[str, str]:
+    return {f"the code of {name}": part.code for name, part in config.own_parts.items()}
+
+
+def fitted(config: Config, labels: Labels, least: Config | None = None) -> Config:
+    """The config with its open sizes worked out from the labels. Refuses to cut any.
+
+    A run that starts from another takes no smaller sizes than `least`, that run's config.
+    """
+    longest = labels.longest
+    # With room for longer ones.
+    limit = config.max_tokens or max(longest * 9 // 8, least.max_tokens if least else 0)
+    if longest > limit:
         raise ValueError(
-            f"max_tokens is {limit}, but {sum(source.lengths[limit + 1 :]):,} training labels are "
-            f"longer, and the longest label has {source.longest} tokens: raise it, or leave it out"
+            f"max_tokens is {limit}, but {sum(labels.lengths[limit + 1 :]):,} training labels are "
+            f"longer, and the longest label has {longest} tokens: raise it, or leave it out"
         )
-    boundaries = config.boundaries or equal_shares(source.lengths, config.serial_blocks)
-    if boundaries and boundaries[-1] >= source.longest:
-        raise ValueError(
-            f"a serial block would begin past the longest label, of {source.longest} tokens"
-        )
-    # An atom takes three tokens or more. The linker needs more points than it has neighbours.
-    points = max(16, config.points or _rounded_up(source.longest // 3, 8))
-    return config.but(max_tokens=_rounded_up(limit, PAGE), boundaries=boundaries, points=points)
+    kept = least.boundaries if least and least.serial_blocks == config.serial_blocks else ()
+    boundaries = config.boundaries or kept
+    if config.serial_blocks > 1 and not boundaries:
+        boundaries = equal_shares(labels.lengths, config.serial_blocks)
+    if boundaries and boundaries != kept and boundaries[-1] >= longest:
+        raise ValueError(f"a serial block would begin past the longest label, of {longest} tokens")
+    # An atom takes three tokens of an InChI or more. The linker needs more points than neighbours.
+    points = config.points or max(_rounded_up(longest // 3, 8), least.points if least else 0)
+    return config.but(
+        max_tokens=_rounded_up(limit, PAGE), boundaries=boundaries, points=max(16, points)
+    )
 
 
 def equal_shares(lengths: Sequence[int], blocks: int) -> tuple[int, ...]:

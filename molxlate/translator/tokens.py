@@ -1,13 +1,15 @@
-"""An InChI to token ids and back, without loss."""
+"""An InChI or a SMILES to token ids and back, without loss."""
 
 import re
+import string
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import SupportsIndex
+from typing import Literal, SupportsIndex
 
 PAD, START, END = 0, 1, 2
 PREFIX = "InChI=1S/"
+Target = Literal["inchi", "smiles"]
 
 _SPECIAL = ("<pad>", "<start>", "<end>")
 # Written out, because RDKit's names for the newest elements depend on its version.
@@ -22,6 +24,11 @@ _MARKS = "(),-+.;*?m"  # m stands for "as in the main layer"
 # Runs that most labels hold: each one saves a decoding step or two wherever it occurs.
 _PHRASES = ("/c1-", "H,", "H2", "H2,", "H3", ",(H,", "/m0/s1", "/m1/s1")
 _NUMBERS = range(200)  # any other run of digits is spelt with several of these
+# Common atoms are one token each. Any other is spelt by the letter.
+_ATOMS = """
+    Cl Br [C@] [C@@] [C@H] [C@@H] [nH] [n+] [nH+] [N+] [NH+] [NH2+] [NH3+] [N-] [O-] [S+] [S@] [S@@]
+    [Si] [Se] [se] [H] [2H]
+"""
 
 
 @dataclass(frozen=True)
@@ -69,3 +76,7 @@ class Vocabulary:
 VOCABULARY = Vocabulary(
     (*_SPECIAL, PREFIX, *_LAYERS, *_MARKS, *_PHRASES, *_ELEMENTS.split(), *map(str, _NUMBERS))
 )
+SMILES_VOCABULARY = Vocabulary(
+    (*_SPECIAL, *_ATOMS.split(), *string.ascii_letters, *string.digits, *"()[]=#$/\\@+-.%<>")
+)
+VOCABULARIES = {"inchi": VOCABULARY, "smiles": SMILES_VOCABULARY}

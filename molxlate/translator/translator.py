@@ -3,7 +3,6 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from pathlib import Path
 
 import cv2
 import numpy as np
@@ -23,9 +22,10 @@ from molxlate.parallel.isolation import Isolated
 from molxlate.results.model import BatchModel, Draft, Model
 from molxlate.results.options import Options
 from molxlate.results.reading import Reading
-from molxlate.translator.answers import Hypothesis, answers
+from molxlate.translator.answers import Hypothesis, answers, hypotheses_of, smiles_of
 from molxlate.translator.canvas import prepared
 from molxlate.translator.drafts import Drafter
+from molxlate.translator.folder import run_folder
 from molxlate.translator.networks import build, inference
 from molxlate.translator.tokens import END, PAD
 
@@ -64,15 +64,15 @@ class Translator(BatchModel):
             raise ValueError("beams and batch size must be at least 1")
         self.beams = beams or (1 if refine else BEAMS)
         self.batch_size = batch_size or ROWS_A_DEVICE * devices.device_count()
-        first, *_ = paths = [Path(folder) for folder in folders]
+        first, *_ = paths = [run_folder(folder) for folder in folders]
         with devices.all_devices(precision):
             self.networks, specs = zip(*map(build.load_network, paths), strict=True)
             refiners = [build.load_refiner(first, specs[0])] if refine else []
-        self.vocabulary = specs[0].vocabulary
+        self.vocabulary, self.target = specs[0].vocabulary, specs[0].config.target
         if any(spec.vocabulary != self.vocabulary for spec in specs):
-            raise ValueError("the runs of an ensemble must have the same vocabulary")
+            raise ValueError("the runs of an ensemble must have the same target and vocabulary")
         self.preparation = specs[0].preparation
-        if any(spec.preparation != self.preparation for spec in specs):
+        if any(not spec.preparation.is_compatible(self.preparation) for spec in specs):
             raise ValueError("the runs of an ensemble must have the same image preparation")
         self.sizes = tuple(spec.image_size for spec in specs)
         self.max_tokens: int = min(network.config.max_tokens for network in self.networks)
@@ -100,7 +100,10 @@ class Translator(BatchModel):
 
     def finish(self, drafts: Sequence[Draft], options: Options) -> list[Reading]:
         readings = answers(
-            self.decode(canvases_of(drafts)), self.parser, competition=options.competition
+            self.decode(canvases_of(drafts)),
+            self.parser,
+            self.target,
+            competition=options.competition,
         )
         return [
             replace(reading, path=draft.path, frame=draft.frame)
@@ -109,14 +112,7 @@ class Translator(BatchModel):
 
     def decode(self, batches: Sequence[Batch]) -> list[list[Hypothesis]]:
         """Each picture's hypotheses, the most probable first, from a batch for each run."""
-        tokens, log_probabilities, _ = self._decode(list(batches))
-        return [
-            [
-                Hypothesis(self.vocabulary.decode(ids), log_probability, END in ids)
-                for ids, log_probability in zip(*row, strict=True)
-            ]
-            for row in zip(tokens.tolist(), log_probabilities.tolist(), strict=True)
-        ]
+        return hypotheses_of(self._decode(list(batches)), self.vocabulary)
 
     def score(self, picture: Picture, inchis: Sequence[str]) -> list[float]:
         """Each InChI's probability, given a picture, from one parallel pass."""
@@ -128,6 +124,9 @@ class Translator(BatchModel):
         self, batches: Sequence[Batch], inchis: Sequence[Sequence[str]]
     ) -> list[list[float]]:
         """`score` for many pictures. A text that its tokens cannot spell gets 0."""
+        if self.target == "smiles":
+            texts = iter(self.parser.map(smiles_of, [inchi for own in inchis for inchi in own]))
+            inchis = [[next(texts) or "" for _ in own] for own in inchis]
         encoded = [list(map(self._encode_or_empty, own)) for own in inchis]
         longest = max((len(ids) for own in encoded for ids in own), default=1)
         half = self.max_tokens // 2  # each shape is compiled anew, so there are few
@@ -160,7 +159,7 @@ class Translator(BatchModel):
             ids = self.vocabulary.encode(text)
         except ValueError:
             return []
-        return ids if len(ids) <= self.max_tokens else []
+        return ids if text and len(ids) <= self.max_tokens else []
 
     def _batches_of(self, picture: Picture) -> list[Batch]:
         ink = load_ink(picture)

@@ -11,7 +11,7 @@ from run import NOTEBOOKS
 import molxlate_utils
 
 ROOT = Path(__file__).parents[2]
-DEFINITIONS = (ast.FunctionDef, ast.ClassDef, ast.Lambda, ast.For, ast.While, ast.comprehension)
+DEFINITIONS = (ast.FunctionDef, ast.ClassDef, ast.Lambda)
 
 
 @pytest.fixture(params=NOTEBOOKS)
@@ -35,10 +35,11 @@ def test_it_opens_with_a_title_its_settings_and_the_setup_cell(cells):
     assert setup.source == (ROOT / "kaggle" / "setup_cell.py").read_text(encoding="utf-8").strip()
 
 
-def test_it_defines_nothing_and_uses_only_molxlate_utils(cells):
+def test_it_defines_only_parts_and_uses_only_molxlate_utils(cells):
     code = "\n".join(cell.source for cell in cells[3:] if cell.cell_type == "code")
     nodes = list(ast.walk(ast.parse(code)))
-    assert not [node for node in nodes if isinstance(node, DEFINITIONS)]
+    for defined in (node for node in nodes if isinstance(node, DEFINITIONS)):
+        assert list(map(ast.unparse, defined.decorator_list)) == ["mx.register"]
     imports = [ast.unparse(node) for node in nodes if isinstance(node, ast.Import | ast.ImportFrom)]
     assert imports == ["import molxlate_utils as mx"]
     assert set(re.findall(r"\bmx\.(\w+)", code)) <= set(molxlate_utils.__all__)

@@ -84,7 +84,7 @@ def test_all_in_order_on_drawn_data(tmp_path):
     assert "has 2 of 2 rows" in texts["ablate"]
     submission = tmp_path / "molxlate-output" / EXAMPLE / "submission.csv"
     sample = tmp_path / "molxlate-scratch" / EXAMPLE / "data" / "sample_submission.csv"
-    assert check_submission(submission, sample) == 32
+    assert check_submission(submission, sample) == 40
 
 
 @pytest.mark.platforms
@@ -95,7 +95,8 @@ def test_a_study_at_its_default_size(name, tmp_path):
 
 @pytest.mark.platforms
 @pytest.mark.parametrize(
-    ("name", "made"), [("train", "Made records"), ("infer", "stands in"), ("ablate", "2 of 2 rows")]
+    ("name", "made"),
+    [("train", "Made records"), ("infer", "the shipped translator"), ("ablate", "2 of 2 rows")],
 )
 def test_alone(name, made, tmp_path):
     assert made in printed(execute(name, tmp_path))

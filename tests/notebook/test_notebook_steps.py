@@ -1,6 +1,6 @@
 """Choices that a small run of the notebooks never meets."""
 
-from dataclasses import replace
+from dataclasses import asdict, replace
 from pathlib import Path
 
 import pytest
@@ -10,7 +10,7 @@ from molxlate.chem.scores import is_valid
 from molxlate.core.platforms import COMPETITION
 from molxlate.nn import checkpoint, devices
 from molxlate.notebook import runs, submission
-from molxlate.notebook.molecules import example_molecules
+from molxlate.notebook.molecules import example_drugs, example_molecules
 from molxlate.notebook.records import training_data
 from molxlate.notebook.trials import choose_model
 from molxlate.notebook.workspace import EXAMPLE, LARGE, Workspace
@@ -18,6 +18,7 @@ from molxlate.results.reading import Reading
 from molxlate.synth.molecules import parse, standard_inchi
 from molxlate.translator.data.manifest import RecordsManifest, Shard
 from molxlate.translator.data.splits import list_images
+from molxlate.translator.folder import FORMAT
 from molxlate.translator.preparation import LATEST
 from molxlate.translator.translator import Translator
 
@@ -35,9 +36,10 @@ def work(monkeypatch, tmp_path):
     return Workspace()
 
 
-def test_the_example_molecules_all_differ():
-    inchis = {standard_inchi(parse(smiles)) for smiles in example_molecules()}
-    assert len(inchis) == 320
+@pytest.mark.parametrize(("listed", "count"), [(example_molecules, 320), (example_drugs, 400)])
+def test_the_example_molecules_all_differ(listed, count):
+    inchis = {standard_inchi(parse(smiles)) for smiles in listed()}
+    assert len(inchis) == count
     assert all(map(is_valid, inchis))
 
 
@@ -47,7 +49,7 @@ def test_a_real_job_stops_on_a_cpu_unless_told_not_to(work, monkeypatch, capsys)
         runs.check_devices(work)
     assert "Devices: " in capsys.readouterr().out
     runs.check_devices(work, "any")
-    assert runs.suited_config(work).encoder == "reader"
+    assert runs.suited_config(work).start_from == "builtin:translator"
 
 
 def test_a_real_job_on_a_tpu_trains_base_within_the_limit(work, monkeypatch):
@@ -58,8 +60,22 @@ def test_a_real_job_on_a_tpu_trains_base_within_the_limit(work, monkeypatch):
     assert 400 < work.minutes_left < 500
 
 
+@pytest.mark.parametrize("preset", [None, "base"])
+def test_a_run_from_eight_devices_goes_on_with_one_in_the_same_batches(work, monkeypatch, preset):
+    monkeypatch.setattr(devices, "accelerator", lambda: "tpu")
+    monkeypatch.setattr(devices, "device_count", lambda: 8)
+    begun = runs.suited_config(work, preset, batch_size=512)
+    assert begun.accumulate == 2
+    (run := work.output / "translator").mkdir(parents=True)
+    checkpoint.save(run / "checkpoint.npz", {"step": 5})
+    FORMAT.write(run / "translator.json", {"config": asdict(begun)})
+    monkeypatch.setattr(devices, "device_count", lambda: 1)
+    assert runs.suited_config(work, preset) == begun.but(accumulate=16)
+
+
 def test_the_furthest_run_is_found_and_one_on_drawn_data_is_not(work, tmp_path):
     steps = {"working": 5, "input/notebooks/me/train": 9, f"input/other/{EXAMPLE}": 50}
+    steps["input/other/drawn-example"] = 60
     for place, step in steps.items():
         (tmp_path / place / "translator").mkdir(parents=True)
         checkpoint.save(tmp_path / place / "translator" / "checkpoint.npz", {"step": step})
@@ -108,7 +124,7 @@ def test_a_submission_takes_only_records_that_were_prepared_as_its_translator_ne
     RecordsManifest({"limit": None}, (64, 64), (), LATEST, [shard], finished=True).write(tmp_path)
     translator = Translator.__new__(Translator)
     translator.sizes = ((64, 64),)
-    translator.preparation = replace(LATEST, version=LATEST.version + later)
+    translator.preparation = replace(LATEST, refines=LATEST.base_version + later)
     monkeypatch.setattr(submission, "find_records", lambda _: tmp_path)
     monkeypatch.setattr(submission, "submit", lambda *_, records, **__: records)
     assert submission.submit_in_time(work, translator) == (tmp_path if is_used else None)

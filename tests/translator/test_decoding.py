@@ -10,9 +10,10 @@ from molxlate.nn.backend import keras, ops
 from molxlate.nn.compiled import Compiled
 from molxlate.translator.config import Config
 from molxlate.translator.networks import beam_search, inference
-from molxlate.translator.networks.decoder import shifted
+from molxlate.translator.networks.decoder import DecoderBlock, shifted
 from molxlate.translator.networks.network import TranslatorNetwork
 from molxlate.translator.networks.trunks import TokensToTokenTrunk
+from molxlate.translator.parts import register
 from molxlate.translator.tokens import END, PAD
 
 VOCABULARY, LENGTH = 9, 12
@@ -25,6 +26,22 @@ PLAIN = Config(
     max_tokens=LENGTH,
     dropout=0,
 )
+
+
+@register
+def strided_by_head(length):
+    """One head sees every earlier token, and the other every second one."""
+    gaps = np.arange(length)[:, None] - np.arange(length)
+    return np.stack([gaps >= 0, (gaps >= 0) & (gaps % 2 == 0)])
+
+
+@register
+class SquashedBlock(DecoderBlock):
+    def cross_attend(self, x, memory, mask, training):
+        return super().cross_attend(2 * ops.tanh(x), memory, mask, training)
+
+
+OWN_PARTS = PLAIN.but(mask=strided_by_head, decoder_block="SquashedBlock")
 EVERYTHING = PLAIN.but(
     decoder_layers=2, positions="learned", convolutions=2, serial_blocks=3, boundaries=(2, 5)
 )
@@ -81,8 +98,13 @@ def uncached(networks, batch, beams):
 
 @pytest.mark.parametrize(
     ("configs", "beams"),
-    [([PLAIN], 1), ([EVERYTHING], 1), ([EVERYTHING, PLAIN.but(convolutions=1, kernel_size=2)], 3)],
-    ids=["plain", "every option", "ensemble with beams"],
+    [
+        ([PLAIN], 1),
+        ([EVERYTHING], 1),
+        ([EVERYTHING, PLAIN.but(convolutions=1, kernel_size=2)], 3),
+        ([OWN_PARTS, PLAIN], 2),
+    ],
+    ids=["plain", "every option", "ensemble with beams", "registered parts"],
 )
 def test_cached_and_uncached_decoding_give_the_same_tokens(configs, beams, monkeypatch):
     monkeypatch.setattr(beam_search, "_PRUNE_MARGIN", 1e6)

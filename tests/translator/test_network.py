@@ -11,10 +11,10 @@ from molxlate.reader.networks.convnets import Networks
 from molxlate.reader.networks.weights_file import save_weights
 from molxlate.translator.config import PRESETS
 from molxlate.translator.networks import beam_search, build, trunks
-from molxlate.translator.networks.network import token_loss
-from molxlate.translator.networks.refiner import Refiner
+from molxlate.translator.networks.network import cross_entropy, token_measures
+from molxlate.translator.networks.refiner import Refiner, edits_between
 from molxlate.translator.spec import ModelSpec
-from molxlate.translator.tokens import END, PAD, VOCABULARY
+from molxlate.translator.tokens import END, PAD, START, VOCABULARY
 
 SMALL = PRESETS["tiny"].but(width=16, heads=2, decoder_layers=1, max_tokens=8, points=16)
 SIZE = 64, 96
@@ -108,7 +108,7 @@ def test_a_run_is_rebuilt_from_the_manifest_of_the_reader_that_gave_its_trunk(tm
     assert ModelSpec.load(tmp_path).reader == VERSION_1
 
     replace(narrow, bond_length=32).save(tmp_path)
-    with pytest.raises(ValueError, match="bonds of 32 pixels, but image preparation 1 gives 24"):
+    with pytest.raises(ValueError, match="bonds of 32 pixels, but image preparation . gives 24"):
         build.new_network(config, SIZE, VOCABULARY)
 
 
@@ -130,7 +130,7 @@ def test_padding_counts_in_neither_loss_nor_accuracy():
     logits = np.random.default_rng(0).normal(size=(1, 6, 5)).astype(np.float32)
     logits[0, 0, 3] = logits[0, 1, 4] = logits[0, 2:, PAD] = 9
     tokens = np.int32([[3, END, PAD, PAD, PAD, PAD]])
-    measures = token_loss(logits, tokens, smoothing=0.1)
+    measures = token_measures(cross_entropy(logits, tokens, smoothing=0.1), logits, tokens)
     expected = keras.losses.categorical_crossentropy(
         np.eye(5)[tokens[0, :2]], logits[0, :2], from_logits=True, label_smoothing=0.1
     )
@@ -158,19 +158,30 @@ def test_probabilities_leave_out_what_label_smoothing_adds():
     assert probabilities[[5, 6]] == pytest.approx([0.75, 0.25], abs=1e-3)
 
 
-def test_the_refiner_starts_as_the_first_pass_and_learns_to_correct_it_from_later_tokens(tmp_path):
-    def batches(_):
-        """A label's first token is also its third, and the first pass only guesses it."""
-        rng = np.random.default_rng(0)
-        while True:
-            truth, guess = rng.integers(3, 5, (2, 32))
-            labels = np.stack([truth, 0 * truth + 5, truth, 0 * truth + END], 1)
-            steps = np.log(0.9 * np.eye(6)[np.c_[guess, labels[:, 1:]]] + 0.1 / 6)
-            yield {"steps": steps.astype(np.float32), "tokens": labels}
+def test_position_noise_shifts_a_pictures_points_together_and_only_in_training():
+    network, _ = build.new_network(SMALL.but(encoder="t2t", position_noise=9), SIZE, VOCABULARY)
+    output = network.extract_features(batch())
+    shifts = np.asarray(network._displaced(output).points - output.points)
+    assert 0 < np.abs(shifts).max() <= 9
+    assert np.allclose(shifts, shifts[:, :1], atol=1e-4)
+    assert not np.allclose(shifts[0], shifts[1])
+    assert network(batch())["loss"] == network(batch())["loss"]
+    assert network(batch(), training=True)["loss"] != network(batch())["loss"]
+
+
+def test_the_refiner_starts_as_the_first_pass_and_learns_to_replace_insert_and_delete(tmp_path):
+    label = [3, 4, 5, 6, END]
+    firsts = [[*label, PAD], [3, 7, 5, 6, END, PAD], [3, 5, 6, END, PAD, PAD], [3, 4, 7, 5, 6, END]]
+    steps = np.log(0.9 * np.eye(8)[firsts] + 0.1 / 8) * np.not_equal(firsts, PAD)[..., None]
+    edits = np.stack([edits_between(first, label) for first in firsts])
+    example = {"steps": steps.astype(np.float32), "edits": edits}
+
+    def texts():
+        rows = np.argmax(refiner.refine(example["steps"])[..., START:], -1) + START
+        return [[t for t in row[: list(row).index(END) + 1] if t != START] for row in rows]
 
     keras.utils.set_random_seed(0)
-    refiner, example = Refiner(16, vocabulary=6), next(batches(0))
-    assert np.array_equal(refiner.refine(example["steps"]), example["steps"])
-    assert not np.array_equal(example["steps"].argmax(axis=-1), example["tokens"])
-    train(refiner, batches, tmp_path, Plan(150, 0.02, 10), {}, report=len)
-    assert np.array_equal(np.argmax(refiner.refine(example["steps"]), -1), example["tokens"])
+    refiner = Refiner(16, vocabulary=8)
+    assert texts() == [[token for token in first if token != PAD] for first in firsts]
+    train(refiner, lambda _: [example] * 150, tmp_path, Plan(150, 0.02, 10), {}, report=len)
+    assert texts() == [label] * 4

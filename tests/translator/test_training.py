@@ -10,11 +10,14 @@ from typer.testing import CliRunner
 
 from molxlate.cli.main import app
 from molxlate.nn import checkpoint
+from molxlate.translator.answers import answers
+from molxlate.translator.data.labels import Labels
+from molxlate.translator.data.mixture import Mixture
 from molxlate.translator.data.preprocess import preprocess
 from molxlate.translator.data.records import Records
 from molxlate.translator.networks import build
 from molxlate.translator.tokens import Vocabulary
-from molxlate.translator.train import run
+from molxlate.translator.train import refiner, run
 from molxlate.translator.train.run import train_translator
 from molxlate.translator.train.training_set import TrainingSet
 from molxlate.translator.translator import Translator
@@ -79,7 +82,8 @@ def test_a_folder_of_other_files_is_left_alone(trained, tmp_path):
 def test_cached_features_are_the_trunks_and_go_on_from_any_step(trained, tmp_path):
     network, _ = build.load_network(trained.run)
     network.config = network.config.but(batch_size=3)
-    training_set = TrainingSet(network, Records(trained.records), tmp_path, len)
+    source = Mixture(Records(trained.records), {})
+    training_set = TrainingSet(network, source, Labels(source, "inchi"), tmp_path, len)
     with closing(training_set.batches(0)) as from_start, closing(training_set.batches(5)) as later:
         first = list(islice(from_start, 8))
         assert np.array_equal(next(later)["tokens"], first[5]["tokens"])
@@ -99,7 +103,7 @@ def test_validation_and_the_refiner_get_what_the_model_decodes_without_labels(
             fed.append(next(stream))
         return loop(model, batches, *arguments, **options)
 
-    monkeypatch.setattr(run, "train", watched)
+    monkeypatch.setattr(refiner, "train", watched)
     preprocess(trained.data, tmp_path / "records", validation=0.4)
     config = trained.config.but(
         encoder="t2t", width=16, augment=True, steps=4, save_steps=2, average_last=2, dropout=0.1,
@@ -116,13 +120,16 @@ def test_validation_and_the_refiner_get_what_the_model_decodes_without_labels(
     translator = Translator(tmp_path / "run", beams=1, precision=config.precision)
 
     def decoded(images):
-        return [text.inchi for (text,) in translator.decode([{"image": np.stack(images)}])]
+        return [one.text for (one,) in translator.decode([{"image": np.stack(images)}])]
 
     with closing(records.batches(config.steps, batch_size=8, seed=0, augment=True)) as stream:
         greedy = decoded(next(stream)["image"])
     assert [
-        records.vocabulary.decode(2 + s[:, 2:].argmax(axis=-1)) for s in fed[1]["steps"]
+        records.vocabulary.decode(2 + s[:, 2:].argmax(axis=-1)) for s in fed[0]["steps"]
     ] == greedy
     _, images, labels = zip(*records.examples("validation"), strict=True)
-    distance = np.mean(list(map(Levenshtein.distance, decoded(images), labels)))
+    readings = answers(
+        translator.decode([{"image": np.stack(images)}]), translator.parser, competition=True
+    )
+    distance = np.mean(list(map(Levenshtein.distance, (r.inchi for r in readings), labels)))
     assert summary.best["measures"]["distance"] == pytest.approx(distance)

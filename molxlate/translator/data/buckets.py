@@ -18,16 +18,19 @@ def bucket_lengths(lengths: Sequence[int], longest: int, buckets: int) -> list[i
     """The few lengths that batches are cut to, since each one is compiled anew."""
     so_far = list(accumulate(lengths))
     shares = (min(1, bucket / buckets + _SLACK) for bucket in range(1, buckets))
-    return [*(bisect_left(so_far, share * so_far[-1]) for share in shares), longest]
+    usual = (bisect_left(so_far, share * so_far[-1]) for share in shares)
+    # `lengths` may come from a sample, with `longest` a bound that few labels come near.
+    far_longer = longest > 1.25 * len(lengths) and buckets > 1
+    return [*usual, *[len(lengths)] * far_longer, longest]
 
 
 def by_length(
-    batches: Callable[[int], BatchStream], cuts: Sequence[int], first_step: int
+    batches: Callable[[int], BatchStream], cuts: Sequence[int], buckets: int, first_step: int
 ) -> BatchStream:
-    """Sort each `len(cuts)` batches together, and trim padding alone to the first cut that fits."""
-    skipped = first_step % len(cuts)
+    """Sort each `buckets` batches together, and trim padding alone to the first cut that fits."""
+    skipped = first_step % buckets
     with closing(batches(first_step - skipped)) as stream:
-        while group := list(islice(stream, len(cuts))):
+        while group := list(islice(stream, buckets)):
             joined = {name: np.concatenate([batch[name] for batch in group]) for name in group[0]}
             sizes = np.count_nonzero(joined["tokens"] != PAD, axis=1)
             for rows in np.split(np.argsort(sizes, kind="stable"), len(group))[skipped:]:

@@ -10,7 +10,7 @@ from typing import Any
 
 from molxlate.nn.train.feed import Batch
 from molxlate.translator.data.augmentation import augmented
-from molxlate.translator.data.examples import PreparedImage
+from molxlate.translator.data.examples import Fold, PreparedImage
 from molxlate.translator.data.shards import parsed, tf
 from molxlate.translator.tokens import PAD
 
@@ -20,9 +20,10 @@ _FOR_EVER = 2**62
 _ORDER, _AUGMENTATION = 0, 1  # streams of random numbers
 
 
-def examples(files: Sequence[str], limit: int | None) -> Iterator[PreparedImage]:
+def examples(files: Sequence[str], fold: Fold | None, limit: int | None) -> Iterator[PreparedImage]:
     with tf.device("CPU"):
-        records = tf.data.TFRecordDataset(tf.constant(files, tf.string))
+        paths = tf.data.Dataset.from_tensor_slices(tf.constant(files, tf.string))
+        records = paths.flat_map(lambda path: _records(path, fold))
         dataset = records.take(-1 if limit is None else limit).map(parsed, tf.data.AUTOTUNE)
         stream = dataset.as_numpy_iterator()
     with _reading(files):
@@ -34,6 +35,7 @@ def examples(files: Sequence[str], limit: int | None) -> Iterator[PreparedImage]
 
 def batches(
     files: Sequence[str],
+    fold: Fold | None,
     *,
     count: int,
     longest: int,
@@ -57,7 +59,7 @@ def batches(
     with tf.device("CPU"):
         stream = (
             tf.data.Dataset.range(first_epoch, _FOR_EVER)
-            .flat_map(lambda epoch: _epoch(files, _key((seed, _ORDER), epoch)))
+            .flat_map(lambda epoch: _epoch(files, fold, _key((seed, _ORDER), epoch)))
             .skip(passed)
             .enumerate(position)
             .map(example, tf.data.AUTOTUNE, deterministic=True)
@@ -69,11 +71,19 @@ def batches(
         yield from stream
 
 
-def _epoch(files: Sequence[str], key: Any) -> Any:
+def _records(path: Any, fold: Fold | None) -> Any:
+    records = tf.data.TFRecordDataset(path)
+    if not fold:
+        return records
+    kept = records.enumerate().filter(lambda place, _: fold.has(place))
+    return kept.map(lambda _, record: record)
+
+
+def _epoch(files: Sequence[str], fold: Fold | None, key: Any) -> Any:
     """Every record once, still encoded: shards in a random order, shuffled a window at a time."""
     return (
         tf.data.Dataset.from_tensor_slices(_shuffled(tf.constant(files), key))
-        .interleave(tf.data.TFRecordDataset, cycle_length=_OPEN_SHARDS)
+        .interleave(lambda path: _records(path, fold), cycle_length=_OPEN_SHARDS)
         .batch(_WINDOW)
         .enumerate()
         .map(lambda number, window: _shuffled(window, _key(key, number)))

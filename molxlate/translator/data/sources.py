@@ -8,30 +8,35 @@ from molxlate.core.competition import LABELS
 from molxlate.core.paths import StrPath
 from molxlate.nn.train.feed import Batch
 from molxlate.translator.canvas import Size, checked_size
-from molxlate.translator.data.examples import PreparedImage
+from molxlate.translator.data.examples import Fold, PreparedImage
 from molxlate.translator.data.manifest import MANIFEST
 from molxlate.translator.data.records import Records
 from molxlate.translator.preparation import LATEST, Preparation, require_same_preparation
 from molxlate.translator.tokens import Vocabulary
 
 
-class Source(Protocol):
+class Examples(Protocol):
     """Images with their labels, in the splits "train", "validation" and "test"."""
 
-    image_size: Size
-    preparation: Preparation
     vocabulary: Vocabulary
-    lengths: Sequence[int]  # lengths[n] training labels have n tokens, END included
     longest: int  # no training or validation label has more tokens
-
-    def count(self, split: str) -> int | None:
-        """How many examples a split has, or None if it is endless."""
 
     def identity(self) -> dict[str, Any]:
         """JSON that changes with the contents, and not with their path."""
 
     def examples(self, split: str, limit: int | None = None) -> Iterator[PreparedImage]:
         """Unaugmented and in a fixed order. The first `limit` labelled ones are a fair sample."""
+
+
+class Source(Examples, Protocol):
+    """Examples that can be trained on."""
+
+    image_size: Size
+    preparation: Preparation
+    lengths: Sequence[int]  # lengths[n] training labels have n tokens, END included
+
+    def count(self, split: str) -> int | None:
+        """How many examples a split has, or None if it is endless."""
 
     def batches(
         self, first_step: int, *, batch_size: int, seed: int, augment: bool
@@ -43,7 +48,10 @@ class Source(Protocol):
 
 
 def open_source(
-    path: StrPath, size: Size | None = None, preparation: Preparation | None = None
+    path: StrPath,
+    size: Size | None = None,
+    preparation: Preparation | None = None,
+    fold: Fold | None = None,
 ) -> Source:
     """A folder that `preprocess` wrote, or a list of molecules to draw at `size`.
 
@@ -51,6 +59,8 @@ def open_source(
     """
     path = Path(path)
     size = None if size is None else checked_size(size)
+    if path.is_file() and fold:
+        raise ValueError(f"folds need records, and {path} is a list: run `synth` and `preprocess`")
     if path.is_file():
         from molxlate.translator.data.synthetic import Synthetic  # it needs the synth extra
 
@@ -59,7 +69,7 @@ def open_source(
         raise ValueError(f"{path} does not exist: give a folder of records or a list of molecules")
     if (path / LABELS).exists() and not (path / MANIFEST).exists():
         raise ValueError(f"{path} holds images: run `molxlate preprocess {path} RECORDS` first")
-    records = Records(path)
+    records = Records(path, fold)
     require_same_preparation(path, records.preparation, preparation or records.preparation)
     if size not in (None, records.image_size):
         height, width = records.image_size

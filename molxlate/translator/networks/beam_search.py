@@ -125,11 +125,10 @@ def _step(
     (batch, beams, limit), vocabulary = state.slots.shape, networks[0].vocabulary
     places, own, ids = ops.arange(limit), ops.arange(beams), ops.arange(vocabulary)
     slots = ops.where(places == place, own[:, None], state.slots)
-    mask = (slots[..., None] == own) & (places <= place)[:, None]  # (B, N, T, N)
-    mask = ops.reshape(mask, (batch, 1, beams, -1))
+    filled = (slots[..., None] == own) & (places <= place)[:, None]  # (B, N, T, N)
     logits, caches = zip(
         *(
-            network.decoder.step(state.last, place, mask, memory, cache)
+            network.decoder.step(state.last, place, filled, memory, cache)
             for network, memory, cache in zip(networks, memories, state.caches, strict=True)
         ),
         strict=True,

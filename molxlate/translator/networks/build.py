@@ -3,15 +3,19 @@
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from molxlate.core.platforms import find_efficientnet
 from molxlate.nn import checkpoint
 from molxlate.nn.backend import keras
 from molxlate.nn.best import BEST, load_best
+from molxlate.nn.names import layers_of
 from molxlate.nn.train.folder import CHECKPOINT
 from molxlate.reader.folder import SHIPPED
 from molxlate.reader.manifest import ReaderManifest
 from molxlate.reader.networks.convnets import Networks
 from molxlate.reader.networks.weights_file import load_networks
+from molxlate.translator import parts
 from molxlate.translator.canvas import Size
 from molxlate.translator.config import Config
 from molxlate.translator.networks import trunks
@@ -64,8 +68,25 @@ def blank_network(spec: ModelSpec, pretrained: keras.Model | None = None) -> Tra
     elif spec.reader:
         trunk = trunks.ReaderTrunk(pretrained or Networks(spec.reader), config.points)
     else:
-        trunk = trunks.TokensToTokenTrunk(config.width)
+        trunk = parts.chosen(config.encoder, trunks.TokensToTokenTrunk)(config.width)
     return TranslatorNetwork(config, len(spec.vocabulary), trunk)
+
+
+def checked_against(given: TranslatorNetwork, built: TranslatorNetwork) -> TranslatorNetwork:
+    """A run is rebuilt from its config, so a part that was replaced by hand would be lost."""
+
+    def parts_of(network: TranslatorNetwork) -> list[Any]:
+        kinds = [type(layer) for layer in layers_of(network).values()]
+        shapes = [weight.shape for weight in network.weights]
+        return [kinds, shapes, network.token_losses, np.asarray(network.decoder.mask).tolist()]
+
+    if parts_of(given) != parts_of(built):
+        raise ValueError(
+            "this network is not what its config and data describe, so its run could not be "
+            "opened: to replace a part, decorate yours with @register, name it in the config, "
+            "and build the network again"
+        )
+    return given
 
 
 def load_network(run: Path) -> tuple[TranslatorNetwork, ModelSpec]:
@@ -82,7 +103,7 @@ def load_refiner(run: Path, spec: ModelSpec) -> Refiner:
     if not (run / REFINER / BEST).is_file() or not refines(run / REFINER, run):
         raise ValueError(f"{run} has no refiner for its weights: train it with refiner_steps set")
     trained = checkpoint.load_header(run / REFINER / CHECKPOINT)["identity"]
-    refiner = Refiner(trained["refiner_width"], len(spec.vocabulary))
+    refiner = Refiner(trained["refiner_width"], len(spec.vocabulary), inserts="inserts" in trained)
     load_best(refiner, run / REFINER)
     return refiner
 

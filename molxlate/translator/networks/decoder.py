@@ -4,8 +4,12 @@ B is the pictures, N the texts for each (beams, or candidates), T the tokens, W 
 encoder's positions, and V the vocabulary.
 """
 
+import warnings
 from itertools import pairwise
 from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
 
 from molxlate.nn.backend import Tensor, layers, ops
 from molxlate.nn.layers.attention import Attention, KeysValues
@@ -13,6 +17,7 @@ from molxlate.nn.layers.basics import Linear, glorot, norm
 from molxlate.nn.layers.blocks import FeedForward, GatedConvolution
 from molxlate.nn.layers.masks import causal_mask, padding_mask
 from molxlate.nn.layers.positions import TextPositions
+from molxlate.translator import parts
 from molxlate.translator.config import PAGE, Architecture
 from molxlate.translator.tokens import PAD, START
 
@@ -32,6 +37,8 @@ class Cache(NamedTuple):
 
 
 class DecoderBlock(layers.Layer):  # type: ignore[misc]
+    """A subclass may do anything that treats each position alone, before or after either method."""
+
     def __init__(self, a: Architecture) -> None:
         super().__init__()
         self.self_norm, self.self_attention = norm(a.width), Attention(a.width, a.heads)
@@ -89,7 +96,9 @@ class Decoder(layers.Layer):  # type: ignore[misc]
         self.convolutions = [
             GatedConvolution(a.width, a.kernel_size, a.dropout) for _ in range(a.convolutions)
         ]
-        self.blocks = [DecoderBlock(a) for _ in range(a.decoder_layers)]
+        self.mask = text_mask(a)  # for training and for decoding alike
+        block = parts.chosen(a.decoder_block, DecoderBlock)
+        self.blocks = [block(a) for _ in range(a.decoder_layers)]
         # The last layer's feed-forward block belongs to the output blocks.
         hidden = a.expansion * a.width
         self.feed_forwards = [FeedForward(a.width, hidden, a.dropout) for _ in self.blocks[1:]]
@@ -111,14 +120,19 @@ class Decoder(layers.Layer):  # type: ignore[misc]
         x = self._embed(before, ops.arange(length), training)
         for convolution in self.convolutions:
             x, _ = convolution.run(x, training=training)
-        mask = causal_mask(length) & padding_mask(before != PAD)
-        x, _, weights = self._attend(x, mask, memory, [None] * len(self.blocks), 0, training)
+        pasts: list[KeysValues | None] = [None] * len(self.blocks)
+        x, _, weights = self._attend(x, self.self_mask(before), memory, pasts, 0, training)
         ranges = pairwise((0, *self.architecture.boundaries, None))
         logits = [
             block(x[:, start:end], training=training)
             for block, (start, end) in zip(self.serial, ranges, strict=True)
         ]
         return ops.concatenate(logits, axis=1), weights
+
+    def self_mask(self, before: Tensor) -> Tensor:
+        """For the texts `before`, (B, T): (B, heads or 1, T, T)."""
+        length = before.shape[1]
+        return padding_mask(before != PAD) & self.mask[..., :length, :length]
 
     def empty_cache(self, batch: int, beams: int, length: int) -> Cache:
         a = self.architecture
@@ -129,13 +143,16 @@ class Decoder(layers.Layer):  # type: ignore[misc]
         return Cache([KeysValues(slots, slots)] * len(self.blocks), [window] * a.convolutions)
 
     def step(
-        self, last: Tensor, place: Tensor, mask: Tensor, memory: Memory, cache: Cache
+        self, last: Tensor, place: Tensor, own: Tensor, memory: Memory, cache: Cache
     ) -> tuple[Tensor, Cache]:
         """From each beam's last token, (B, N), to the logits of its next, (B, N, V).
 
-        `mask`, (B, 1, N, T * N), says which slots of the cache hold each beam's own text.
+        `own`, (B, N, T, N), says which slots of the cache hold each beam's own text.
         """
-        batch, beams = last.shape
+        batch, beams, length, _ = own.shape
+        allowed = ops.take(self.mask[..., :length], place, axis=2)  # (1, heads or 1, T)
+        mask = own[:, None] & allowed[:, :, None, :, None]
+        mask = ops.reshape(mask, (batch, -1, beams, length * beams))
         x, windows = self._embed(ops.reshape(last, (-1, 1)), place, training=False), []
         for convolution, window in zip(self.convolutions, cache.windows, strict=True):
             x, after = convolution.run(x, ops.reshape(window, (-1, *window.shape[2:])))
@@ -169,6 +186,25 @@ class Decoder(layers.Layer):  # type: ignore[misc]
             x, weights = block.cross_attend(x, memory.keys_values[depth], memory.mask, training)
             cached.append(own)
         return x, cached, weights
+
+
+def text_mask(a: Architecture) -> NDArray[np.bool_]:
+    """(1, heads or 1, T, T): which positions of the longest text each one may attend to."""
+    length = a.max_tokens
+    mask = np.asarray(ops.convert_to_numpy(parts.chosen(a.mask, causal_mask)(length)), bool)
+    mask = mask.reshape((1,) * (4 - mask.ndim) + mask.shape)
+    if mask.shape not in ((1, 1, length, length), (1, a.heads, length, length)):
+        raise ValueError(
+            f"{a.mask}(length) must give (length, length) or (heads, length, length), "
+            f"but gave {mask.shape} for a length of {length}"
+        )
+    if not np.tril(mask).any(axis=-1).all():
+        raise ValueError(f"{a.mask} must let each position attend to itself or to one before it")
+    if np.triu(mask, 1).any():
+        warnings.warn(
+            f"{a.mask} shows later tokens in training, but decoding has none", stacklevel=1
+        )
+    return mask
 
 
 def shifted(tokens: Tensor) -> Tensor:

@@ -12,7 +12,7 @@ from molxlate.translator.networks.beam_search import Hypotheses, log_probabiliti
 from molxlate.translator.networks.decoder import Memory, shifted
 from molxlate.translator.networks.network import TranslatorNetwork, picked
 from molxlate.translator.networks.refiner import Refiner
-from molxlate.translator.tokens import END, PAD
+from molxlate.translator.tokens import END, PAD, START
 
 Ensemble = Sequence[TranslatorNetwork]
 EnsembleInputs = Sequence[dict[str, Tensor]]
@@ -30,11 +30,12 @@ def decode(
 def decode_and_refine(networks: Ensemble, refiner: Refiner, batches: EnsembleInputs) -> Hypotheses:
     """Two texts for each picture: the refiner's, and then the greedy one that it corrected."""
     first = decode(networks, batches, beams=1, keep_steps=True)
-    scores = ops.log_softmax(refiner.refine(first.steps))
-    tokens = ops.cast(ops.argmax(scores[..., END:], axis=-1), "int32") + END
-    ends = ops.cast(tokens == END, "int32")
-    tokens = ops.where(ops.cumsum(ends, axis=1) - ends > 0, PAD, tokens)
-    both = ops.stack([tokens, first.tokens[:, 0]], axis=1)
+    scores, greedy = ops.log_softmax(refiner.refine(first.steps)), first.tokens[:, 0]
+    tokens = ops.cast(ops.argmax(scores[..., START:], axis=-1), "int32") + START
+    unedited = ops.stack([ops.full_like(greedy, START), greedy], axis=-1)
+    both = ops.stack([tokens, ops.reshape(unedited, tokens.shape)], axis=1)
+    ends = ops.cast(both == END, "int32")
+    both = ops.where(ops.cumsum(ends, axis=-1) - ends > 0, PAD, both)
     each = ops.where(both == PAD, 0, picked(scores[:, None], both))
     return Hypotheses(both, ops.sum(each, axis=-1), first.steps[:, :0])
 

@@ -5,6 +5,7 @@ from molxlate.nn.layers.basics import Linear, norm
 from molxlate.nn.layers.blocks import EncoderBlock
 from molxlate.nn.layers.masks import padding_mask
 from molxlate.nn.layers.positions import DistanceBias, sinusoids_2d
+from molxlate.translator import parts
 from molxlate.translator.config import Architecture, Config
 from molxlate.translator.networks.decoder import Decoder, Memory, shifted
 from molxlate.translator.networks.trunks import Trunk, TrunkOutput
@@ -45,9 +46,11 @@ class TranslatorNetwork(keras.Model):  # type: ignore[misc]
         super().__init__(name="translator", autocast=False)  # positions need all of float32
         self.config, self.vocabulary = config, vocabulary
         self.trunk = trunk
-        self.trunk.trainable = not config.has_fixed_trunk
-        self.encoder = Encoder(config, trunk.channels)
+        if config.has_fixed_trunk:
+            self.trunk.trainable = False
+        self.encoder = parts.chosen(config.transformer_encoder, Encoder)(config, trunk.channels)
         self.decoder = Decoder(config, vocabulary)
+        self.token_losses = parts.chosen(config.loss, cross_entropy)
         self.noise = keras.random.SeedGenerator(config.seed)
         self.built = True
 
@@ -68,9 +71,18 @@ class TranslatorNetwork(keras.Model):  # type: ignore[misc]
     def call(self, batch: dict[str, Tensor], training: bool = False) -> dict[str, Tensor]:
         tokens = ops.cast(batch["tokens"], "int32")
         before = shifted(self._with_noise(tokens) if training else tokens)
-        memory = self.cache_memory(self.extract_features(batch, training), training)
+        output = self.extract_features(batch, training)
+        memory = self.cache_memory(self._displaced(output) if training else output, training)
         logits, _ = self.decoder.teacher_forced(before, memory, training)
-        return token_loss(logits, tokens, self.config.label_smoothing)
+        losses = self.token_losses(logits, tokens, self.config.label_smoothing)
+        return token_measures(losses, logits, tokens)
+
+    def _displaced(self, output: TrunkOutput) -> TrunkOutput:
+        """A shift that costs nothing on cached features, and suits it to larger canvases too."""
+        if not (most := self.config.position_noise):
+            return output
+        shift = keras.random.uniform((output.present.shape[0], 1, 2), -most, most, seed=self.noise)
+        return output._replace(points=output.points + shift)
 
     def _with_noise(self, tokens: Tensor) -> Tensor:
         """Wrong tokens here and there teach it to trust the picture over its own text."""
@@ -81,16 +93,23 @@ class TranslatorNetwork(keras.Model):  # type: ignore[misc]
         return ops.where(chosen & (tokens > END), others, tokens)
 
 
-def token_loss(logits: Tensor, tokens: Tensor, smoothing: float) -> dict[str, Tensor]:
-    """Cross-entropy and accuracy over the real tokens: padding counts for nothing."""
-    real = ops.cast(tokens != PAD, "float32")
-    count, log_probabilities = ops.sum(real), ops.log_softmax(logits)
+def cross_entropy(logits: Tensor, tokens: Tensor, smoothing: float) -> Tensor:
+    """From logits, (B, T, V), and labels, (B, T), to the loss at each position, (B, T)."""
+    log_probabilities = ops.log_softmax(logits)
     of_label, of_all = picked(log_probabilities, tokens), ops.mean(log_probabilities, -1)
-    losses = -(1 - smoothing) * of_label - smoothing * of_all
+    return -(1 - smoothing) * of_label - smoothing * of_all
+
+
+def token_measures(losses: Tensor, logits: Tensor, tokens: Tensor) -> dict[str, Tensor]:
+    """The mean loss and accuracy over the real tokens: padding counts for nothing."""
+    if tuple(losses.shape) != tuple(tokens.shape):
+        raise ValueError(f"a loss must give a number for each token, not the shape {losses.shape}")
+    real = ops.cast(tokens != PAD, "float32")
+    count = ops.sum(real)
     right = ops.cast(ops.cast(ops.argmax(logits, axis=-1), "int32") == tokens, "float32")
     return {
-        "loss": ops.sum(losses * real) / count,
-        "accuracy": ops.sum(right * real) / count,
+        "loss": ops.sum(losses * real) / ops.maximum(count, 1),
+        "accuracy": ops.sum(right * real) / ops.maximum(count, 1),
         "weight": count,
     }
 

@@ -1,23 +1,35 @@
-"""The alternative to beam search: one more pass, over all of the first pass's logits at once."""
+"""The alternative to beam search: one more pass, over all of the first pass's logits at once.
+
+It edits that pass: at each position it may insert a token, and then keep, replace or delete the
+one that is there. START, which has no text, stands for "no token".
+"""
+
+from collections.abc import Sequence
+
+import Levenshtein
+import numpy as np
+from numpy.typing import NDArray
 
 from molxlate.nn.backend import Tensor, keras, layers, ops
 from molxlate.nn.layers.basics import Linear, norm
 from molxlate.nn.layers.blocks import EncoderBlock
 from molxlate.nn.layers.positions import sinusoids
-from molxlate.translator.networks.network import token_loss
-from molxlate.translator.tokens import PAD
+from molxlate.translator.networks.network import cross_entropy, token_measures
+from molxlate.translator.tokens import PAD, START
 
 _HEADS = 4
+_AGAINST_INSERTING = 12.0  # a logit
 
 
 class Refiner(keras.Model):  # type: ignore[misc]
     """A bidirectional GRU and attention, which add a correction to each position's logits.
 
     Unlike the decoder it attends to later tokens, so it can make a formula agree with the atoms
-    that follow. The correction starts at zero, where the answer is the first pass's.
+    that follow. The correction starts at zero, where the answer is the first pass's. The refiners
+    in runs of format 1 have no weights for `inserts`.
     """
 
-    def __init__(self, width: int, vocabulary: int) -> None:
+    def __init__(self, width: int, vocabulary: int, *, inserts: bool = True) -> None:
         super().__init__(name="refiner", autocast=False)
         self.width, self.embed = width, Linear(vocabulary + 1, width)
         self.gru = layers.Bidirectional(
@@ -26,33 +38,43 @@ class Refiner(keras.Model):  # type: ignore[misc]
         self.gru.build((None, None, width))
         self.block, self.norm = EncoderBlock(width, _HEADS, 2 * width, dropout=0), norm(width)
         self.correction = Linear(width, vocabulary, silent=True, dtype="float32")
+        self.insertion = (
+            Linear(width, vocabulary, silent=True, dtype="float32") if inserts else None
+        )
         self.built = True
 
     def refine(self, steps: Tensor) -> Tensor:
-        """From log probabilities, (B, T, V), all zero past the first pass's end, to logits."""
-        decoded = _is_decoded(steps)[..., None]
+        """From log probabilities, (B, T, V), all zero past the first pass's end, to logits.
+
+        They are (B, 2T, V): for each position, of what goes before it, and of what it becomes.
+        """
+        batch, length, vocabulary = steps.shape
+        decoded = (ops.min(steps, axis=-1) < 0)[..., None]
         # The root makes runners-up visible beside a token that is nearly certain.
         probabilities = ops.where(decoded, ops.exp(steps / 2), 0)
         x = self.embed(ops.concatenate([probabilities, ops.cast(decoded, "float32")], axis=-1))
-        x = x * self.width**0.5 + ops.cast(sinusoids(ops.arange(x.shape[1]), self.width), x.dtype)
-        x = self.block.run(x + self.gru(x), mask=True)
-        return steps + self.correction(self.norm(x))
+        x = x * self.width**0.5 + ops.cast(sinusoids(ops.arange(length), self.width), x.dtype)
+        x = self.norm(self.block.run(x + self.gru(x), mask=True))
+        inserted = ops.where(ops.arange(vocabulary) == START, 0.0, -_AGAINST_INSERTING)
+        inserted = inserted + (self.insertion(x) if self.insertion else 0 * steps)
+        edits = ops.stack([inserted, steps + self.correction(x)], axis=2)
+        return ops.reshape(edits, (batch, 2 * length, vocabulary))
 
     def call(self, batch: dict[str, Tensor], training: bool = False) -> dict[str, Tensor]:
-        steps, labels = batch["steps"], ops.cast(batch["tokens"], "int32")
-        return token_loss(self.refine(steps), ops.where(_aligned(steps, labels), labels, PAD), 0)
+        logits, edits = self.refine(batch["steps"]), ops.cast(batch["edits"], "int32")
+        return token_measures(cross_entropy(logits, edits, 0), logits, edits)
 
 
-def _aligned(steps: Tensor, labels: Tensor) -> Tensor:
-    """Where the first pass and the label, (B, T), are still aligned.
+def edits_between(first: Sequence[int], label: Sequence[int]) -> NDArray[np.int32]:
+    """What `refine` should give, (2T,), to turn a first pass of T tokens into its label.
 
-    A text of another length is misaligned after its first mistake. Learning from the rest of it
-    teaches the refiner to distrust every token, and so to spoil texts that were right.
+    Where several tokens are missing in one place, it can insert only the first.
     """
-    lengths = [ops.sum(ops.cast(real, "int32"), 1) for real in (_is_decoded(steps), labels != PAD)]
-    wrong = ops.cast(ops.cast(ops.argmax(steps, axis=-1), "int32") != labels, "int32")
-    return (lengths[0] == lengths[1])[:, None] | (ops.cumsum(wrong, axis=1) == wrong)
-
-
-def _is_decoded(steps: Tensor) -> Tensor:
-    return ops.min(steps, axis=-1) < 0
+    text, wanted = ([token for token in tokens if token != PAD] for tokens in (first, label))
+    edits = np.full((len(first), 2), PAD, np.int32)
+    if wanted:
+        edits[: len(text)] = [(START, token) for token in text]
+        for kind, place, source in reversed(Levenshtein.editops(text, wanted)):
+            if place < len(text):
+                edits[place, int(kind != "insert")] = START if kind == "delete" else wanted[source]
+    return edits.ravel()

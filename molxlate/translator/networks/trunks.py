@@ -24,7 +24,8 @@ class TrunkOutput(NamedTuple):
     present: Tensor  # (B, M)
 
 
-def _grid(features: Tensor, stride: int) -> TrunkOutput:
+def grid_output(features: Tensor, stride: int) -> TrunkOutput:
+    """From a feature map, (B, h, w, channels), whose cells are `stride` pixels wide."""
     batch, height, width, channels = features.shape
     points = ops.reshape(cell_middles(height, width, stride), (1, -1, 2))
     present = ops.ones((batch, height * width), "bool")
@@ -32,6 +33,8 @@ def _grid(features: Tensor, stride: int) -> TrunkOutput:
 
 
 class Trunk(layers.Layer):  # type: ignore[misc]
+    """A registered subclass is made with one argument, the model's width, and is trained."""
+
     stride: int  # about how many pixels wide the region of one feature vector is
     channels: int
 
@@ -55,7 +58,7 @@ class EfficientNetTrunk(Trunk):
     def extract(self, ink: Tensor, training: bool = False) -> TrunkOutput:
         brightness = 1 - ops.cast(ink, "float32")[..., None] / 255
         colours = (brightness - _IMAGENET_MEAN) / _IMAGENET_STD
-        return _grid(self.net(colours, training=training and self.trainable), self.stride)
+        return grid_output(self.net(colours, training=training and self.trainable), self.stride)
 
 
 def pretrained_backbone(weights: str) -> keras.Model:
@@ -109,7 +112,7 @@ class TokensToTokenTrunk(Trunk):
         for transformer, soft_split in zip(self.transformers, self.soft_splits[1:], strict=True):
             tokens = transformer(ops.reshape(x, (x.shape[0], -1, self._WIDTH)))
             x = soft_split(ops.reshape(tokens, x.shape))
-        return _grid(x, self.stride)
+        return grid_output(x, self.stride)
 
 
 class TokenTransformer(layers.Layer):  # type: ignore[misc]

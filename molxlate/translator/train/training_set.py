@@ -5,113 +5,112 @@ several times the rest of a step. So they are computed once and cached, if they 
 """
 
 import itertools
-import json
-from collections.abc import Callable, Iterable, Iterator
-from functools import cached_property, partial
+from collections.abc import Callable
+from contextlib import closing
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
 
-from molxlate.io.digests import digest
-from molxlate.io.locks import claimed
-from molxlate.nn import checkpoint
-from molxlate.nn.compiled import Compiled
 from molxlate.nn.train.feed import Batch
 from molxlate.translator.data.buckets import BatchStream, bucket_lengths, by_length
-from molxlate.translator.data.examples import PreparedImage
+from molxlate.translator.data.labels import Labels
+from molxlate.translator.data.mixture import Mixture
 from molxlate.translator.data.sources import Source
-from molxlate.translator.networks import inference
 from molxlate.translator.networks.network import TranslatorNetwork
-from molxlate.translator.networks.trunks import TrunkOutput
-from molxlate.translator.tokens import PAD
+from molxlate.translator.train.features import FeatureCache, stacked
 
 MOST_FEATURE_BYTES = 4 * 2**30
-_COLUMNS = (*TrunkOutput._fields, "tokens")
+# Validation images for a refiner to learn from. It would learn fewer by heart; more fill memory.
+FEWEST_SPARE, _MOST_SPARE = 2000, 16_000
 
 
 class TrainingSet:
     """Nothing is made until it is asked for, by when a resumed network has its own trunk back."""
 
     def __init__(
-        self, network: TranslatorNetwork, source: Source, cache: Path, report: Callable[[str], None]
+        self,
+        network: TranslatorNetwork,
+        source: Mixture,
+        labels: Labels,
+        cache: Path,
+        report: Callable[[str], None],
     ) -> None:
-        self._network, self._config, self._source = network, network.config, source
-        self._cache, self._report = cache, report
-        self._extract = Compiled(
-            partial(inference.trunk_output, network), [network], self._config.batch_size
-        )
+        self._network, self.config = network, network.config
+        self.source, self.labels = source, labels
+        self._cache = FeatureCache(network, cache, report)
 
     def prepare(self) -> None:
         if self._caches_features:
-            self._feature_file("train", None)
+            _ = self._tables
 
     def batches(self, first_step: int) -> BatchStream:
         """Full batches in a seeded order, their tokens padded to the longest label's."""
+        c = self.config
         if self._caches_features:
-            return self._shuffled(self.features("train"), first_step)
-        c = self._config
-        return self._source.batches(
+            yield from self.source.mixed(
+                lambda source, rows: self._shuffled(self._tables[source], rows, first_step),
+                c.batch_size,
+            )
+            return
+        stream = self.source.batches(
             first_step, batch_size=c.batch_size, seed=c.seed, augment=c.augment
         )
+        with closing(stream):
+            for batch in stream:
+                yield batch | {"tokens": self.labels.converted(batch["tokens"])}
 
     def trimmed_batches(self, first_step: int) -> BatchStream:
-        source = self._source
-        cuts = bucket_lengths(source.lengths, source.longest, self._config.length_buckets)
-        return by_length(self.batches, cuts, first_step)
+        buckets = self.config.length_buckets
+        cuts = bucket_lengths(self.labels.lengths, self.labels.longest, buckets)
+        return by_length(self.batches, cuts, buckets, first_step)
 
     @cached_property
     def validation(self) -> Batch:
-        """The first examples of the validation split, as one batch."""
-        limit = self._config.validation_size
+        """The first examples of the validation split as one batch, with their InChIs' tokens."""
+        return self._held_out(self.config.validation_size)
+
+    def unseen_batches(self, first_step: int) -> BatchStream:
+        """For a refiner, which must meet the mistakes made on images that were not trained on.
+
+        They are of the validation images that nothing is scored on. If there are too few, they are
+        the batches that training would have taken next.
+        """
+        c = self.config
+        scored = max(c.validation_size, c.reserved)
+        if (self.source.count("validation") or 0) < scored + FEWEST_SPARE:
+            return self.batches(c.steps + first_step)
+        spare = {name: rows[scored:] for name, rows in self._held_out(scored + _MOST_SPARE).items()}
+        spare["tokens"] = self._cache.converted(spare["tokens"], self.labels)
+        return self._shuffled(spare, c.batch_size, first_step)
+
+    def _held_out(self, limit: int) -> Batch:
+        main = self.source.sources[0]
         if self._caches_features:
-            return self.features("validation", limit)
-        return self._stacked(self._source.examples("validation", limit))
+            return self._cache.features(main, "validation", limit)
+        return stacked(main.examples("validation", limit), main)
 
-    def features(self, split: str, limit: int | None = None) -> Batch:
-        """The trunk's features of a split, from the cache if they are there."""
-        columns = checkpoint.load(self._feature_file(split, limit))[1]["columns"]
-        return dict(zip(_COLUMNS, columns, strict=True))
-
-    def _feature_file(self, split: str, limit: int | None) -> Path:
-        recipe = [self._source.identity(), split, limit, self._config.points, self._config.level]
-        weights = (weight.numpy().tobytes() for weight in self._network.trunk.weights)
-        path = self._cache / f"features-{digest([json.dumps(recipe).encode(), *weights])}.npz"
-        with claimed(path, wait=True):  # runs that share a cache may start together
-            if not path.exists():
-                self._report(f"caching the trunk's features of the {split} images")
-                checkpoint.save(
-                    path, {}, columns=self._extract_all(self._source.examples(split, limit))
-                )
-        return path
-
-    def _extract_all(self, examples: Iterator[PreparedImage]) -> checkpoint.Arrays:
-        parts = []
-        while some := list(itertools.islice(examples, 16 * self._config.batch_size)):
-            batch = self._stacked(some)
-            parts.append(self._extract({"image": batch["image"]}) | {"tokens": batch["tokens"]})
-        return [np.concatenate([part[name] for part in parts]) for name in _COLUMNS]
+    @cached_property
+    def _tables(self) -> dict[Source, Batch]:
+        tables = {source: self._cache.features(source, "train") for source in self.source.sources}
+        for table in tables.values():
+            table["tokens"] = self._cache.converted(table["tokens"], self.labels)
+        return tables
 
     @cached_property
     def _caches_features(self) -> bool:
-        config, trunk, count = self._config, self._network.trunk, self._source.count("train")
-        if not count or config.augment or not config.has_fixed_trunk:
+        config, trunk = self.config, self._network.trunk
+        counts = [source.count("train") or 0 for source in self.source.sources]
+        if not all(counts) or config.augment or not config.has_fixed_trunk:
             return False
-        return bool(
-            2 * count * trunk.count(self._source.image_size) * trunk.channels <= MOST_FEATURE_BYTES
-        )
+        each = 2 * trunk.count(self.source.image_size) * trunk.channels
+        return bool(each * sum(counts) <= MOST_FEATURE_BYTES)
 
-    def _stacked(self, examples: Iterable[PreparedImage]) -> Batch:
-        _, images, inchis = zip(*examples, strict=True)
-        tokens = np.full((len(inchis), self._source.longest), PAD, np.int32)
-        for row, ids in zip(tokens, map(self._source.vocabulary.encode, inchis), strict=True):
-            row[: len(ids)] = ids
-        return {"image": np.stack(images), "tokens": tokens}
-
-    def _shuffled(self, table: Batch, first_step: int) -> BatchStream:
-        count, size = len(table["tokens"]), self._config.batch_size
+    def _shuffled(self, table: Batch, size: int, first_step: int) -> BatchStream:
+        count = len(table["tokens"])
         first_epoch, skipped = divmod(first_step * size, count)
         orders = (
-            np.random.default_rng([self._config.seed, epoch]).permutation(count)
+            np.random.default_rng([self.config.seed, epoch]).permutation(count)
             for epoch in itertools.count(first_epoch)
         )
         rows = itertools.islice(itertools.chain.from_iterable(orders), skipped, None)
