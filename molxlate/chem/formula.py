@@ -64,6 +64,8 @@ class Formula:
 
     def __post_init__(self) -> None:
         self._completed = cache(lambda *asked: list(self._completions(*asked)))
+        self._cost_of_bond, self._cost_of_reach = cache(self._bond_cost), cache(self._reach)
+        self._barred, self._stands_free = cache(self._too_far), cache(self._is_counter_ion)
 
     def best_tree(self) -> Tree | None:
         """The cheapest reading that uses every part and mark, if there is any."""
@@ -76,10 +78,15 @@ class Formula:
         """The readings of a run of parts as one branch."""
         if (first, last) not in self._branches:
             found: _Branches = {}
+            is_whole = last - first + 1 == len(self.parts)
+            may_be_root = is_whole or any(mark.charge for mark in self.marks)
             for head in range(first, last + 1):
+                if self.parts[head].capacity == 1 and first < last and not may_be_root:
+                    continue  # it cannot hold the others and a parent too
                 for orders, marks, tree in self._surroundings(head, first, last):
                     for upward, own, extra in self._completed(head, orders, marks):
-                        _keep_cheaper(found, (head, upward, marks | own), tree.plus(extra))
+                        if upward or is_whole or self._stands_free(marks | own):
+                            _keep_cheaper(found, (head, upward, marks | own), tree.plus(extra))
             self._branches[first, last] = found
         return self._branches[first, last]
 
@@ -112,7 +119,8 @@ class Formula:
     def _surroundings(
         self, head: int, first: int, last: int
     ) -> Iterator[tuple[tuple[int, ...], int, Tree]]:
-        before, after = self.flanks(head, first), self.flanks(head, last)
+        before = self.flanks(head, first)
+        after = self.flanks(head, last) if before else {}
         self._spend(len(before) * len(after) * (1 << len(self.marks)))
         sides = product(before.items(), after.items())
         for ((left, left_marks), left_tree), ((right, right_marks), right_tree) in sides:
@@ -124,7 +132,7 @@ class Formula:
     ) -> Iterator[tuple[int, int, Tree]]:
         """The ways to fill a head's valence with marks and a bond to its parent."""
         part = self.parts[head]
-        barred = taken | self._too_far(head)
+        barred = taken | self._barred(head)
         for own in range(1 << len(self.marks) if part.copies == 1 else 1):
             if own & barred:
                 continue
@@ -136,7 +144,7 @@ class Formula:
             for upward in range(part.copies > 1, min(3, part.capacity - sum(bonds)) + 1):
                 cost = part.cost((*bonds, upward) if upward else bonds, charge)
                 if cost is not None:
-                    cost += sum(self._reach(index, head) for index in marks)
+                    cost += sum(self._cost_of_reach(index, head) for index in marks)
                     yield upward, own, Tree(cost, places=tuple((index, head) for index in marks))
 
     def _attached(
@@ -146,10 +154,10 @@ class Formula:
         written = self.signs.get(max(cut, near))
         for (child, order, marks), tree in self.branches(min(near, far), max(near, far)).items():
             if order and written in (None, order):
-                cost = 0.0 if written else self._bond_cost(head, child, order)
+                cost = 0.0 if written else self._cost_of_bond(head, child, order)
                 link = Tree(cost, bonds=((head, child, order),))
                 yield (order,) * self.parts[child].copies, marks, tree.plus(link)
-            elif not order and self._is_counter_ion(marks):
+            elif not order:
                 yield (), marks, tree.plus(Tree(_COUNTER_ION))
 
     def _leaps_over_a_drawn_bond(self, tree: Tree) -> bool:

@@ -44,16 +44,18 @@ def expand(
     point at the same character are listed from left to right. `groups` adds names to the built-in
     ones, as SMILES with `*` for each bond.
     """
-    bonds = tuple((min(max(anchor, 0), len(text) - 1), order) for anchor, order in attachments)
-    return _expand(text, bonds, group_table(groups))
+    table = group_table(groups)
+    for guess_hydrogens in (False, True) if "N" in text else (False,):
+        if smiles := _expand(text, _within(text, attachments), table, guess_hydrogens):
+            return Expansion(smiles, guess_hydrogens)
+    return None
 
 
 def is_known(
     text: str, attachments: Sequence[tuple[int, int]], groups: Mapping[str, str] | None = None
 ) -> bool:
     """Whether a label is a definite, valid group with these bonds, with nothing left to guess."""
-    expansion = expand(text, attachments, groups)
-    return expansion is not None and not expansion.guessed_hydrogens
+    return bool(_expand(text, _within(text, attachments), group_table(groups), False))
 
 
 def is_companion(text: str, groups: Mapping[str, str] | None = None) -> bool:
@@ -78,15 +80,21 @@ def is_variable(text: str) -> bool:
     return any(split(spelling, table, variables=True) for spelling in spellings)
 
 
+def _within(text: str, attachments: Sequence[tuple[int, int]]) -> Attachments:
+    return tuple((min(max(anchor, 0), len(text) - 1), order) for anchor, order in attachments)
+
+
 @lru_cache(maxsize=16384)
-def _expand(text: str, attachments: Attachments, table: GroupTable) -> Expansion | None:
+def _expand(
+    text: str, attachments: Attachments, table: GroupTable, guess_hydrogens: bool
+) -> str | None:
     is_number = text.strip("()[]").isdigit() and not attachments  # a compound's, not iodine
     if len(text) > _LONGEST_LABEL or is_number:
         return None
     with suppress(TooHardError):
-        for guess_hydrogens, spelling in product((False, True), _spellings(text)):
+        for spelling in _spellings(text):
             if smiles := _read_mixture(spelling, attachments, table, guess_hydrogens):
-                return Expansion(smiles, guess_hydrogens)
+                return smiles
     return None
 
 
@@ -131,9 +139,9 @@ def _read_mixture(
 def _read_radical(text: str, attachments: Attachments, table: GroupTable) -> str | None:
     """Reads `CH2·` as if the dot were one more bond, and then takes that bond away."""
     formula, shift = text.strip(RADICAL_DOTS), int(text[0] in RADICAL_DOTS)
-    last = len(formula) - 1
-    bonds = [(min(max(anchor - shift, 0), last), order) for anchor, order in attachments]
-    if not (smiles := read_formula(formula, (*bonds, (0 if shift else last, 1)), table)):
+    bonds = [(anchor - shift, order) for anchor, order in attachments]
+    bonds.append((0 if shift else len(formula), 1))
+    if not (smiles := read_formula(formula, _within(formula, bonds), table)):
         return None
     group = Chem.RWMol(Chem.MolFromSmiles(smiles))
     (host,) = (dot := ports(group)[-1]).GetNeighbors()

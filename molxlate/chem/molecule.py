@@ -17,7 +17,7 @@ from molxlate.chem.interchange import unambiguous, with_crossed_bonds
 from molxlate.chem.kekule import kekulise
 from molxlate.chem.ligands import settle_ligands
 from molxlate.chem.molfile import portable, to_molfile
-from molxlate.chem.placement import to_diagram
+from molxlate.chem.placement import UNKNOWN_GROUP, to_diagram
 from molxlate.chem.projections import mark_projections
 from molxlate.chem.salts import add_salts
 from molxlate.chem.sketch import ATTACHMENT, BRACKET, BondKind, Sketch
@@ -64,6 +64,11 @@ class Molecule:
     def key(self) -> str:
         """The same for two drawings of one molecule."""
         return self.inchi or self.smiles
+
+    @property
+    def has_unknown_label(self) -> bool:
+        """One that is neither a group nor a variable, and so is likely misread."""
+        return UNKNOWN_GROUP in self.error
 
 
 def to_molecule(sketch: Sketch, groups: Mapping[str, str] | None = None) -> Molecule:

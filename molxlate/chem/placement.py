@@ -32,6 +32,7 @@ from molxlate.chem.sketch import (
 )
 from molxlate.chem.tokens import CHARGE, SUPERSCRIPTS
 
+UNKNOWN_GROUP = "is not a known group"
 INDEFINITE = {
     ATTACHMENT: "the drawing is a fragment with an attachment point",
     ANYWHERE: "a bond points into a ring, so its position is not fixed",
@@ -158,7 +159,7 @@ class _Builder:
         self.diagram.errors.append(
             f"the label {text} is a variable"
             if is_variable(text)
-            else f"the label {text or '?'} is not a known group with {_bonds(len(ends))}"
+            else f"the label {text or '?'} {UNKNOWN_GROUP} with {_bonds(len(ends))}"
         )
         self._add_single(Atom(PLACEHOLDER, centre.real, centre.imag, text=text), members)
 

@@ -6,7 +6,7 @@ from fractions import Fraction
 from functools import cache
 from typing import NamedTuple
 
-from rdkit import Chem
+from rdkit import Chem, rdBase
 
 from molxlate.chem.labels import expand
 from molxlate.chem.mixtures import is_common_partner
@@ -140,9 +140,10 @@ def _as_formula(text: str, is_announced: bool, groups: Mapping[str, str] | None)
         return [Salt(_METALS[match[3]], amount)] if is_announced else []
     if not (expansion := expand(match[3], (), groups)):
         return []
-    smiles = Chem.CanonSmiles(expansion.smiles)
+    with rdBase.BlockLogs():  # it remarks on every lone hydrogen
+        smiles = Chem.CanonSmiles(expansion.smiles)
+        is_listed = match[3] in (groups or ()) or is_common_partner(smiles)
     # With no dot or amount, DMSO or MeOH is more likely what the compound was measured in.
-    is_listed = match[3] in (groups or ()) or is_common_partner(smiles)
     is_partner = smiles in _listed() or (is_listed and (is_announced or amount is not None))
     is_atom = len(match[3]) == 1 or (match[3].isalpha() and match[3].istitle())  # 2O is a number
     return [Salt(smiles, amount)] if is_partner and not is_atom else []

@@ -1,17 +1,20 @@
 """The most probable graphs that obey valence.
 
 The networks' first choices nearly always agree with chemistry. A best-first search changes one
-choice at a time: those that touch a fault, and those that the networks were unsure of.
+choice at a time: those that touch a fault, and those that the networks were unsure of. A
+change touches few atoms, so only those are scored again.
 """
 
 import heapq
+import itertools
 import math
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from functools import cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from molxlate.chem.ligands import DONORS
 from molxlate.chem.sketch import BRACKET, Atom, Bond, BondKind, Sketch
@@ -42,6 +45,7 @@ _VALENCES = {
     ("I", 1): (2,),
 }
 _OLD_FASHIONED = {("N", 0, 5), ("Cl", 0, 7)}  # nitro and perchlorate, drawn without charges
+_NOT_ATOMS = frozenset(map(words.SYMBOLS.index, (words.NO_ATOM, BRACKET)))
 _AROMATIC = words.LINKS.index((BondKind.AROMATIC, False))
 
 # Penalties, on the scale of the networks' own costs.
@@ -60,10 +64,22 @@ _BUDGET = 200  # graphs scored
 Choices = tuple[int, ...]
 
 
+class _Point(NamedTuple):
+    """One point's part in a graph's score."""
+
+    cost: float
+    fault: float = 0.0
+    charge: int = 0
+    used: int = 0  # of its valence
+
+
 class _Score(NamedTuple):
     cost: float  # of the choices, by the networks
     penalty: float  # for the chemistry
-    suspects: set[int]  # the choices that might lower the penalty
+    charge: int
+    points: list[_Point]
+    fragments: list[int]  # of each point, named by one of their points
+    pieces: int  # how many of them hold an atom
 
     @property
     def total(self) -> float:
@@ -87,19 +103,22 @@ class Search:
         self, evidence: Evidence, *, one_molecule: bool = False, metals: Collection[int] = ()
     ) -> None:
         self._evidence, self._count, self._metals = evidence, len(evidence.points), metals
-        tables = [evidence.symbol_costs, evidence.charge_costs, evidence.lost_methyl_costs]
-        tables.append(evidence.link_costs)
-        self._first = tuple(np.concatenate([table.argmin(axis=1) for table in tables]).tolist())
-        self._costs: list[list[float]] = [row for table in tables for row in table.tolist()]
-        for row in self._costs[3 * self._count :]:
-            row[0] = min(row[0], _MAX_OPTION_COST)
-        chosen_costs = self._costs_of(self._first)
-        uncertain = [place for place, cost in enumerate(chosen_costs) if cost > 0.01]
-        self._uncertain = set(
-            heapq.nlargest(_MOST_UNCERTAIN, uncertain, key=chosen_costs.__getitem__)
-        )
-        self._hydrogen_costs: list[list[float]] = evidence.hydrogen_costs.tolist()
+        self._table = table = _table_of(evidence)
+        self._first = tuple(table.argmin(axis=1).tolist())
+        unlinked = table[3 * self._count :, 0]
+        np.minimum(unlinked, _MAX_OPTION_COST, out=unlinked)
+        least = table.min(axis=1)
+        dearest = np.argsort(-least, kind="stable")[:_MOST_UNCERTAIN]
+        self._uncertain = set(dearest[least[dearest] > 0.01].tolist())
+        # A memoryview gives one number several times as fast as an array does.
+        self._costs: Any = table.data
+        self._hydrogen_costs: Any = evidence.hydrogen_costs.data
         self._pairs = list(enumerate(evidence.pairs.tolist(), start=3 * self._count))
+        self._links: list[list[tuple[int, int]]] = [[] for _ in range(self._count)]
+        for place, (first, second) in self._pairs:
+            self._links[first].append((place, second))
+            self._links[second].append((place, first))
+        self._options: dict[int, list[tuple[float, int]]] = {}  # by place, the cheapest first
         self._fragment_penalty, self._charge_penalty = (8.0, 5.0) if one_molecule else (1.5, 0.5)
 
     def graphs(self) -> Iterator[Graph]:
@@ -116,87 +135,119 @@ class Search:
             yield Graph(self._sketch(choices), probability, self._is_repaired(choices))
 
     def _explore(self) -> dict[Choices, _Score]:
-        scored = {self._first: self._score(self._first)}
+        points = [self._point(point, self._first) for point in range(self._count)]
+        scored = {self._first: self._score(points, *self._fragments(self._first))}
         best = scored[self._first].total
         frontier = [(best, self._first)]
         while frontier and len(scored) < _BUDGET:
             total, choices = heapq.heappop(frontier)
-            places = scored[choices].suspects | (self._uncertain if total <= best else set())
-            cost = scored[choices].cost
-            changes = self._changes(choices, places, best + _RUNNER_UP - cost)
+            parent = scored[choices]
+            places = self._suspects(parent) | (self._uncertain if total <= best else set())
+            changes = self._changes(choices, places, best + _RUNNER_UP - parent.cost)
             for extra, place, option in sorted(changes)[:_BRANCHES]:
-                changed = (*choices[:place], option, *choices[place + 1 :])
-                if cost + extra < best + _RUNNER_UP and changed not in scored:
-                    scored[changed] = score = self._score(changed)
+                if parent.cost + extra >= best + _RUNNER_UP:
+                    break
+                if (changed := (*choices[:place], option, *choices[place + 1 :])) not in scored:
+                    scored[changed] = score = self._rescore(parent, changed, place, choices[place])
                     best = min(best, score.total)
                     heapq.heappush(frontier, (score.total, changed))
         return scored
+
+    def _suspects(self, score: _Score) -> set[int]:
+        """The places in which another choice might lower the penalty."""
+        count, fragments = self._count, score.fragments
+        faulty = {point for point, own in enumerate(score.points) if own.fault > _FAULT}
+        suspects = {point + shift for point in faulty for shift in (0, count, 2 * count)}
+        suspects.update(end for point in faulty for link in self._links[point] for end in link)
+        if score.charge:
+            suspects.update(range(count, 2 * count))
+        if score.pieces != 1:
+            suspects.update(point for point, own in enumerate(score.points) if not own.used)
+        for place, (first, second) in self._pairs if faulty or score.pieces > 1 else ():
+            if fragments[first] != fragments[second]:
+                suspects.update((place, first, second))
+        return suspects
 
     def _changes(
         self, choices: Choices, places: set[int], most: float
     ) -> Iterator[tuple[float, int, int]]:
         """What it adds to the cost, if `most` at most, to take another option in these places."""
         for place in places:
-            chosen, costs = choices[place], self._costs[place]
-            dearest = min(costs[chosen] + most, _MAX_OPTION_COST)
-            for option, cost in enumerate(costs):
-                if cost <= dearest and option != chosen and self._counts(place, choices):
-                    yield cost - costs[chosen], place, option
+            if place not in self._options:
+                self._options[place] = sorted(zip(self._table[place].tolist(), itertools.count()))
+            paid = self._costs[place, chosen := choices[place]]
+            dearest = min(paid + most, _MAX_OPTION_COST)
+            for cost, option in self._options[place]:
+                if cost > dearest:
+                    break
+                if option != chosen and self._counts(place, choices):
+                    yield cost - paid, place, option
 
     def _counts(self, place: int, choices: Choices) -> bool:
         """Only its symbol matters about a point that is not an atom."""
         if place < 3 * self._count:
             return place < self._count or bool(choices[place % self._count])
-        return all(choices[point] for point in self._pairs[place - 3 * self._count][1])
+        first, second = self._pairs[place - 3 * self._count][1]
+        return bool(choices[first] and choices[second])
 
-    def _score(self, choices: Choices) -> _Score:
-        count, costs = self._count, self._costs
-        cost = sum(self._costs_of(choices[:count]))
-        used = [int(lost > 0) for lost in choices[2 * count : 3 * count]]
-        aromatic, donors = set[int](), set[int]()
-        fragment = [[point] for point in range(count)]  # the points of a fragment share one list
-        for place, (first, second) in self._pairs:
-            if choices[first] and choices[second]:
-                link = choices[place]
-                cost += costs[place][link]
-                if link:
-                    used[first] += LINK_ORDERS[link]
-                    used[second] += LINK_ORDERS[link]
-                    _join(fragment, first, second)
-                    if link == _AROMATIC:
-                        aromatic.update((first, second))
-                    elif first in self._metals or second in self._metals:
-                        donors.update((first, second))
+    def _rescore(self, parent: _Score, choices: Choices, place: int, before: int) -> _Score:
+        """Of a graph that differs from its parent in one place, where that chose `before`."""
+        count, options = self._count, {before, choices[place]}
+        if place >= 3 * count:
+            touched, is_rewired = self._pairs[place - 3 * count][1], 0 in options
+        else:
+            is_rewired = place < count and not options.isdisjoint(_NOT_ATOMS)
+            touched = [place % count, *(end for _, end in self._links[place % count] if is_rewired)]
+        points = parent.points.copy()
+        for point in touched:
+            points[point] = self._point(point, choices)
+        if is_rewired:
+            return self._score(points, *self._fragments(choices))
+        return self._score(points, parent.fragments, parent.pieces)
 
-        penalty, faulty, net_charge, fragments = 0.0, set(), 0, set()
-        for point in range(count):
-            if choices[point]:
-                symbol, charge = self._identity(point, choices)
-                cost += costs[count + point][choices[count + point]]
-                cost += costs[2 * count + point][choices[2 * count + point]]
-                fault = self._fault(point, symbol, charge, used[point], point in aromatic)
-                if point in donors and symbol in DONORS and not charge:
-                    fault = min(fault, self._fault(point, symbol, 0, used[point] - 1, False))
-                penalty, net_charge = penalty + fault, net_charge + charge
-                if fault > _FAULT:
-                    faulty.add(point)
-                if symbol != BRACKET:
-                    fragments.add(fragment[point][0])
-        penalty += self._fragment_penalty * (len(fragments) - 1) if fragments else IMPOSSIBLE
-        penalty += self._charge_penalty * abs(net_charge)
+    def _score(self, points: list[_Point], fragments: list[int], pieces: int) -> _Score:
+        costs, faults, charges, _ = zip(*points, strict=True)
+        charge = sum(charges)
+        penalty = sum(faults) + self._charge_penalty * abs(charge)
+        penalty += self._fragment_penalty * (pieces - 1) if pieces else IMPOSSIBLE
+        return _Score(sum(costs), penalty, charge, points, fragments, pieces)
 
-        suspects = {point + shift for point in faulty for shift in (0, count, 2 * count)}
-        if net_charge:
-            suspects.update(range(count, 2 * count))
-        if len(fragments) != 1:
-            suspects.update(point for point in range(count) if not used[point])
-        for place, (first, second) in self._pairs if faulty or len(fragments) > 1 else ():
-            if first in faulty or second in faulty or fragment[first] is not fragment[second]:
-                suspects.update((place, first, second))
-        return _Score(cost, penalty, suspects)
+    def _point(self, point: int, choices: Choices) -> _Point:
+        """It bears half the cost of each of its links."""
+        count, costs, lost = self._count, self._costs, choices[2 * self._count + point]
+        cost, used = costs[point, choices[point]], int(lost > 0)
+        if not choices[point]:
+            return _Point(cost, used=used)
+        cost += costs[count + point, choices[count + point]] + costs[2 * count + point, lost]
+        is_aromatic = meets_metal = False
+        for place, other in self._links[point]:
+            if choices[other]:
+                cost += costs[place, link := choices[place]] / 2
+                used += LINK_ORDERS[link]
+                if link == _AROMATIC:
+                    is_aromatic = True
+                elif link and self._metals:
+                    meets_metal |= point in self._metals or other in self._metals
+        symbol, charge = self._identity(point, choices)
+        fault = self._fault(point, symbol, charge, used, is_aromatic)
+        if meets_metal and symbol in DONORS and not charge:
+            fault = min(fault, self._fault(point, symbol, 0, used - 1, False))
+        return _Point(cost, fault, charge, used)
 
-    def _costs_of(self, choices: Choices) -> list[float]:
-        return [row[choice] for row, choice in zip(self._costs, choices, strict=False)]
+    def _fragments(self, choices: Choices) -> tuple[list[int], int]:
+        """The fragment of each point, and how many fragments hold an atom."""
+        fragments, held = [-1] * self._count, set[int]()
+        for start in range(self._count):
+            if fragments[start] < 0:
+                fragments[start], reached = start, [start] if choices[start] else []
+                for point in reached:
+                    for place, other in self._links[point]:
+                        if choices[place] and fragments[other] < 0 and choices[other]:
+                            fragments[other] = start
+                            reached.append(other)
+            if choices[start] not in _NOT_ATOMS:
+                held.add(fragments[start])
+        return fragments, len(held)
 
     def _identity(self, point: int, choices: Choices) -> tuple[str, int]:
         return words.SYMBOLS[choices[point]], words.CHARGES[choices[self._count + point]]
@@ -205,7 +256,7 @@ class Search:
         penalty, hydrogens = _valence_fault(symbol, charge, used, aromatic)
         if hydrogens is None:
             return penalty
-        cost = self._hydrogen_costs[point][hydrogens]
+        cost = self._hydrogen_costs[point, hydrogens]
         return penalty + _HYDROGEN_WEIGHT * min(cost, _WORST_HYDROGENS)
 
     def _is_repaired(self, choices: Choices) -> bool:
@@ -215,10 +266,10 @@ class Search:
         weakened = [
             at for at, _ in self._pairs if LINK_ORDERS[choices[at]] < LINK_ORDERS[first[at]]
         ]
-        return any(self._costs[place][choices[place]] > 2 for place in dropped + weakened)
+        return any(self._costs[place, choices[place]] > 2 for place in dropped + weakened)
 
     def _sketch(self, choices: Choices) -> Sketch:
-        probabilities = [math.exp(-cost) for cost in self._costs_of(choices)]
+        probabilities = np.exp(-self._table[np.arange(len(choices)), choices]).tolist()
         atoms, bonds, places, count = list[Atom](), [], {}, self._count
         for point, (x, y) in enumerate(self._evidence.points.tolist()):
             if not choices[point]:
@@ -240,14 +291,13 @@ class Search:
         return Sketch(atoms, bonds)
 
 
-def _join(fragment: list[list[int]], first: int, second: int) -> None:
-    larger, smaller = fragment[first], fragment[second]
-    if larger is not smaller:
-        if len(larger) < len(smaller):
-            larger, smaller = smaller, larger
-        larger += smaller
-        for point in smaller:
-            fragment[point] = larger
+def _table_of(evidence: Evidence) -> NDArray[np.float64]:
+    """(places, options): the cost of each choice, in the order of `Choices`."""
+    parts = evidence.symbol_costs, evidence.charge_costs, evidence.lost_methyl_costs
+    table = np.full((3 * len(evidence.points) + len(evidence.pairs), len(words.SYMBOLS)), np.inf)
+    for index, part in enumerate((*parts, evidence.link_costs)):
+        table[index * len(evidence.points) :][: len(part), : part.shape[1]] = part
+    return table
 
 
 @cache

@@ -1,6 +1,7 @@
 """Decoding, on evidence that is written out rather than seen."""
 
 import math
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -102,3 +103,21 @@ def test_only_one_wide_margin_among_even_ones_speaks_for_a_lost_methyl(margins, 
 )
 def test_a_salt_is_one_structure(smiles, count):
     assert count_structures(smiles) == count
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_a_graph_scores_the_same_however_it_was_reached(seed):
+    rng, pairs = np.random.default_rng(seed), np.argwhere(np.triu(np.ones((6, 6)), 1))
+    blank = chain("CCCCCC", [{SINGLE: 1}] * 5)
+    shapes = {name: own.shape for name, own in vars(blank).items() if name.endswith("_costs")}
+    shapes["link_costs"] = len(pairs), len(words.LINKS)
+    logits = {name: rng.normal(0, 2, shape) for name, shape in shapes.items()}
+    for name in ("symbol_costs", "link_costs"):
+        logits[name][:, 0] += 4  # so that atoms and links come and go
+    noisy = replace(blank, pairs=pairs, **{name: costs(own) for name, own in logits.items()})
+    search = Search(noisy, metals={0})
+    scored = search._explore()
+    assert len(scored) > 100
+    for choices, score in scored.items():
+        points = [search._point(point, choices) for point in range(6)]
+        assert score == search._score(points, *search._fragments(choices))
