@@ -40,13 +40,18 @@ def in_fractions(box: Box, page: PageSource) -> Box:
 def on_white(pixels: Pixels) -> Pixels:
     """A page with any dark or strongly coloured paper made white, and the ink on that dark."""
     step = max(4, max(pixels.shape) // _PAPER_SAMPLES)
-    paper = cv2.medianBlur(np.ascontiguousarray(pixels[::step, ::step]), _PAPER_WINDOW)
-    is_pale = np.atleast_3d(paper).min(axis=2) >= _DARKEST_TINT
-    if is_pale.mean() > 0.99:  # a logo or a bar is no paper
-        return pixels
-    paper[is_pale] = 255
-    paper = cv2.resize(paper, pixels.shape[1::-1], interpolation=cv2.INTER_NEAREST)
-    return ~np.asarray(cv2.absdiff(pixels, paper), np.uint8)
+    sample = np.ascontiguousarray(pixels[::step, ::step])
+    if (cv2.blur(_is_dark(sample), (_PAPER_WINDOW,) * 2) > 127).mean() < 0.01:
+        return pixels  # a logo or a bar is no paper
+    paper = np.asarray(cv2.medianBlur(sample, _PAPER_WINDOW), np.uint8)
+    paper[_is_dark(paper) == 0] = 255
+    spread = cv2.resize(paper, pixels.shape[1::-1], interpolation=cv2.INTER_NEAREST)
+    return ~np.asarray(cv2.absdiff(pixels, spread), np.uint8)
+
+
+def _is_dark(pixels: Pixels) -> Pixels:
+    """255 where any channel is."""
+    return ~np.asarray(cv2.inRange(pixels, (_DARKEST_TINT,) * 4, (255,) * 4), np.uint8)
 
 
 class PdfPage:
@@ -60,7 +65,7 @@ class PdfPage:
         width, height = self.size
         crop = (box.x0, height - box.y1, width - box.x1, box.y0) if box else (0, 0, 0, 0)
         bitmap = self.pdf_page.render(scale=scale, crop=crop, rev_byteorder=True)
-        return np.array(bitmap.to_numpy())
+        return np.asarray(bitmap.to_numpy())
 
     def colours(self, box: Box) -> Pixels:
         return self.render(4, box)[..., :3]

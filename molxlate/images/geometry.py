@@ -2,7 +2,11 @@
 
 import cv2
 import numpy as np
+from cv2.typing import Rect
 from numpy.typing import NDArray
+
+_CORNERS = cv2.CHAIN_APPROX_SIMPLE
+_ROTATIONS = cv2.ROTATE_90_COUNTERCLOCKWISE, cv2.ROTATE_180, cv2.ROTATE_90_CLOCKWISE
 
 
 def rescaled(
@@ -44,3 +48,14 @@ def turn_points(
         points = np.stack([points[:, 1], width - points[:, 0]], axis=1)
         height, width = width, height
     return points
+
+
+def piece_boxes(inked: NDArray[np.bool_]) -> list[Rect]:
+    """Left, top, width and height of each connected piece. Outlines are far quicker than labels."""
+    outlines, family = cv2.findContours(inked.view(np.uint8), cv2.RETR_CCOMP, _CORNERS)
+    return [cv2.boundingRect(own) for at, own in enumerate(outlines) if family[0, at, 3] < 0]
+
+
+def turned(ink: NDArray[np.uint8], turns: int) -> NDArray[np.uint8]:
+    """Like `np.rot90`, which takes many times as long to copy."""
+    return np.asarray(cv2.rotate(ink, _ROTATIONS[turns % 4 - 1]), np.uint8) if turns % 4 else ink

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from molxlate.chem.diagram import position
 from molxlate.chem.sketch import BRACKET, Atom, Bond, BondKind, Sketch
-from molxlate.images.geometry import window
+from molxlate.images.geometry import piece_boxes, window
 from molxlate.reader.crop import Crop, Floats
 
 _INKED, _FAINT = 100, 70  # of 255
@@ -43,10 +43,15 @@ def small_letters(crop: Crop, points: Floats, bond_length: float) -> SmallLetter
     """Finds letters that are too small for the spotter to tell apart, or even to place well."""
     if bond_length < _LARGE:
         return SmallLetters(0.0, {})
-    boxes = cv2.connectedComponentsWithStats((crop.ink > _INKED).view(np.uint8))[2][1:]
-    _, _, widths, heights, areas = boxes.T
-    shaped = (widths > 0.4 * heights) & (widths < 1.4 * heights) & (areas > 0.22 * widths * heights)
-    boxes = boxes[shaped & (heights >= 10) & (heights < 0.7 * bond_length)]
+    inked = crop.ink > _INKED
+    shaped = [
+        (left, top, width, height)
+        for left, top, width, height in piece_boxes(inked)
+        if 10 <= height < 0.7 * bond_length
+        and 0.4 < width / height < 1.4
+        and inked[top : top + height, left : left + width].mean() > 0.22
+    ]
+    boxes = np.reshape(shaped, (-1, 4))
     middles = boxes[:, :2] + boxes[:, 2:4] / 2
     gaps = np.linalg.norm(points[:, None] - middles, axis=2) / bond_length  # (points, letters)
     height = float(boxes[(gaps < 0.22).any(axis=0), 3].max(initial=0))
@@ -101,10 +106,10 @@ def has_mark_beside(crop: Crop, sketch: Sketch, index: int, bond_length: float) 
     """Whether any small mark stands free beside an atom's letter, off its bonds."""
     reach, atom = round(0.9 * bond_length), sketch.atoms[index]
     corner = round(atom.x) - reach, round(atom.y) - reach
-    inked = (window(crop.ink, *corner, 2 * reach, 2 * reach) > _INKED).view(np.uint8)
+    inked = window(crop.ink, *corner, 2 * reach, 2 * reach) > _INKED
     points = [position(other) - complex(*corner) for other in sketch.atoms]
     strokes = [(points[bond.begin], points[bond.end]) for bond in sketch.bonds]
-    for left, top, width, height, _ in cv2.connectedComponentsWithStats(inked)[2][1:].tolist():
+    for left, top, width, height in piece_boxes(inked):
         middle = complex(left + width / 2, top + height / 2)
         gap = abs(middle - points[index])
         is_close = width < 0.25 * bond_length and gap < 0.35 * bond_length  # before a bond starts

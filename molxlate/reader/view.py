@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from molxlate.chem.molecule import InvalidMolecule, Molecule, to_molecule
 from molxlate.chem.sketch import Sketch
+from molxlate.images.geometry import turned
 from molxlate.parallel.lockstep import pause
 from molxlate.reader import vocabulary as words
 from molxlate.reader.corrections import corrected
@@ -25,6 +26,7 @@ from molxlate.reader.search import IMPOSSIBLE, Search
 from molxlate.results.options import Options
 from molxlate.results.reading import Kind
 
+HOPELESS = 0.002  # a probability that more graphs or views will not mend
 _MOST_GRAPHS = 8  # that are offered to RDKit
 _NEGLIGIBLE = 0.02  # of the best graph's probability
 _UPRIGHT_ODDS = (2.0, 0, 0, 0)  # as costs: most pictures are upright
@@ -58,7 +60,7 @@ class View:
     ) -> None:
         self.pose, self.predictors, self.options = pose, predictors, options
         pause()
-        upright = np.ascontiguousarray(np.rot90(ink, pose.turns))
+        upright = turned(ink, pose.turns)
         self.crop = Crop.of(upright, pose.bond_length, predictors.gauge.manifest.bond_length)
         evidence = gather(self.crop, predictors.detector)
         pause()
@@ -79,8 +81,8 @@ class View:
     @property
     def measured(self) -> Pose:
         """The pose that this view's own atoms and bonds suggest."""
-        turned = int((self.evidence.turn_costs - _UPRIGHT_ODDS).argmin())
-        return Pose(self.evidence.bond_length, (self.pose.turns - turned) % 4)
+        turns = int((self.evidence.turn_costs - _UPRIGHT_ODDS).argmin())
+        return Pose(self.evidence.bond_length, (self.pose.turns - turns) % 4)
 
     def _distinct(self, evidence: Evidence) -> list[Guess]:
         """The molecules that some evidence suggests. Graphs that mean the same one add up."""
@@ -92,11 +94,11 @@ class View:
         return sorted(found.values(), key=lambda guess: -guess.probability)
 
     def _guesses(self, evidence: Evidence) -> Iterator[Guess]:
-        best = 0.0
+        best, least = 0.0, HOPELESS * self.options.on_a_page  # a page has much that is no molecule
         metals = self.labels.metals(evidence)
         graphs = Search(evidence, one_molecule=self.options.competition, metals=metals).graphs()
         for graph in itertools.islice(graphs, _MOST_GRAPHS):
-            if graph.probability < _NEGLIGIBLE * best:
+            if best and graph.probability < max(_NEGLIGIBLE * best, least):
                 return
             if not best:
                 pause()

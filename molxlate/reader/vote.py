@@ -8,12 +8,12 @@ from dataclasses import replace
 from molxlate.chem.mixtures import count_structures
 from molxlate.chem.sketch import TEXT
 from molxlate.reader.pose import Pose
-from molxlate.reader.view import Guess, View
+from molxlate.reader.view import HOPELESS, Guess, View
 from molxlate.reader.vocabulary import BOND_LENGTH
 
 SURE = 0.8  # a probability that needs no second view
 _UNLIKELY = 0.2
-HOPELESS = 0.002  # a probability that more views will not mend
+_POOR = 0.05  # on a page, two views that are no better show that a region is no structure
 _MOST_CANDIDATES = 5
 _OTHER_SCALES = (0.85, 1.18, 0.68)
 _CLOSER, _LARGE = 10, 80  # how much closer to look, if bonds of this many pixels made no sense
@@ -38,7 +38,8 @@ def poses_to_try(gauged: Pose, views: Sequence[View]) -> Iterator[Pose]:
     for factor in _OTHER_SCALES:
         merit = max(map(_merit, views), default=0)
         crowded = len(views) > 1 and len(views[-1].evidence.points) > 100  # and so slow to read
-        if merit >= SURE or (crowded and merit < HOPELESS):
+        is_poor = len(views) > 1 and views[0].options.on_a_page and merit < _POOR
+        if merit >= SURE or is_poor or (crowded and merit < HOPELESS):
             return
         yield base._replace(bond_length=base.bond_length * factor)
         if views and _is_misjudged(views[-1], 0.8):
@@ -87,6 +88,8 @@ def _is_misjudged(view: View, tolerance: float = 0.25) -> bool:
 
 def _may_be_upside_down(view: View) -> bool:
     """O, N, S and H look the same either way, so there may be no telling but to try."""
+    if view.options.on_a_page and not view.pose.turns:
+        return False
     spelt = any(atom.symbol == TEXT for atom in view.guesses[0].sketch.atoms)
     if spelt and view.guesses[0].probability < _UNLIKELY:
         return True
@@ -102,7 +105,11 @@ def _merit(view: View) -> float:
     probability *= 1 if best.sketch.bonds or view.pose.bond_length < _LARGE else 0.01
     if best.molecule.inchi and count_structures(best.molecule.smiles) == 1:
         return probability
-    return probability * (0.05 if view.pose.turns == 2 else 0.3)
+    if view.pose.turns == 2:
+        return probability * 0.05
+    # A page is full of Markush structures, and a region of it may hold two molecules.
+    is_usual = view.options.on_a_page and not best.molecule.has_unknown_label
+    return probability * (0.85 if is_usual else 0.3)
 
 
 def _weight(view: View) -> float:

@@ -11,7 +11,7 @@ from typing import NamedTuple, TypeVar
 
 import numpy as np
 
-from molxlate.images.geometry import window
+from molxlate.images.geometry import turned, window
 from molxlate.images.ink import Pixels
 from molxlate.images.loader import load_ink
 from molxlate.parallel.lockstep import pause
@@ -60,7 +60,7 @@ def upright(ink: Pixels, preparation: Preparation) -> tuple[Pixels, float]:
     if chosen.likeliest % 2:
         chosen, _ = _from_its_side(chosen, preparation)
     elif chosen.likeliest and _with_linker(chosen, 0, preparation) > _UPSIDE_DOWN_THRESHOLD:
-        chosen = _estimate(_turned(ink, 2), preparation)
+        chosen = _estimate(turned(ink, 2), preparation)
     pause()
     return chosen.ink, chosen.bond_length
 
@@ -100,7 +100,7 @@ def _clockwise_odds(paths: Iterable[Path], preparation: Preparation) -> Iterator
 def _from_its_side(first: _Estimate, preparation: Preparation) -> tuple[_Estimate, float]:
     """A sideways picture turned upright, and the log odds that it had been turned clockwise."""
     ink, turns = first.ink, first.likeliest
-    level, flipped = (_estimate(_turned(ink, by), preparation) for by in (-turns, 2 - turns))
+    level, flipped = (_estimate(turned(ink, by), preparation) for by in (-turns, 2 - turns))
     sign = 1 if turns == 1 else -1  # `level` undoes an anticlockwise turn, or a clockwise one
     # Every network is biased towards upright, which cancels when it is run both ways up.
     odds = level.upside_down - flipped.upside_down + sign * preparation.clockwise
@@ -132,7 +132,7 @@ def _with_linker(level: _Estimate, odds: float, preparation: Preparation) -> flo
     """The log odds that a picture is upside down, with what the spotter and the linker add."""
     with suppress(NothingToRead):
         image, _, _ = preparation.spotter_input(level.ink, level.bond_length)
-        ways = [(1, image), (-1, _turned(image, 2))]
+        ways = [(1, image), (-1, turned(image, 2))]
         for sign, way in ways[::-1] if odds > 0 else ways:  # they are surer of what is upright
             points, features = preparation.spot(preparation.network("spotter"), way, _LEAST_LOGIT)
             if not 0 < len(points) <= MOST_POINTS:
@@ -144,7 +144,3 @@ def _with_linker(level: _Estimate, odds: float, preparation: Preparation) -> flo
             if abs(odds) > _LINKER_THRESHOLD:
                 break
     return odds
-
-
-def _turned(ink: Pixels, turns: int) -> Pixels:
-    return np.ascontiguousarray(np.rot90(ink, turns))

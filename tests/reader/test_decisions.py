@@ -1,5 +1,7 @@
 """The rules that accept, decline and warn, on literal graphs."""
 
+from dataclasses import replace
+
 import cv2
 import pytest
 
@@ -13,7 +15,7 @@ from literal_graphs import (
     view_of,
     with_a_word,
 )
-from molxlate.chem.sketch import Note, Sketch
+from molxlate.chem.sketch import TEXT, Note, Sketch
 from molxlate.reader.captions import Patch, find_notes, stray_patches
 from molxlate.reader.confidence import BIAS, ConfidenceModel, candidates
 from molxlate.reader.crop import NothingToRead
@@ -158,6 +160,21 @@ def test_the_competition_takes_the_molecule_nearest_to_the_others():
 def test_only_an_unsure_view_calls_for_other_scales(probability, count):
     views = [view_of(sketch_of(AMINE), probability=probability)]
     assert len(list(poses_to_try(Pose(BOND, 0), views))) == count
+
+
+@pytest.mark.parametrize(
+    ("label", "probability", "alone", "on_a_page"),
+    [("R", 0.99, 4, 1), ("Qq", 0.99, 4, 4), ("OMe", 0.01, 5, 1)],
+)
+def test_a_page_spends_no_views_on_a_clear_variable_or_on_what_is_hopeless(
+    label, probability, alone, on_a_page
+):
+    sketch = sketch_of(AMINE)
+    sketch.atoms[0] = replace(sketch.atoms[0], symbol=TEXT, text=label, label_id=0)
+    view = view_of(sketch, probability=probability)
+    assert len(list(poses_to_try(Pose(BOND, 0), [view, view]))) == alone
+    view.options = replace(view.options, on_a_page=True)
+    assert len(list(poses_to_try(Pose(BOND, 0), [view, view]))) == on_a_page
 
 
 def test_the_shipped_confidence_falls_with_each_kind_of_bad_sign():

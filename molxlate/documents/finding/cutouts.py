@@ -1,9 +1,10 @@
 """A region as a drawing: rendered at the scale that its bonds need, without its neighbours."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import cv2
 import numpy as np
+from cv2.typing import MatLike
 from numpy.typing import NDArray
 
 from molxlate.documents.finding.detector import Layout
@@ -40,14 +41,13 @@ def cut_out(page: PageSource, layout: Layout, region: Region, taken: Pixels) -> 
     zoom, (left, top) = layout.cell * scale, np.multiply(box[:2], scale)
     warp = np.array([(zoom, 0, (zoom - 1) / 2 - left), (0, zoom, (zoom - 1) / 2 - top)])
     marks = np.asarray(cv2.warpAffine(marked, warp, ink.shape[::-1], flags=cv2.INTER_NEAREST))
-    is_kept = _own_ink(ink > _INKED, marks == 2, marks == 1, region.bond_length * scale)
-    return Cutout(ink * is_kept, box, scale)
+    return Cutout(_own_ink(ink, marks == 2, marks == 1, region.bond_length * scale), box, scale)
 
 
 def _without_rules(ink: Pixels, unit: float) -> Pixels:
     """A table's rules are long, level or upright, and run on to the edge."""
     inked, run = (ink > _INKED).view(np.uint8), np.ones((1, round(_SHORTEST_RULE * unit)), np.uint8)
-    for kernel in (run, run.T):
+    for kernel in (run, run.T) if _rim(cv2.dilate(inked, np.ones((3, 3)))).any() else ():
         runs = cv2.morphologyEx(inked, cv2.MORPH_OPEN, kernel, borderValue=0)
         if runs.any():
             lines = np.asarray(
@@ -57,31 +57,41 @@ def _without_rules(ink: Pixels, unit: float) -> Pixels:
     return ink
 
 
-def _rim(labels: NDArray[np.int32]) -> NDArray[np.int32]:
+def _rim(labels: MatLike) -> NDArray[Any]:
     return np.concatenate([labels[0], labels[-1], labels[:, 0], labels[:, -1]])
 
 
 def _own_ink(
-    inked: NDArray[np.bool_], own: NDArray[np.bool_], foreign: NDArray[np.bool_], unit: float
-) -> NDArray[np.bool_]:
+    ink: Pixels, own: NDArray[np.bool_], foreign: NDArray[np.bool_], unit: float
+) -> Pixels:
     """The detector's shape is rough, so words and strokes are kept or dropped whole."""
-    distance, from_foreign = (
-        cv2.distanceTransform((~mask).view(np.uint8), cv2.DIST_L2, 3) / unit
-        for mask in (own, foreign)
-    )
-    inked = inked & (distance <= from_foreign)
-    spread = cv2.dilate(inked.view(np.uint8), np.ones((3, round(_WORD_SPACE * unit) | 1), np.uint8))
+    places = np.flatnonzero(ink > 0)
+    rows, columns = np.divmod(places, ink.shape[1])
+
+    def distances(mask: NDArray[np.bool_]) -> NDArray[np.floating[Any]]:
+        """From each of the places, in steps of two pixels, as a cell has several."""
+        blank = (~mask[::2, ::2]).view(np.uint8)
+        return np.asarray(cv2.distanceTransform(blank, cv2.DIST_L2, 3))[rows // 2, columns // 2]
+
+    distance = distances(own)
+    is_nearest = distance <= distances(foreign)
+    places, distance = places[is_nearest], distance[is_nearest] / (unit / 2)
+    levels, inked = ink.take(places), np.zeros_like(ink)
+    inked.put(places, is_inked := levels > _INKED)
+    spread = cv2.dilate(inked, np.ones((3, round(_WORD_SPACE * unit) | 1), np.uint8))
     count, found = cv2.connectedComponents(spread)
-    words = np.asarray(found, np.int32)
+    words = np.asarray(found, np.int32).take(places)
 
     def share(within: float) -> NDArray[np.float64]:
-        inside = np.bincount(words[inked & (distance <= within)], minlength=count)
-        return np.asarray(inside / np.bincount(words[inked], minlength=count).clip(1))
+        inside = np.bincount(words[is_inked & (distance <= within)], minlength=count)
+        return np.asarray(inside / np.bincount(words[is_inked], minlength=count).clip(1))
 
     in_reach = share(_REACH)
     # A caption does the reader little harm, but a label that is dropped changes the molecule.
     is_own = (share(0) > 0.05) | (in_reach > 0.4)
     # What runs on to the edge is a frame, an arrow or a line of prose.
-    rim = _rim(words)
+    rim = _rim(found)
     is_own[rim] &= in_reach[rim] > 0.95  # unless the page itself ends there
-    return np.asarray((is_own[words] | (distance <= 0.05)) & (distance <= from_foreign))
+    kept = np.zeros_like(ink)
+    kept.put(places, levels * (is_own[words] | (distance <= 0.05)))
+    return kept

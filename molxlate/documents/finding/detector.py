@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, reduce
 from pathlib import Path
 
 import cv2
@@ -82,8 +82,10 @@ def detect(page: PageSource, weights: Path = SHIPPED) -> Layout:
 
 
 def _better_zoom(layout: Layout) -> float:
-    lengths = layout.bond_lengths(*np.nonzero(layout.marks == Mark.STRUCTURE))
-    if len(lengths) < 100:
+    cells = np.divmod(np.flatnonzero(layout.marks == Mark.STRUCTURE), layout.marks.shape[1])
+    lengths = layout.bond_lengths(*cells)
+    # It is sure of some of even the smallest structure, and of next to none of a photograph.
+    if len(lengths) < 100 or np.count_nonzero(layout.chances(*cells, Mark.STRUCTURE) > 0.9) < 10:
         return 1.0
     short, usual = map(float, np.quantile(lengths, (0.2, 0.5)))
     if short < _COMFORTABLE[0]:
@@ -93,7 +95,7 @@ def _better_zoom(layout: Layout) -> float:
 
 def darkness(pixels: Pixels) -> Pixels:
     """By the darkest channel, so that yellow shows."""
-    return np.asarray(np.maximum.reduce(cv2.split(~on_white(pixels))), np.uint8)
+    return ~np.asarray(reduce(cv2.min, cv2.split(on_white(pixels))), np.uint8)
 
 
 def _at_scale(page: PageSource, scale: float, weights: Path) -> Layout:

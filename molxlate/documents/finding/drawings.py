@@ -1,6 +1,6 @@
 """Each region read as a drawing. What is read shows which regions to part, and which to join."""
 
-from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import combinations
@@ -24,6 +24,7 @@ from molxlate.documents.finding.regions import (
 from molxlate.documents.pages import PageSource
 from molxlate.images.ink import Pixels
 from molxlate.images.marks import Mark
+from molxlate.parallel.lockstep import in_lockstep
 from molxlate.reader.reader import Reader
 from molxlate.results.options import Options
 from molxlate.results.reading import DOUBTFUL, Box, Kind, Reading
@@ -65,7 +66,7 @@ class RegionReader:
 
     def drawings(self) -> list[Drawn]:
         """Whatever the detector found, with or without a molecule."""
-        found = [drawn for region in self._regions for drawn in self._parted(region)]
+        found = [drawn for own in in_lockstep(self._parted, self._regions) for drawn in own]
         return self._with_counter_ions(self._joined(found))
 
     def read(self, region: Region) -> Drawn:
@@ -84,15 +85,14 @@ class RegionReader:
     def _taken(self) -> Pixels:
         return taken_cells(self.layout, self._regions)
 
-    def _parted(self, region: Region) -> Iterator[Drawn]:
-        try:
+    def _parted(self, region: Region) -> list[Drawn]:
+        parts = list[Drawn]()
+        with suppress(BlankImageError):
             drawn = self.read(region)
-            if len(groups := _neighbours(drawn.reading)) > 1:
-                yield from map(self.read, region.split(groups))
-            else:
-                yield drawn
-        except BlankImageError:
-            return
+            if len(groups := _neighbours(drawn.reading)) < 2:
+                return [drawn]
+            parts += map(self.read, region.split(groups))
+        return parts
 
     def _joined(self, found: list[Drawn]) -> list[Drawn]:
         """The nearest pairs first, so that each row of a list of salts keeps its own ions."""

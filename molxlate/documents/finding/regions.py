@@ -104,12 +104,12 @@ def _is_arrow(shape: Region) -> bool:
 def shapes(layout: Layout, *marks: Mark) -> list[Region]:
     """The connected shapes that have any of these marks."""
     is_marked = np.logical_or.reduce([layout.marks == mark for mark in marks])
-    _, owners, boxes, _ = cv2.connectedComponentsWithStats(is_marked.view(np.uint8))
+    places = np.flatnonzero(is_marked)
+    owners = np.ravel(cv2.connectedComponents(is_marked.view(np.uint8))[1])[places]
     found = []
-    for index, (left, top, width, height, area) in enumerate(boxes.tolist()):
-        if index and area > 2:
-            rows, columns = np.nonzero(owners[top : top + height, left : left + width] == index)
-            rows, columns = rows + top, columns + left
+    for own in np.split(places[owners.argsort(kind="stable")], np.bincount(owners).cumsum()):
+        if len(own) > 2:
+            rows, columns = np.divmod(own, is_marked.shape[1])
             certainty = layout.chances(rows, columns, *marks).mean()
             length = np.median(layout.bond_lengths(rows, columns)) / layout.scale
             cells = (np.stack([columns, rows], axis=1) + 0.5) * layout.cell

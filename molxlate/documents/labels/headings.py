@@ -6,8 +6,7 @@ from molxlate.documents.text.page_text import Line, PageText
 from molxlate.results.reading import Box
 
 _MOST_LINES = 8  # from a heading to its drawing
-# In heights of a line: to a heading, within a scheme, and how much of a long line is read.
-_FURTHEST, _SCHEME_GAP, _READ = 24, 5, 12
+_FURTHEST, _SCHEME_GAP = 24, 5  # in heights of a line: to a heading, and within a scheme
 
 
 def heading(text: PageText, drawing: Box) -> tuple[Line, str] | None:
@@ -32,9 +31,7 @@ def heading(text: PageText, drawing: Box) -> tuple[Line, str] | None:
     ceiling = max([top - _FURTHEST * unit, *(box.y1 for box in others if box.y1 <= top)])
     lines = [line for line in text.lines(Box(left, ceiling, right, top)) if line.box.y1 <= top]
     is_close = bool(lines) and drawing.y0 - lines[-1].box.y1 < _SCHEME_GAP * unit
-    return _opening(text, lines[::-1][:_MOST_LINES]) or (
-        _closing(text, lines[-1]) if is_close else None
-    )
+    return _opening(text, lines[::-1][:_MOST_LINES]) or (_closing(lines[-1]) if is_close else None)
 
 
 def _opening(text: PageText, upwards: list[Line]) -> tuple[Line, str] | None:
@@ -46,8 +43,7 @@ def _opening(text: PageText, upwards: list[Line]) -> tuple[Line, str] | None:
             before = text.lines(Box(x0, y0 - 0.5 * height, x1, y0))
             if any(other is not line and is_prose(other.box) for other in before):
                 continue  # in the middle of a paragraph, or of a name
-            box = box._replace(x1=x0 + _READ * height)
-        words = text.read(box)
+        words = line.opening if is_prose(box) else line.words
         if (number := compound_number(words)) and number.is_named:
             return None if words[0].text[0].islower() else (line, number.text)
         if is_step(words):
@@ -55,9 +51,8 @@ def _opening(text: PageText, upwards: list[Line]) -> tuple[Line, str] | None:
     return None
 
 
-def _closing(text: PageText, line: Line) -> tuple[Line, str] | None:
-    x0, y0, x1, y1 = line.box
-    number = closing_number(text.read(Box(max(x0, x1 - _READ * (y1 - y0)), y0, x1, y1)))
+def _closing(line: Line) -> tuple[Line, str] | None:
+    number = closing_number(line.ending)
     return (line, number) if number else None
 
 

@@ -16,13 +16,14 @@ from molxlate.documents.text.characters import UNKNOWN, PdfCharacters
 from molxlate.documents.text.lines import Boxes, Components
 from molxlate.documents.text.ocr import recognise
 from molxlate.documents.text.words import Character, Word, split, to_words
-from molxlate.images.geometry import turn_points
+from molxlate.images.geometry import turn_points, turned
 from molxlate.images.ink import Pixels
 from molxlate.results.reading import Box
 
 _SIDE = 2600  # pixels along the page: capitals of five points are then 11 tall
 _LARGEST_SCALE = 3.5
 _SURE, _SURE_ALONE = 0.5, 0.8  # with less confidence, OCR was shown a stray bond or the like
+_FEW_WORDS = 12  # heights
 _LONGEST = 150  # heights: of a longer line, which is no text, only the start is read
 
 
@@ -36,6 +37,17 @@ class Line:
     @property
     def words(self) -> list[Word]:
         return self.page.read(self.box)
+
+    @property
+    def opening(self) -> list[Word]:
+        """Its first few words, which spare OCR the rest of a long line."""
+        x0, y0, x1, y1 = self.box
+        return self.page.read(Box(x0, y0, min(x1, x0 + _FEW_WORDS * (y1 - y0)), y1))
+
+    @property
+    def ending(self) -> list[Word]:
+        x0, y0, x1, y1 = self.box
+        return self.page.read(Box(max(x0, x1 - _FEW_WORDS * (y1 - y0)), y0, x1, y1))
 
     @property
     def text(self) -> str:
@@ -67,10 +79,10 @@ class PageText:
         )
         self._components, self.turns = Components(grey), 0
         if self._components.is_sideways():
-            self._components, self.turns = Components(np.rot90(grey, 3)), 3
-            turned = self._in_pixels([_turned(box, page.size, 3) for box in drawings])
-            if _is_upside_down(self._components, turned):
-                self._components, self.turns = Components(np.rot90(grey)), 1
+            self._components, self.turns = Components(turned(grey, 3)), 3
+            boxes = self._in_pixels([_turned(box, page.size, 3) for box in drawings])
+            if _is_upside_down(self._components, boxes):
+                self._components, self.turns = Components(turned(grey, 1)), 1
         self.size = (page.size[1], page.size[0]) if self.turns else page.size
         self.drawings = [_turned(box, page.size, self.turns) for box in drawings]
         self.letter_height = self._components.letter_height / self._scale  # the page's median
@@ -133,10 +145,10 @@ def _is_upside_down(components: Components, drawings: Boxes) -> bool:
     boxes = components.lines(drawings)
     lengths = (boxes[:, 2] - boxes[:, 0]) / (boxes[:, 3] - boxes[:, 1])
     inks = [components.ink(box) for box in boxes[np.argsort(abs(lengths - 6))[:8]]]
-    upright, turned = (
+    upright, flipped = (
         sum(recognise(np.rot90(ink, turns)).confidence ** 8 for ink in inks) for turns in (0, 2)
     )
-    return turned > upright
+    return flipped > upright
 
 
 def _turned(box: Box, size: tuple[float, float], turns: int) -> Box:
