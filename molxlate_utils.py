@@ -76,6 +76,7 @@ if TYPE_CHECKING:
         check_devices,
         find_translator,
         find_tuned_reader,
+        furthest_run,
         load_translator,
         suited_config,
         train_or_tune,

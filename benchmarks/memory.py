@@ -17,8 +17,8 @@ from PIL import Image, ImageDraw
 
 from features.inputs import image_ids, write_table
 from measure import MOLXLATE, measured, run_molxlate
-from molxlate.api.submit import FALLBACK_INCHI, check_submission
-from molxlate.core.competition import SAMPLE, image_path
+from molxlate.api.submit import check_submission
+from molxlate.core.competition import FALLBACK_INCHI, SAMPLE, image_path
 
 IMAGES = 10_000, 100_000
 ROWS = 160_000, 1_600_000

@@ -153,7 +153,8 @@ def main() -> None:
     parser.add_argument("--serial", action="store_true")
     parser.add_argument("--trace", type=Path, default=Path("overlap.json"))
     options = parser.parse_args()
-    config = make_config(options.preset, None, **SETTINGS | parse_settings(options.set))
+    changes: dict[str, Any] = SETTINGS | parse_settings(options.set)
+    config = make_config(options.preset, **changes)
     if config.steps <= 2 * config.save_steps or config.refiner_steps:
         parser.error("steps must be more than twice save_steps, and refiner_steps 0")
 

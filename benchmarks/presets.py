@@ -42,7 +42,7 @@ def main() -> None:
         train_translator(
             given.records,
             run,
-            config.but(validation_size=64, precision=given.precision),
+            config.but(validation_size=96, precision=given.precision),
             minutes=given.minutes,
             finish_in_time=True,
             cache=given.cache,

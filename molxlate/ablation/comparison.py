@@ -64,6 +64,9 @@ def _scores(runs: pd.DataFrame, baselines: pd.DataFrame, prefix: str) -> dict[st
         own, base = np.split(_by_image(pd.concat([runs, baselines]), prefix, score), 2)
         for name, table in ((prefix + score, own), (f"{prefix}{score}_change", own - base)):
             found |= {name: table.mean(), f"{name}_margin": margin(table)}
+        if score == "exact" and own.shape[1] > 1 and not runs["baseline"].all():
+            # The rule of three: of n images none may change, though up to 3 / n of all would.
+            found[f"{name}_margin"] = np.maximum(found[f"{name}_margin"], 3 / own.shape[1])
     return found
 
 

@@ -11,6 +11,8 @@ from molxlate.translator.config import OF_THE_WEIGHTS, Config, SearchMethod, con
 
 MAIN_STUDY = Path(__file__).parent / "attention"  # its config and its results
 SEARCH, LAYERS = "search", "layers"  # factors that are not one setting of the config
+# Only one value of these would keep what the run to start from has learned.
+NOT_FOR_BRANCHES = *OF_THE_WEIGHTS, "target", LAYERS, "encoder_layers", "decoder_layers"
 _SAME_FOR_ALL = (
     "steps",
     "batch_size",
@@ -59,7 +61,7 @@ class Study:
                 raise ValueError(f"{name} must be a list of values in square brackets")
         if self.base.folds:
             raise ValueError("an ablation scores on the validation split: leave out folds")
-        if self.base.start_from and (fixed := [n for n in self.factors if n in OF_THE_WEIGHTS]):
+        if self.base.start_from and (fixed := [n for n in self.factors if n in NOT_FOR_BRANCHES]):
             raise ValueError(
                 f"{fixed[0]} cannot be a factor of runs that start from another's weights"
             )

@@ -47,7 +47,7 @@ def measure(
     def scored(batch: dict[str, NDArray[Any]], prefix: str) -> tuple[dict[str, Any], list[str]]:
         inchis = list(map(source.vocabulary.decode, batch.pop("tokens")))
         texts = translator.decode([batch])
-        each = distances(texts, inchis, labels)
+        each = distances(texts, inchis, translator.target, translator.parser)
         scores = {"distance": each.mean(), "exact": np.mean(each == 0), "images": len(each)}
         scores["distances"] = each.tolist()
         return {prefix + name: scores[name] for name in scores}, [own[0].text for own in texts]

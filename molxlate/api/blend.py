@@ -6,9 +6,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from molxlate.api.evaluate import ambiguous_id, refuse_lost_zeros
-from molxlate.api.submit import FALLBACK_INCHI, INCHI_FORM, write_submission
+from molxlate.api.submit import INCHI_FORM, write_submission
 from molxlate.chem.consensus import expected_distances
 from molxlate.chem.scores import is_valid
+from molxlate.core.competition import FALLBACK_INCHI
 from molxlate.core.paths import StrPath, one_or_many
 from molxlate.io.locks import claimed
 from molxlate.io.tables import read_rows

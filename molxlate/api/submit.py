@@ -14,7 +14,7 @@ from typing import TypeAlias
 from molxlate.api import models
 from molxlate.api.jobs import TIMEOUT, Resources, map_readings
 from molxlate.api.models import ModelChoice
-from molxlate.core.competition import SAMPLE, image_path
+from molxlate.core.competition import FALLBACK_INCHI, SAMPLE, image_path
 from molxlate.core.paths import StrPath, one_or_many
 from molxlate.core.streams import reserve_descriptors
 from molxlate.io.digests import NO_CHECKSUM, UNCHECKED, checksum_of, digest_files
@@ -27,13 +27,6 @@ from molxlate.parallel.progress import with_progress
 from molxlate.results.model import BatchModel
 from molxlate.results.options import COMPETITION
 from molxlate.results.reading import Reading
-
-# An ordinary drug-sized amide. The score is an edit distance, so it costs less than water would.
-FALLBACK_INCHI = (
-    "InChI=1S/C18H21N3O/c1-15-5-7-16(8-6-15)18(22)21-12-10-20(11-13-21)14-17-4-2-3-9-19-17"
-    "/h2-9H,10-14H2,1H3"
-)
-
 
 _HEADER = ["image_id", "InChI"]
 _IF_MISSING = "Pass --allow-missing to give them a fallback InChI"

@@ -11,6 +11,7 @@ from molxlate.cli.errors import conclude
 from molxlate.cli.models import HOW_TO_READ
 from molxlate.core.extras import needing
 from molxlate.core.paths import StrPath
+from molxlate.translator.folder import is_translator
 
 
 @needing("train")
@@ -63,7 +64,11 @@ def train(
     given = {"steps": steps, "start_from": start_from}
     changes = options.changes_of(settings) | {name: given[name] for name in given if given[name]}
     weights = _weights(mix or [])
-    chosen = make_config(preset, config, **changes)  # any mistake is found before the slow start
+    begun = next(
+        (folder for folder in (run, resume_from) if folder and is_translator(folder)), None
+    )
+    # Any mistake is found before the slow start.
+    chosen = make_config(preset, config, begun=begun, **changes)
     from molxlate.translator.train.run import train_translator
 
     summary = train_translator(

@@ -13,7 +13,7 @@ from molxlate.notebook.records import training_data
 from molxlate.notebook.workspace import Workspace
 from molxlate.reader.train.finetune.run import finetune_reader
 from molxlate.reader.train.run import is_exported
-from molxlate.translator.config import PRESETS, Config, make_config
+from molxlate.translator.config import OF_THE_WEIGHTS, PRESETS, Config, make_config
 from molxlate.translator.folder import BUILTIN, SHIPPED, is_translator, stored_settings
 from molxlate.translator.networks.network import TranslatorNetwork
 from molxlate.translator.train.run import train_translator
@@ -65,7 +65,8 @@ def suited_config(
     """By default, the settings of the furthest run of this name, if there is one.
 
     Else it is `base` for large data on an accelerator, and otherwise a start from the shipped
-    translator. A batch stays the same on any devices: fewer of them take it in more parts.
+    translator, unless a change rules that out. A batch stays the same on any devices: fewer of
+    them take it in more parts.
     """
     run = furthest_run(work, name or TRANSLATOR)
     begun = stored_settings(run) if run and is_translator(run) else {}
@@ -74,11 +75,18 @@ def suited_config(
         config = make_config(preset, **kept | changes)
     elif begun:
         config = Config().but(**begun | {"accumulate": 1} | changes)
-    elif work.is_large and devices.accelerator() != "cpu":
-        config = make_config("base", **changes)
+    elif cold_preset(work) == "base" or not changes.keys().isdisjoint(OF_THE_WEIGHTS):
+        config = make_config(cold_preset(work), **changes)
     else:
         config = warm_config(work, **changes)
     return for_devices(config)
+
+
+def cold_preset(work: Workspace) -> str:
+    """The preset that suits the data and the devices, for a run that starts from nothing."""
+    if not work.is_large:
+        return "tiny"
+    return "small" if devices.accelerator() == "cpu" else "base"
 
 
 def warm_config(work: Workspace, **changes: Any) -> Config:
@@ -121,6 +129,8 @@ def train_or_tune(
         return _tune_reader(work, name or TUNED_READER, changes)
     if model != TRANSLATOR:
         raise ValueError(f'MODEL must be "translator" or "reader", not {model!r}')
+    if network and (preset or changes):
+        raise ValueError("a network has its own settings: give those to `suited_config`")
     name = name or TRANSLATOR
     summary = train_translator(
         training_data(work),

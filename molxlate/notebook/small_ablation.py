@@ -4,12 +4,12 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from molxlate.ablation.design import Study
+from molxlate.ablation.design import NOT_FOR_BRANCHES, Study
 from molxlate.ablation.measurements import MEASUREMENTS, RUNS
 from molxlate.ablation.runner import AblationSummary, ablate
 from molxlate.nn import devices
 from molxlate.notebook.records import find_records, training_data
-from molxlate.notebook.runs import for_devices, warm_config
+from molxlate.notebook.runs import cold_preset, for_devices, warm_config
 from molxlate.notebook.workspace import Workspace
 from molxlate.translator.config import make_config
 
@@ -27,7 +27,8 @@ def miniature_study(
 ) -> AblationSummary:
     """Branches of the shipped translator, or runs of a preset, scored on held-out images.
 
-    It goes on from the furthest ablation of this name.
+    A factor that no branch can change, such as `heads`, implies a preset. It goes on from the
+    furthest ablation of this name.
     """
     steps = steps or (1000 if work.is_large else 20)
     settings: dict[str, Any] = {
@@ -38,6 +39,8 @@ def miniature_study(
     }
     if any("refiner" in map(str, values) for values in factors.values()):
         settings["refiner_steps"] = steps
+    if not {*factors, *changes}.isdisjoint(NOT_FOR_BRANCHES) and "start_from" not in changes:
+        preset = preset or cold_preset(work)
     base = for_devices(
         make_config(preset, **settings | changes)
         if preset

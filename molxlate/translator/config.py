@@ -145,12 +145,12 @@ PRESETS = {
         validation_size=512, muon=True, weight_decay=0.05,
     ),
     "base": Config(),
-    # The entry "Attention is What You Get": a fixed EfficientNet, a Dense layer, the Transformer.
-    "original": Config(finetune=False),
     "big": Config(
         width=1024, heads=16, dropout=0.3, steps=300_000, rate=5e-4, average_last=12,
         save_steps=1000,
     ),
+    # The entry "Attention is What You Get": a fixed EfficientNet, a Dense layer, the Transformer.
+    "original": Config(finetune=False),
 }  # fmt: skip
 DEFAULT_PRESET = "small"
 _OF_ITS_DATA = {
@@ -163,27 +163,36 @@ _OF_ITS_DATA = {
 }
 
 
-def make_config(preset: str | None = None, file: StrPath | None = None, **changes: Any) -> Config:
+def make_config(
+    preset: str | None = None,
+    file: StrPath | None = None,
+    *,
+    begun: Path | None = None,
+    **changes: Any,
+) -> Config:
     """A preset, then the settings in a YAML file, which may name the preset, and then `changes`."""
     settings = read_settings(Path(file)) if file else {}
     settings |= {"preset": preset} if preset else {}
     if "start_from" in changes:
         settings["start_from"] = changes.pop("start_from")
     try:
-        config = configured(settings)
+        config = configured(settings, begun)
     except ValueError as error:
         raise ValueError(f"{file}: {error}" if file else str(error)) from None
     return config.but(**changes)
 
 
-def configured(settings: Mapping[str, Any]) -> Config:
+def configured(settings: Mapping[str, Any], begun: Path | None = None) -> Config:
     """The config that some settings describe: a `preset`, and changes to it.
 
     With `start_from` and no preset, they are changes to the settings of that run, at a quarter
-    of its rate.
+    of its rate. Once the new run has `begun` it has them itself, and needs the other no more.
     """
     changes = dict(settings)
-    if changes.get("start_from") and "preset" not in changes:
+    is_warm = changes.get("start_from") and "preset" not in changes
+    if is_warm and begun:
+        base = Config().but(**stored_settings(begun))
+    elif is_warm:
         base = Config().but(**stored_settings(run_folder(changes["start_from"])) | _OF_ITS_DATA)
         base = base.but(rate=base.rate / 4)  # its own peak would undo what it has learned
     elif (preset := str(changes.pop("preset", DEFAULT_PRESET))).lower() in PRESETS:

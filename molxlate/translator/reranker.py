@@ -36,7 +36,7 @@ class BaseReranker(BatchModel):
         preparation: Preparation = LATEST,
     ) -> None:
         self._reader = Path(reader).absolute() if reader else None
-        self._sizes, self._preparation = sizes, preparation
+        self._sizes, self.preparation = sizes, preparation
         open_reader(self._reader)  # a wrong folder should fail now
         self.fingerprint = f"{reader_identity(self._reader)['model']} reranked by {scorer}"
 
@@ -45,7 +45,7 @@ class BaseReranker(BatchModel):
         """For each draft, the scorer's probability of each of its candidates."""
 
     def drafter(self, options: Options) -> Callable[[], Model]:
-        return partial(Drafter, self._sizes, self._preparation, partial(open_reader, self._reader))
+        return partial(Drafter, self._sizes, self.preparation, partial(open_reader, self._reader))
 
     def finish(self, drafts: Sequence[Draft], options: Options) -> list[Reading]:
         return list(map(reranked, drafts, self.probabilities(drafts)))

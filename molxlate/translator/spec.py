@@ -77,6 +77,8 @@ def fitted(config: Config, labels: Labels, least: Config | None = None) -> Confi
     longest = labels.longest
     # With room for longer ones.
     limit = config.max_tokens or max(longest * 9 // 8, least.max_tokens if least else 0)
+    if longest > limit and config.target == "smiles":
+        raise ValueError(f"max_tokens must be at least the longest InChI's {longest}, or left out")
     if longest > limit:
         raise ValueError(
             f"max_tokens is {limit}, but {sum(labels.lengths[limit + 1 :]):,} training labels are "

@@ -3,8 +3,9 @@ from typer.testing import CliRunner
 
 from drawn_data import write_table
 from molxlate.api.blend import BlendSummary, blend
-from molxlate.api.submit import FALLBACK_INCHI, check_submission
+from molxlate.api.submit import check_submission
 from molxlate.cli.main import app
+from molxlate.core.competition import FALLBACK_INCHI
 from molxlate.io.tables import read_rows
 from pictures import inchi
 

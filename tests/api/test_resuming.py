@@ -10,9 +10,9 @@ from typer.testing import CliRunner
 import molxlate
 from fake_model import R_GROUP, WAITS, alkane, png, save, start_command, wait_for
 from molxlate.api import models
-from molxlate.api.submit import FALLBACK_INCHI, check_submission
+from molxlate.api.submit import check_submission
 from molxlate.cli.main import app
-from molxlate.core.competition import image_path
+from molxlate.core.competition import FALLBACK_INCHI, image_path
 
 pytestmark = pytest.mark.usefixtures("fake_model")
 

@@ -4,9 +4,9 @@ import pytest
 
 import molxlate
 from fake_model import DECLINED, R_GROUP, RAISES, alkane, save
-from molxlate.api.submit import FALLBACK_INCHI, SubmissionSummary
+from molxlate.api.submit import SubmissionSummary
 from molxlate.chem.scores import is_valid
-from molxlate.core.competition import image_path
+from molxlate.core.competition import FALLBACK_INCHI, image_path
 
 pytestmark = pytest.mark.usefixtures("fake_model")
 

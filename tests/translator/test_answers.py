@@ -34,7 +34,7 @@ def test_another_spelling_is_normalised_and_adds_to_the_same_molecule():
 
 
 def test_a_text_that_crashes_the_parser_costs_only_itself(monkeypatch):
-    crashing = lambda text: os._exit(1) if text == ETHANOL else (text, "COC")  # noqa: E731
+    crashing = lambda text, **_: os._exit(1) if text == ETHANOL else (text, "COC")  # noqa: E731
     monkeypatch.setattr("molxlate.translator.answers.normalised", crashing)
     assert answer([text(ETHANOL, 0.6), text(ETHER, 0.3)]).inchi == ETHER
 

@@ -1,5 +1,6 @@
 """Warm starts, the SMILES target, folds and mixtures."""
 
+import shutil
 from contextlib import closing
 from itertools import islice
 
@@ -49,10 +50,13 @@ def test_added_layers_and_blocks_begin_by_changing_nothing(trained):
 def test_a_warm_start_at_another_size_learns_to_write_smiles(trained, tmp_path):
     records, run = tmp_path / "records", tmp_path / "run"
     mx.preprocess(trained.data, records, validation=0, size=(128, 160))
-    arguments = ["train", records, run, "--start-from", trained.run, "--steps", 120]
+    start = shutil.copytree(trained.run, tmp_path / "start")
+    arguments = ["train", records, run, "--start-from", start, "--steps", 120]
     arguments += ["--set", "target=smiles", "--set", "refiner_steps=0", "--set", "rate=0.004"]
     result = CliRunner().invoke(app, list(map(str, arguments)))
     assert result.exit_code == 0, result.output
+    start.rename(tmp_path / "gone")
+    assert "already finished" in CliRunner().invoke(app, list(map(str, arguments))).output
     translator = mx.Translator(run, batch_size=8)
     assert translator.sizes == ((128, 160),)
     readings = mx.read_many(trained.images, model=translator, min_confidence=0)
@@ -122,7 +126,7 @@ def test_no_source_is_rounded_away(weights, shares):
         (["--mix", "OTHERS"], "--mix takes PATH=WEIGHT"),
         (["--mix", "OTHERS=0"], "must be more than 0"),
         (["--set", "fold=1"], "folds must be at least 2"),
-        (["--start-from", "builtin:reader", "--preset", ""], "there is no builtin:reader"),
+        (["--start-from", "builtin:translator"], "has begun, and not from builtin:translator"),
     ],
 )
 def test_a_mistake_or_other_data_for_a_run_is_named(trained, others, tmp_path, more, message):

@@ -101,7 +101,7 @@ def test_regrouping_by_length_loses_nothing_and_goes_on_from_any_step():
             yield {"tokens": (np.arange(20) < sizes[:, None]).astype(int), "size": sizes}
 
     def taken(first, number):
-        with closing(by_length(batches, cuts, first)) as stream:
+        with closing(by_length(batches, cuts, len(cuts), first)) as stream:
             return list(islice(stream, number))
 
     cuts = bucket_lengths([0] + [1] * 20, longest=20, buckets=3)

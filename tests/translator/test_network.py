@@ -108,7 +108,7 @@ def test_a_run_is_rebuilt_from_the_manifest_of_the_reader_that_gave_its_trunk(tm
     assert ModelSpec.load(tmp_path).reader == VERSION_1
 
     replace(narrow, bond_length=32).save(tmp_path)
-    with pytest.raises(ValueError, match="bonds of 32 pixels, but image preparation . gives 24"):
+    with pytest.raises(ValueError, match=r"bonds of 32 pixels, but image preparation . gives 24"):
         build.new_network(config, SIZE, VOCABULARY)
 
 

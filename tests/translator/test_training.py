@@ -9,6 +9,7 @@ import pytest
 from typer.testing import CliRunner
 
 from molxlate.cli.main import app
+from molxlate.core.competition import FALLBACK_INCHI
 from molxlate.nn import checkpoint
 from molxlate.translator.answers import answers
 from molxlate.translator.data.labels import Labels
@@ -131,5 +132,7 @@ def test_validation_and_the_refiner_get_what_the_model_decodes_without_labels(
     readings = answers(
         translator.decode([{"image": np.stack(images)}]), translator.parser, competition=True
     )
-    distance = np.mean(list(map(Levenshtein.distance, (r.inchi for r in readings), labels)))
+    distance = np.mean(
+        list(map(Levenshtein.distance, (r.inchi or FALLBACK_INCHI for r in readings), labels))
+    )
     assert summary.best["measures"]["distance"] == pytest.approx(distance)

@@ -152,7 +152,7 @@ def test_options_that_do_not_go_together(trained, options, message):
 def test_a_run_from_a_newer_version_is_refused(trained, tmp_path):
     stored = json.loads((trained.run / "translator.json").read_text())
     (tmp_path / "translator.json").write_text(
-        json.dumps(stored | {"molxlate translator format": 2})
+        json.dumps(stored | {"molxlate translator format": 3})
     )
     with pytest.raises(ValueError, match="newer molxlate"):
         molxlate.read(trained.images[0], model=tmp_path)

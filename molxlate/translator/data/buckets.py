@@ -20,7 +20,7 @@ def bucket_lengths(lengths: Sequence[int], longest: int, buckets: int) -> list[i
     shares = (min(1, bucket / buckets + _SLACK) for bucket in range(1, buckets))
     usual = (bisect_left(so_far, share * so_far[-1]) for share in shares)
     # `lengths` may come from a sample, with `longest` a bound that few labels come near.
-    far_longer = longest > 1.25 * len(lengths) and buckets > 1
+    far_longer = longest > 1.25 * len(lengths)
     return [*usual, *[len(lengths)] * far_longer, longest]
 
 

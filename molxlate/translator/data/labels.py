@@ -20,7 +20,7 @@ class Labels:
     """It has a source's `vocabulary`, `lengths` and `longest`, for this target."""
 
     def __init__(self, source: Source, target: Target) -> None:
-        self._source, self.target, self.parser = source, target, Isolated()
+        self._source, self.target, self._parser = source, target, Isolated()
         self.vocabulary = SMILES_VOCABULARY if target == "smiles" else source.vocabulary
         self.longest = source.longest  # a SMILES takes about half as many tokens as its InChI
 
@@ -39,7 +39,7 @@ class Labels:
 
     def _as_smiles(self, inchis: Sequence[str]) -> Tokens:
         """A label that has none is left as padding, which counts for nothing in the loss."""
-        texts = self.parser.map(smiles_of, inchis)
+        texts = self._parser.map(smiles_of, inchis)
         encoded = [self.vocabulary.encode(text) if text else [] for text in texts]
         usable = [ids if len(ids) <= self.longest else [] for ids in encoded]
         if not all(usable):

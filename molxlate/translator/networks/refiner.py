@@ -18,7 +18,11 @@ from molxlate.translator.networks.network import cross_entropy, token_measures
 from molxlate.translator.tokens import PAD, START
 
 _HEADS = 4
-_AGAINST_INSERTING = 12.0  # a logit
+_INSERTING, _DELETING, _NEVER = (
+    -10.0,
+    -7.0,
+    -1e3,
+)  # logits to start from: the first is of each token
 
 
 class Refiner(keras.Model):  # type: ignore[misc]
@@ -55,8 +59,12 @@ class Refiner(keras.Model):  # type: ignore[misc]
         x = self.embed(ops.concatenate([probabilities, ops.cast(decoded, "float32")], axis=-1))
         x = x * self.width**0.5 + ops.cast(sinusoids(ops.arange(length), self.width), x.dtype)
         x = self.norm(self.block.run(x + self.gru(x), mask=True))
-        inserted = ops.where(ops.arange(vocabulary) == START, 0.0, -_AGAINST_INSERTING)
-        inserted = inserted + (self.insertion(x) if self.insertion else 0 * steps)
+        nothing = ops.arange(vocabulary) == START
+        if self.insertion:
+            inserted = ops.where(nothing, 0.0, _INSERTING) + self.insertion(x)
+            steps = ops.where(nothing, _DELETING, steps)
+        else:
+            inserted = ops.where(nothing, 0 * steps, _NEVER)
         edits = ops.stack([inserted, steps + self.correction(x)], axis=2)
         return ops.reshape(edits, (batch, 2 * length, vocabulary))
 

@@ -33,7 +33,7 @@ def warm_network(
     if changed := [s for s in OF_THE_WEIGHTS if getattr(config, s) != getattr(theirs.config, s)]:
         raise ValueError(
             f"the run to start from has another {' and '.join(changed)}: "
-            "give no preset, and its own settings are taken"
+            "keep its own, by giving no preset and no change to that, or start from nothing"
         )
     weights = checkpoint.values(named_variables(source))
     spec = replace(theirs, config=config, image_size=image_size, vocabulary=vocabulary)

@@ -13,6 +13,7 @@ from molxlate.core.paths import StrPath, paths_among
 from molxlate.nn import checkpoint, devices
 from molxlate.nn.backend import count_trainable
 from molxlate.nn.best import BEST
+from molxlate.nn.names import named_variables
 from molxlate.nn.train.folder import claimed_run
 from molxlate.nn.train.loop import CHECKPOINT, Plan, print_now, train
 from molxlate.translator.config import Config, make_config
@@ -122,17 +123,27 @@ def train_translator(
 
 
 def build_network(
-    data: StrPath, config: Config, mix: Mapping[StrPath, float] | None = None
+    data: StrPath,
+    config: Config,
+    mix: Mapping[StrPath, float] | None = None,
+    begun: StrPath | None = None,
 ) -> TranslatorNetwork:
-    """The network that a new run would begin with, to look at before it is trained."""
+    """The network that training would begin with, to look at. `begun` is a run to go on from."""
+    stored = _stored_spec(Path(begun) if begun else None)
     with devices.all_devices(config.precision):
-        return _opened(data, config, mix or {}, None)[0]
+        network = _opened(data, config, mix or {}, stored)[0]
+        if begun and stored:
+            checkpoint.restore(Path(begun, CHECKPOINT), "model", named_variables(network))
+    return network
 
 
 def _opened(
     data: StrPath, config: Config, mix: Mapping[StrPath, float], stored: ModelSpec | None
 ) -> tuple[TranslatorNetwork, ModelSpec, Mixture, Labels]:
     """The data, and a network fitted to it. `stored` is the spec of a run that is to go on."""
+    # By name alone, as an input may be mounted elsewhere the next time.
+    if stored and Path(config.start_from).name not in ("", Path(stored.config.start_from).name):
+        raise ValueError(f"the run has begun, and not from {config.start_from}: give a new folder")
     start = run_folder(config.start_from) if config.start_from and not stored else None
     before = stored or (ModelSpec.load(start) if start else None)
     fold = Fold(config.folds, config.fold) if config.folds else None

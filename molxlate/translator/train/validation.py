@@ -8,12 +8,14 @@ import Levenshtein
 import numpy as np
 from numpy.typing import NDArray
 
+from molxlate.core.competition import FALLBACK_INCHI
 from molxlate.nn.backend import keras
 from molxlate.nn.compiled import Compiled
 from molxlate.nn.train.feed import Batch
 from molxlate.nn.train.selection import Validate
+from molxlate.parallel.isolation import Isolated
 from molxlate.translator.answers import Hypothesis, answers, hypotheses_of
-from molxlate.translator.data.labels import Labels
+from molxlate.translator.tokens import Target
 from molxlate.translator.train.training_set import TrainingSet
 
 
@@ -24,10 +26,13 @@ def validator(
     if not (data.config.validation_size and data.source.count("validation")):
         return None
     compiled = Compiled(decode, models, data.config.rows_at_once)
+    parser = Isolated()  # its own, or the labels of the next batches would queue behind it
 
     def score(decoded: Any, tokens: NDArray[np.int32]) -> dict[str, float]:
         inchis = list(map(data.source.vocabulary.decode, tokens.tolist()))
-        found = distances(hypotheses_of(decoded, data.labels.vocabulary), inchis, data.labels)
+        found = distances(
+            hypotheses_of(decoded, data.labels.vocabulary), inchis, data.labels.target, parser
+        )
         return {"distance": found.mean(), "exact": np.mean(found == 0)}
 
     def validate() -> Callable[[], dict[str, float]]:
@@ -39,8 +44,9 @@ def validator(
 
 
 def distances(
-    texts: Sequence[Sequence[Hypothesis]], inchis: Sequence[str], labels: Labels
+    texts: Sequence[Sequence[Hypothesis]], inchis: Sequence[str], target: Target, parser: Isolated
 ) -> NDArray[np.int_]:
-    """From each picture's answer, as `submit` would choose it, to its true InChI."""
-    readings = answers(texts, labels.parser, labels.target, competition=True)
-    return np.array(list(map(Levenshtein.distance, (r.inchi for r in readings), inchis)))
+    """From each picture's answer, as `submit` would write it, to its true InChI."""
+    readings = answers(texts, parser, target, competition=True)
+    written = (reading.inchi or FALLBACK_INCHI for reading in readings)
+    return np.array(list(map(Levenshtein.distance, written, inchis)))
