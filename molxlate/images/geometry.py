@@ -5,7 +5,6 @@ import numpy as np
 from cv2.typing import Rect
 from numpy.typing import NDArray
 
-_CORNERS = cv2.CHAIN_APPROX_SIMPLE
 _ROTATIONS = cv2.ROTATE_90_COUNTERCLOCKWISE, cv2.ROTATE_180, cv2.ROTATE_90_CLOCKWISE
 
 
@@ -52,8 +51,9 @@ def turn_points(
 
 def piece_boxes(inked: NDArray[np.bool_]) -> list[Rect]:
     """Left, top, width and height of each connected piece. Outlines are far quicker than labels."""
-    outlines, family = cv2.findContours(inked.view(np.uint8), cv2.RETR_CCOMP, _CORNERS)
-    return [cv2.boundingRect(own) for at, own in enumerate(outlines) if family[0, at, 3] < 0]
+    outlines, _ = cv2.findContours(inked.view(np.uint8), cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE)
+    # The outline of a hole runs the other way round.
+    return [cv2.boundingRect(own) for own in outlines if cv2.contourArea(own, oriented=True) <= 0]
 
 
 def turned(ink: NDArray[np.uint8], turns: int) -> NDArray[np.uint8]:

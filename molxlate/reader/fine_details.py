@@ -49,7 +49,7 @@ def small_letters(crop: Crop, points: Floats, bond_length: float) -> SmallLetter
         for left, top, width, height in piece_boxes(inked)
         if 10 <= height < 0.7 * bond_length
         and 0.4 < width / height < 1.4
-        and inked[top : top + height, left : left + width].mean() > 0.22
+        and _largest_area(inked[top : top + height, left : left + width]) > 0.22 * width * height
     ]
     boxes = np.reshape(shaped, (-1, 4))
     middles = boxes[:, :2] + boxes[:, 2:4] / 2
@@ -62,6 +62,10 @@ def small_letters(crop: Crop, points: Floats, bond_length: float) -> SmallLetter
     found = {point: middles[letter] for point, letter in nearest if gaps[point, letter] < 0.22}
     apart = gaps.min(axis=0) * bond_length
     return SmallLetters(height, found, bool((apart[np.isfinite(apart)] > 4 * height).any()))
+
+
+def _largest_area(inked: NDArray[np.bool_]) -> int:
+    return int(cv2.connectedComponentsWithStats(inked.astype(np.uint8))[2][1:, 4].max())
 
 
 def with_fine_hashes(crop: Crop, atoms: list[Atom], bond: Bond) -> Bond:

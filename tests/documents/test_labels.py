@@ -170,6 +170,11 @@ def test_a_small_digit_in_a_named_drawing_is_an_atom_s(name, label):
     assert found.text == label
 
 
+def test_a_long_name_ends_in_its_number():
+    name = words("methyl 4-(4-chlorophenyl)-2-oxobutanoate (3a)", 40, 166)
+    assert labels([Box(60, 100, 220, 150)], name) == ["3a"]
+
+
 def test_a_list_beside_a_drawing_gives_all_its_numbers():
     beside = (words(f"4{own}: R = H", 160, 115 + 12 * row) for row, own in enumerate("abc"))
     assert labels([at(100, 100)], *beside) == ["4a, 4b, 4c"]

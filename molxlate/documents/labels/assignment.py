@@ -12,7 +12,7 @@ from typing import TypeAlias
 from molxlate.documents.labels.doubts import doubt
 from molxlate.documents.labels.headings import heading
 from molxlate.documents.labels.numbering import compound_number, in_series, is_title
-from molxlate.documents.labels.placement import cost_under, is_prose, obstacles, places
+from molxlate.documents.labels.placement import cost_under, obstacles, places
 from molxlate.documents.text.page_text import Line, PageText
 from molxlate.documents.text.words import enclosing
 from molxlate.results.reading import Box
@@ -118,12 +118,11 @@ def _read(text: PageText, drawing: Box, placed: Costs) -> Costs:
             break
         if (cost := placed[line] + obstacles(text, drawing, line)) >= limit:
             continue
-        words = line.opening if is_prose(line.box) else line.words
-        if compound_number(words) and (number := compound_number(line.words)):
+        if number := compound_number(line.words):
             costs[line] = cost + doubt(text, drawing, line, number)
             limit = min(limit, costs[line] + _MARGIN)
-        elif cost < 0.5 and any(re.search("[a-z]{4}", word.text) for word in words):
-            limit = min(limit, _NAMED)  # it goes by a name
+        elif cost < 0.5 and re.search("[a-z]{4}", line.text):  # it goes by a name
+            limit = min(limit, _NAMED)
     return costs
 
 
