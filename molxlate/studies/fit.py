@@ -95,6 +95,8 @@ def fit(
         **{name: getattr(config, name) for name in shared},
     )
     settings = {name: v for name, v in asdict(config).items() if name not in _FREE_TO_CHANGE}
+    if settings.get("priors") is False:  # as in the checkpoints of 0.1.0, which lack the setting
+        settings["priors"] = None
     report = or_silent(report)
     report(f"training {count_trainable([model]):,} parameters on {devices.describe_devices()}")
     step = train(

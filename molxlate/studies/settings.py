@@ -32,6 +32,11 @@ class StudyConfig:
         if self.rate <= 0:
             raise ValueError(f"rate must be more than 0, not {self.rate}")
 
+    @staticmethod
+    def former_defaults() -> dict[str, Any]:
+        """What 0.1.0 did, where the default has changed. Its runs may lack such a setting."""
+        return {}
+
     def but(self, **changes: Any) -> Self:
         """A copy with some settings changed. An unknown one is an error."""
         return updated(self, changes)

@@ -122,6 +122,12 @@ def test_the_moving_average_may_be_switched_on_or_off(whole, plain, tmp_path):
     assert best(off) == (41, "latest")
 
 
+def test_validation_without_a_distance_chooses_nothing(whole, tmp_path):
+    run = shutil.copytree(whole[0], tmp_path / "run")
+    tiny_runs.train(run, plan(41), keep_best=True, validate=lambda: {"pearson": 0.5})
+    assert best(run) == (41, "latest")
+
+
 def test_mistakes_are_named(whole, tmp_path):
     with pytest.raises(FileNotFoundError, match=r"holds no best\.npz"):
         load_best(Tiny(), tmp_path)
@@ -129,7 +135,6 @@ def test_mistakes_are_named(whole, tmp_path):
         load_best(Tiny(3), whole[0])
     assert "keep_best=True" in tiny_runs.train(tmp_path, AVERAGED)
     run = shutil.copytree(whole[0], tmp_path / "run")
-    assert '"distance"' in tiny_runs.train(run, plan(40), keep_best=True, validate=dict)
     (run / CHECKPOINT).unlink()
     assert "give a new folder" in train(run, AVERAGED, [])[0]
 

@@ -11,6 +11,7 @@ from molxlate.studies.embed.embedder import Embedder, key_sentences
 from molxlate.studies.embed.evaluation import judge_molecules, read_rated, tf_idf_cosines
 from molxlate.studies.embed.neighbours import nearest
 from molxlate.studies.embed.network import Autoencoder, orthogonality_loss, projection
+from molxlate.studies.embed.priors import inverse_document_frequencies, subword_vectors
 from molxlate.studies.embed.train import train_embed
 
 PETS, DEEDS = ("cat", "dog", "hen", "fox", "owl"), ("runs", "eats", "naps", "hides", "sings")
@@ -62,6 +63,36 @@ def test_the_orthogonality_loss_counts_by_its_weight():
     turned, network.orthogonal = network(batch), 0
     difference = float(turned["loss"] - network(batch)["loss"])
     assert 0 < difference == pytest.approx(10 * float(turned["overlap"]), abs=1e-4)
+
+
+def test_priors_liken_spellings_and_favour_rare_tokens(embedder):
+    idf = inverse_document_frequencies([[1, 1, 2], [1]], ["Ġ?", "a", "b", "é"])
+    assert idf == pytest.approx([0.1, *1 + np.log([1, 3 / 2, 3])])
+    plays, played, cat = subword_vectors(["plays", "played", "cat"], 1024, seed=0)
+    assert plays @ played > 0.3 > 0.1 > abs(plays @ cat)
+
+    config, tokenizer = embedder.config, embedder.tokenizer
+    ([cat], [indoors]), _ = tokenizer.pieces(["cat", "indoors"], 8)
+    stored = embedder.network.idf.numpy()
+    assert stored[cat] > stored[indoors] > 1  # a fifth of the lines, and a quarter
+    for token, word in ((cat, "cat"), (indoors, "indoors")):
+        idf = np.where(np.arange(tokenizer.size) == token, 100, 1).astype("f")
+        both, alone = Embedder.untrained(config, tokenizer, idf).embed(["cat indoors", word])
+        assert both @ alone > 0.8
+
+
+def test_typeset_punctuation_is_as_typed(embedder):
+    typeset, typed = embedder.embed(
+        ["\u201cCat\u2019s\u201d \u2014 naps\u3001", '"cat\'s" - naps,']
+    )
+    np.testing.assert_allclose(typeset, typed, atol=1e-6)
+
+
+def test_training_leaves_the_priors_token_vectors_alone(embedder):
+    untrained = Embedder.untrained(
+        embedder.config, embedder.tokenizer, embedder.network.idf.numpy()
+    )
+    np.testing.assert_array_equal(embedder.network.words.kernel, untrained.network.words.kernel)
 
 
 def test_it_learns_to_reconstruct_held_out_lines_and_logs_angles(run, embedder):

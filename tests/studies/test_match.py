@@ -1,4 +1,6 @@
 import csv
+import io
+import json
 import shutil
 import string
 from random import Random
@@ -13,9 +15,9 @@ from molxlate.nn.backend import keras
 from molxlate.results.model import Draft
 from molxlate.results.options import DEFAULTS
 from molxlate.results.reading import Candidate
-from molxlate.studies import fit
-from molxlate.studies.match import candidates
-from molxlate.studies.match.config import MatchConfig
+from molxlate.studies import fit, runs
+from molxlate.studies.match import candidates, train
+from molxlate.studies.match.config import MINILM, MatchConfig
 from molxlate.studies.match.encoders import load_encoder
 from molxlate.studies.match.ensembles import evaluate_pairs, score_pairs
 from molxlate.studies.match.network import MatchNetwork
@@ -24,7 +26,7 @@ from molxlate.studies.match.reranker import MatchReranker
 from molxlate.studies.match.scorer import Scorer, described, plain_cosines
 from molxlate.studies.match.sequences import SequenceBuilder
 from molxlate.studies.match.train import train_folds, train_match
-from molxlate.studies.metrics import pearson
+from molxlate.studies.metrics import bootstrap_interval, pearson
 
 RATINGS = {"g": 1, "m": 0.5, "b": 0}  # a target's first letter gives its score
 PAIRS = [
@@ -32,7 +34,7 @@ PAIRS = [
     for anchor in "adefhijk"
     for letter, score in RATINGS.items()
 ]
-QUICK = {"epochs": 30, "rate": 0.01, "folds": 2, "checkpoints": 1}
+QUICK = {"epochs": 30, "rate": 0.01, "folds": 2, "checkpoints": 1, "fgm": 0}
 
 
 @pytest.fixture(scope="module")
@@ -148,6 +150,66 @@ def test_an_unfinished_fold_joins_no_ensemble(encoder, tmp_path):
     assert not summary.finished
     with pytest.raises(ValueError, match="holds no study"):
         score_pairs(PAIRS, tmp_path)
+
+
+def test_the_held_out_fold_does_not_choose_the_weights(encoder, tmp_path, monkeypatch):
+    falling = iter([0.9, 0.1])
+    monkeypatch.setattr(train, "pearson", lambda *_: next(falling))
+    config = MatchConfig(encoder=encoder, epochs=2, folds=2, fgm=0)
+    assert train_match(PAIRS, tmp_path, config).measures["pearson"] == 0.1
+
+
+def test_only_a_run_of_the_first_release_keeps_its_former_defaults(tmp_path):
+    begun = MatchConfig().but(**MatchConfig.former_defaults())
+    runs.describe(tmp_path, "match", begun)
+    assert runs.as_begun(tmp_path, MatchConfig(), None) == MatchConfig()
+    stored = json.loads((tmp_path / runs.STUDY).read_text())
+    del stored["defaults"]
+    (tmp_path / runs.STUDY).write_text(json.dumps(stored))
+    runs.describe(tmp_path, "match", begun)  # as at its next checkpoint
+    said = []
+    assert runs.as_begun(tmp_path, MatchConfig(), said.append).encoder == MINILM
+    assert "fgm=0, orders=2" in said[0]
+    assert runs.as_begun(tmp_path, MatchConfig(rate=0.5), None) == begun.but(rate=0.5)
+
+
+def test_an_interval_draws_whole_groups():
+    values = np.random.default_rng(0).normal(size=100).repeat(25)
+    for groups, independent in ((np.arange(2500) // 25, 100), (np.arange(2500), 2500)):
+        low, high = bootstrap_interval(lambda rows: values[rows].mean(), groups)
+        assert low < values.mean() < high
+        assert high - low == pytest.approx(2 * 1.96 * values.std() / independent**0.5, rel=0.15)
+
+
+def test_deberta_by_microsofts_name_trains_with_fgm_and_opens_offline(tmp_path, monkeypatch):
+    """A random DeBERTa-v3 of one block stands in for KerasHub's preset."""
+    import keras_hub
+    import sentencepiece
+
+    sentencepiece.SentencePieceTrainer.train(
+        sentence_iterator=iter([" ".join([*string.ascii_lowercase, ";"])]),
+        model_writer=(proto := io.BytesIO()),
+        model_type="word",
+        vocab_size=31,
+        **{f"{kind}_id": n for n, kind in enumerate(("pad", "bos", "eos", "unk"))},
+        pad_piece="[PAD]",
+        bos_piece="[CLS]",
+        eos_piece="[SEP]",
+        unk_piece="[UNK]",
+    )
+    keras.utils.set_random_seed(0)
+    preset = tmp_path / "preset"
+    keras_hub.models.DebertaV3Backbone(32, 1, 2, 16, 16, bucket_size=8).save_to_preset(preset)
+    keras_hub.tokenizers.DebertaV3Tokenizer(proto.getvalue()).save_to_preset(preset)
+    with monkeypatch.context() as patch:
+        folders = {"deberta_v3_small_en": str(preset)}
+        for kind in (keras_hub.models.Backbone, keras_hub.tokenizers.Tokenizer):
+            load = kind.from_preset
+            patch.setattr(kind, "from_preset", lambda n, *a, f=load, **k: f(folders[n], *a, **k))
+        config = MatchConfig(encoder="microsoft/deberta-v3-small").but(**QUICK).but(fgm=0.01)
+        train_match(PAIRS, tmp_path / "run", config)
+    shutil.rmtree(preset)
+    assert pearson(score_pairs(PAIRS, tmp_path / "run"), [pair.score for pair in PAIRS]) > 0.9
 
 
 def test_an_encoder_by_name():

@@ -52,7 +52,7 @@ def train(
     data in JSON; a run refuses to go on under another. `after_save` sees the model as just saved.
 
     With `keep_best`, the run also keeps the weights to which `validate`, reading the model's
-    variables, gave the least "distance"; without `validate`, the newest. In place of its measures,
+    variables, gave the least "distance"; if it gives none, the newest. In place of its measures,
     `validate` may return a function that works them out on the host, while training goes on.
     `resume_from` is an earlier run's folder, which is only read, to go on from if it got further.
 

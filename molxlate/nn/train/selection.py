@@ -88,8 +88,6 @@ class Selection:
     def _on_host(self, result: Scores | HostWork) -> Scores:
         with self.clock.validating("host"):
             scores = result() if callable(result) else result
-        if self.validate and "distance" not in scores:
-            raise ValueError(f'validation must measure a "distance", but gave {list(scores)}')
         return {name: float(value) for name, value in scores.items()}
 
     def _keep_if_best(
@@ -97,7 +95,7 @@ class Selection:
     ) -> None:
         path, measures = self.run / BEST, scores.result()
         best = checkpoint.load_header(path)["measures"] if self.validate and path.exists() else {}
-        if _distance(measures) <= _distance(best):
+        if "distance" not in measures or _distance(measures) <= _distance(best):
             header = {"step": now.step, "seconds": now.seconds, "weights": kind}
             checkpoint.save(
                 path, header | {"measures": measures}, model=checkpoint.fetched(weights)

@@ -21,16 +21,26 @@ class EmbedConfig(StudyConfig):
     kind: InputKind = "text"  # molecules are rewritten as canonical SMILES, or as InChIs
     limit: int = 0  # the most lines to take; 0 is all
     model: Literal["transformer", "lstm"] = "transformer"
-    tokens: int = 4000  # the most in the vocabulary, which is learnt from the data
+    tokens: int = 1000  # the most in the vocabulary, which is learnt from the data
     max_tokens: int = 64  # a longer text is read in pieces
     width: int = 256
     layers: int = 1
     heads: int = 4
     dropout: float = 0
     orthogonal: float = 10  # the weight of the loss that turns a batch's vectors apart
+    # On text, tokens of like spelling begin alike, and rare tokens count for more.
+    priors: bool = True
     held_out: float = 0.02
     epochs: int = 4
     rate: float = 2e-3
+
+    @staticmethod
+    def former_defaults() -> dict[str, Any]:
+        return {"priors": False, "tokens": 4000}
+
+    @property
+    def has_priors(self) -> bool:
+        return self.priors and self.kind == "text"
 
     def __post_init__(self) -> None:
         super().__post_init__()

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from molxlate.core.paths import StrPath
 from molxlate.io.outputs import whole_file
-from molxlate.nn.backend import keras
+from molxlate.nn.backend import Tensor, keras
 from molxlate.nn.best import load_best
 from molxlate.nn.compiled import Compiled
 from molxlate.parallel.isolation import Isolated
@@ -18,6 +18,7 @@ from molxlate.studies import runs
 from molxlate.studies.batches import by_size, padded
 from molxlate.studies.embed.config import EmbedConfig
 from molxlate.studies.embed.network import Autoencoder
+from molxlate.studies.embed.priors import subword_vectors
 from molxlate.studies.embed.tokenizer import BytePairTokenizer, cleaned, lines_of
 from molxlate.studies.metrics import degrees, unit
 from molxlate.studies.texts import sentences_of
@@ -36,17 +37,24 @@ class Embedder:
     @classmethod
     def load(cls, run: StrPath) -> "Embedder":
         with runs.description(run := Path(run), "embed") as stored:
-            embedder = cls(
-                EmbedConfig().but(**stored["config"]), BytePairTokenizer(stored["tokenizer"])
-            )
+            config = EmbedConfig().but(**EmbedConfig.former_defaults() | stored["config"])
+            embedder = cls(config, BytePairTokenizer(stored["tokenizer"]))
         load_best(embedder.network, run)
         return embedder
 
     @classmethod
-    def untrained(cls, config: EmbedConfig, tokenizer: BytePairTokenizer) -> "Embedder":
-        """With the weights that a run starts from."""
+    def untrained(
+        cls, config: EmbedConfig, tokenizer: BytePairTokenizer, idf: Tensor = None
+    ) -> "Embedder":
+        """With the weights that a run starts from, given its inverse document frequencies."""
         keras.utils.set_random_seed(config.seed)
-        return cls(config, tokenizer)
+        network = (embedder := cls(config, tokenizer)).network
+        if network.idf is not None:
+            vectors = subword_vectors(tokenizer.spellings, config.width, config.seed)
+            network.words.kernel.assign(vectors * (config.width**0.5 / network.scale))
+            if idf is not None:
+                network.idf.assign(idf)
+        return embedder
 
     def embed(self, texts: Iterable[str]) -> Vectors:
         """(texts, width), each of length one. A run on molecules takes SMILES and InChIs alike."""

@@ -70,7 +70,7 @@ def judge_sentences(embedder: Embedder, pairs: StrPath | Iterable[RatedPair]) ->
 
 
 def _untrained(embedder: Embedder) -> Embedder:
-    return Embedder.untrained(embedder.config, embedder.tokenizer)
+    return Embedder.untrained(embedder.config, embedder.tokenizer, embedder.network.idf)
 
 
 def tf_idf_cosines(texts: Sequence[str]) -> list[float]:

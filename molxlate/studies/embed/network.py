@@ -17,6 +17,7 @@ from molxlate.studies.embed.config import EmbedConfig
 from molxlate.studies.embed.tokenizer import PAD
 
 _POSITIONS = 0.2  # beside words: at full strength, texts of one length begin by looking alike
+_CONTEXT = 0.1  # with priors, how far the encoder may move a word from what they gave it
 
 
 def projection(x: Tensor, context: Tensor) -> Tensor:
@@ -103,6 +104,10 @@ class Autoencoder(keras.Model):  # type: ignore[misc]
         self.stack = (TransformerStack if config.model == "transformer" else RecurrentStack)(config)
         self.pool_hidden = Linear(width, width // 4)
         self.pool_score = Linear(width // 4, 1, silent=True, dtype="float32")
+        self.idf = None  # inverse document frequencies, which weigh attention and loss
+        if config.has_priors:
+            self.idf = self.add_weight((vocabulary,), "ones", trainable=False, name="idf")
+            self.words.kernel.trainable = config.fgm > 0  # a small corpus only spoils their vectors
         self.built = True
 
     def _embedded(self, tokens: Tensor) -> Tensor:
@@ -111,8 +116,12 @@ class Autoencoder(keras.Model):  # type: ignore[misc]
     def context(self, tokens: Tensor, training: bool = False) -> Tensor:
         """(B, T) to (B, D): the encoder's states, each weighted by additive attention."""
         real = ops.not_equal(tokens, PAD)
-        states = self.stack.encode(self._embedded(tokens), real, training)
+        words = self._embedded(tokens)
+        states = self.stack.encode(words, real, training)
         scores = self.pool_score(ops.tanh(self.pool_hidden(states)))
+        if self.idf is not None:
+            scores = scores + ops.log(rows_of(self.idf.value, tokens))[..., None]
+            states = words + _CONTEXT * (states - words)
         weights = ops.softmax(ops.where(real[..., None], scores, -1e9), axis=1)
         return ops.sum(weights * ops.cast(states, "float32"), axis=1)
 
@@ -129,8 +138,11 @@ class Autoencoder(keras.Model):  # type: ignore[misc]
 
     def call(self, batch: Batch, training: bool = False) -> dict[str, Tensor]:
         tokens = batch["tokens"]
-        context, count = self.context(tokens, training), ops.sum(ops.cast(tokens > PAD, "float32"))
-        cross_entropy = ops.sum(self.token_losses(tokens, context, training)) / count
+        context, weights = self.context(tokens, training), ops.cast(tokens > PAD, "float32")
+        if self.idf is not None:  # or the attention would learn to favour common words again
+            weights = weights * rows_of(self.idf.value, tokens)
+        count = ops.sum(weights)
+        cross_entropy = ops.sum(weights * self.token_losses(tokens, context, training)) / count
         penalty = orthogonality_loss(context)
         loss = cross_entropy + self.orthogonal * penalty
         return {"loss": loss, "overlap": penalty, "weight": count}

@@ -7,7 +7,7 @@ from itertools import islice
 from pathlib import Path
 
 from rdkit import Chem
-from tokenizers import Tokenizer, models, normalizers, pre_tokenizers, trainers
+from tokenizers import Regex, Tokenizer, models, normalizers, pre_tokenizers, trainers
 
 from molxlate.parallel.isolation import Isolated
 from molxlate.studies.embed.config import EmbedConfig, InputKind
@@ -15,9 +15,17 @@ from molxlate.studies.molecules import each_of
 from molxlate.studies.texts import read_lines
 from molxlate.synth.molecules import UndrawableError, parse, standard_inchi
 
+SPACE = "Ġ"  # as a byte-level vocabulary spells it
 PAD = 0  # tokens count from 1; this also begins the decoder's input
 _MOST_LINES = 200_000  # that a vocabulary is learnt from
 _LONGEST_TOKEN = {"text": 24, "smiles": 10, "inchi": 10}
+# Typeset punctuation would come apart into bytes, which would count as rare words.
+_PLAIN_MARKS = {
+    r"[\x{2018}-\x{201b}]": "'",
+    r"[\x{201c}-\x{201f}«»]": '"',
+    r"\p{Pd}": "-",
+    r"[\p{P}&&\P{ASCII}]": ",",
+}
 
 
 def lines_of(kind: InputKind, file: Path) -> Iterable[str]:
@@ -64,8 +72,9 @@ class BytePairTokenizer:
     def learn(cls, lines: Iterable[str], config: EmbedConfig) -> "BytePairTokenizer":
         tokenizer, is_text = Tokenizer(models.BPE()), config.kind == "text"
         if is_text:  # in a molecule, case tells an aromatic atom from another
+            plain = [normalizers.Replace(Regex(marks), by) for marks, by in _PLAIN_MARKS.items()]
             tokenizer.normalizer = normalizers.Sequence(
-                [normalizers.NFKC(), normalizers.Lowercase()]
+                [normalizers.NFKC(), normalizers.Lowercase(), *plain]
             )
         tokenizer.pre_tokenizer = pre_tokenizers.ByteLevel(is_text, use_regex=is_text)
         trainer = trainers.BpeTrainer(
@@ -77,6 +86,11 @@ class BytePairTokenizer:
         )
         tokenizer.train_from_iterator(map(_evenly_spaced, islice(lines, _MOST_LINES)), trainer)
         return cls(tokenizer.to_str())
+
+    @property
+    def spellings(self) -> list[str]:
+        """Of each token, from padding on. A word's first begins with `SPACE`."""
+        return ["", *map(self._tokenizer.id_to_token, range(self.size - 1))]
 
     def pieces(self, texts: Sequence[str], most: int) -> tuple[list[list[int]], list[int]]:
         """The texts in even pieces of at most `most` tokens, and which text each is of."""

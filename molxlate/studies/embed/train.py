@@ -20,6 +20,7 @@ from molxlate.studies import runs
 from molxlate.studies.batches import by_size, padded, shuffled_batches, split
 from molxlate.studies.embed.config import EmbedConfig
 from molxlate.studies.embed.embedder import Embedder
+from molxlate.studies.embed.priors import inverse_document_frequencies
 from molxlate.studies.embed.tokenizer import BytePairTokenizer, cleaned, lines_of
 from molxlate.studies.fit import Report, StudySummary, TrainingData, digest_of, fit, or_silent
 
@@ -36,14 +37,16 @@ def train_embed(
 ) -> StudySummary:
     """Train on the lines of the config's data files and on `texts`, or go on in `run`."""
     run, files = Path(run), [Path(file).expanduser() for file in config.data_files]
+    config = runs.as_begun(run, config, report)
     with claimed_run(run, files), devices.all_devices(config.precision):
         lines = _lines(config, files, texts, report)
         training, validation = split(lines, min(config.held_out, _MOST_HELD_OUT / len(lines)))
-        embedder = Embedder.untrained(config, _tokenizer_for(run, training, config))
-        network, tokenizer = embedder.network, embedder.tokenizer
-        batch_size = devices.divisible(config.batch_size)
+        tokenizer = _tokenizer_for(run, training, config)
         pieces, _ = tokenizer.pieces(training, config.max_tokens)
         held_out, _ = tokenizer.pieces(validation, config.max_tokens)
+        idf = inverse_document_frequencies(pieces, tokenizer.spellings)
+        embedder = Embedder.untrained(config, tokenizer, idf)
+        network, batch_size = embedder.network, devices.divisible(config.batch_size)
         angles = partial(embedder.angles, config.eval_sentences)
         angles()  # one that is no molecule fails now
 

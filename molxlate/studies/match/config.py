@@ -1,18 +1,19 @@
 """Every option of the pair scorer."""
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import Any, Literal
 
 from molxlate.nn.config import at_least, shares
 from molxlate.studies.batches import LONGEST
 from molxlate.studies.settings import StudyConfig
 
 MINILM = "sentence-transformers/all-MiniLM-L6-v2"
+DEEP_MINILM = "sentence-transformers/all-MiniLM-L12-v2"
 
 
 @dataclass(frozen=True, kw_only=True)
 class MatchConfig(StudyConfig):
-    encoder: str = MINILM  # owner/name on Hugging Face, a KerasHub preset, or a folder
+    encoder: str = DEEP_MINILM  # owner/name on Hugging Face, a KerasHub preset or a folder
     head: Literal["mean", "lstm"] = "mean"
     loss: Literal["bce", "mse", "pearson"] = "bce"
     # Which targets are read together: none, those of an anchor, or of an anchor in one context.
@@ -23,11 +24,16 @@ class MatchConfig(StudyConfig):
     dropout: float = 0
     folds: int = 5  # 1 holds nothing out
     fold: int = 0  # the one that is held out
-    orders: int = 2  # a score is the mean over so many orders of the siblings
+    orders: int = 4  # a score is the mean over so many orders of the siblings
     epochs: int = 4
     batch_size: int = 4  # sequences, each of one target or of many
-    rate: float = 1.5e-4
-    checkpoints: int = 4
+    rate: float = 1e-4
+    fgm: float = 0.5  # 0 halves the time
+    checkpoints: int = 4  # each is validated, and the last is kept
+
+    @staticmethod
+    def former_defaults() -> dict[str, Any]:
+        return {"encoder": MINILM, "fgm": 0, "orders": 2, "rate": 1.5e-4}
 
     def __post_init__(self) -> None:
         super().__post_init__()

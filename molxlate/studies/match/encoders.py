@@ -8,6 +8,13 @@ from molxlate.nn.backend import Tensor, keras, ops
 from molxlate.studies.match.sequences import PhraseTokenizer
 
 ENCODER = "encoder"  # a folder in a run, with the tokenizer and sizes, so that it opens offline
+# KerasHub cannot read Microsoft's own files, but has the same weights as presets.
+_PRESETS = {
+    "microsoft/deberta-v3-xsmall": "deberta_v3_extra_small_en",
+    "microsoft/deberta-v3-small": "deberta_v3_small_en",
+    "microsoft/deberta-v3-base": "deberta_v3_base_en",
+    "microsoft/deberta-v3-large": "deberta_v3_large_en",
+}
 
 
 class PretrainedEncoder(NamedTuple):
@@ -33,7 +40,8 @@ def load_encoder(name: str, *, dropout: float = 0, with_weights: bool = True) ->
     keras.config.disable_flash_attention()  # on a TPU, it mishandles padding
     folder = Path(name).expanduser()
     is_hub_name = name.count("/") == 1 and not name.startswith((".", "/", "~"))
-    preset = str(folder) if folder.is_dir() else f"hf://{name}" if is_hub_name else name
+    remote = _PRESETS.get(name, f"hf://{name}" if is_hub_name else name)
+    preset = str(folder) if folder.is_dir() else remote
     try:
         with downloading(preset, "set encoder to a folder that holds a copy"):
             encoder = PretrainedEncoder(

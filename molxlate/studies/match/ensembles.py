@@ -11,7 +11,7 @@ from molxlate.core.paths import StrPath, one_or_many, paths_among
 from molxlate.io.outputs import prepare_output
 from molxlate.studies.match.pairs import Pair, Pairs, check_ids, pairs_of, write_submission
 from molxlate.studies.match.scorer import PairScores, Scorer, described, plain_cosines
-from molxlate.studies.metrics import pearson
+from molxlate.studies.metrics import bootstrap_interval, pearson
 from molxlate.studies.runs import STUDY
 
 Runs: TypeAlias = StrPath | Sequence[StrPath]
@@ -25,11 +25,12 @@ class OutOfFold(NamedTuple):
     cosines: PairScores  # by the first run's encoder, as it was before training
 
     def __str__(self) -> str:
-        ratings = [pair.score for pair in self.pairs]
-        anchors = {pair.anchor.casefold() for pair in self.pairs}
+        ratings = np.array([pair.score for pair in self.pairs])
+        anchors = [pair.anchor.casefold() for pair in self.pairs]
+        low, high = bootstrap_interval(lambda n: pearson(self.scores[n], ratings[n]), anchors)
         return (
-            f"Pearson on {len(ratings):,} pairs of {len(anchors):,} unseen anchors: "
-            f"{pearson(self.scores, ratings):.4f}; "
+            f"Pearson on {len(ratings):,} pairs of {len(set(anchors)):,} unseen anchors: "
+            f"{pearson(self.scores, ratings):.4f} (95% interval {low:.3f} to {high:.3f}); "
             f"plain cosine {pearson(self.cosines, ratings):.4f}"
         )
 

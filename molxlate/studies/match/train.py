@@ -39,7 +39,7 @@ def train_match(
     report: Report = print_now,
 ) -> StudySummary:
     """Train on rated pairs, or go on in `run`. `titles` is a table of `code` and `title`."""
-    config, run = config or MatchConfig(), Path(run)
+    config = runs.as_begun(run := Path(run), config or MatchConfig(), report)
     inputs = paths_among(pairs, titles)
     pairs = pairs_of(pairs, rated=True)
     fold = folds_of(pairs, config.folds)
@@ -62,7 +62,7 @@ def train_match(
 
         def validate() -> dict[str, float]:
             found = pearson(scorer.score(validation), [pair.score for pair in validation])
-            return {"distance": 1 - found, "pearson": found}
+            return {"pearson": found}  # and no distance: the fold that is reported chooses nothing
 
         @cache
         def describe() -> None:
@@ -91,6 +91,8 @@ def train_folds(
     with claimed_folder(Path(folder), "training"):
         if (Path(folder) / runs.STUDY).exists():
             raise ValueError(f"{folder} is a run of one fold: give a new folder")
+        for first in Path(folder).glob("*fold-0"):  # so that all folds are of one model
+            config = runs.as_begun(first, config, report)
         for fold in range(config.folds):
             run, own = Path(folder, f"fold-{fold}"), config.but(fold=fold)
             left = max((deadline - time.monotonic()) / 60, 1e-9)
