@@ -6,7 +6,7 @@ expansion: 2
 encoder_layers: 3
 decoder_layers: 4
 points: 40
-steps: 20000
+steps: 5500
 batch_size: 96
 length_buckets: 4
 rate: 0.006
