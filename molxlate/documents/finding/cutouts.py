@@ -71,7 +71,7 @@ def _own_ink(
     def distances(mask: NDArray[np.bool_]) -> NDArray[np.floating[Any]]:
         """From each of the places, in steps of two pixels, as a cell has several."""
         blank = (~mask[::2, ::2]).view(np.uint8)
-        return np.asarray(cv2.distanceTransform(blank, cv2.DIST_L2, 3))[rows // 2, columns // 2]
+        return np.asarray(cv2.distanceTransform(blank, cv2.DIST_L2, 3)[rows // 2, columns // 2])
 
     distance = distances(own)
     is_nearest = distance <= distances(foreign)
