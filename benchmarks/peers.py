@@ -106,19 +106,20 @@ def inchi_of(molfile: Path) -> str:
 READERS = {"molxlate": read_with_molxlate, "osra": read_with_osra, "imago": read_with_imago}
 
 
-def stage(folder: Path, images: Path, limit: int | None, turn: bool) -> Answers:
+def stage(folder: Path, images: Path, limit: int | None, repeat: int, turn: bool) -> Answers:
     """Copy a seeded sample of a folder's labelled drawings to `images`, and give their labels."""
     labels = {row.image_id: row.inchi for row in read_rows(folder / "labels.csv")}
     files = [file for file in map(Path, find_images([folder / "images"])) if file.stem in labels]
     random.Random(0).shuffle(files)
-    for number, file in enumerate(files[:limit]):
+    sample = files[:limit] * repeat
+    for number, file in enumerate(sample):
         if turn and number % 2:
             quarter = Image.Transpose.ROTATE_90 if number % 4 == 1 else Image.Transpose.ROTATE_270
             with Image.open(file) as image:
-                image.transpose(quarter).save(images / f"{file.stem}.png")
+                image.transpose(quarter).save(images / f"{number}.png")
         else:
-            shutil.copyfile(file, images / file.name)
-    return {file.stem: labels[file.stem] for file in files[:limit]}
+            shutil.copyfile(file, images / f"{number}{file.suffix}")
+    return {str(number): labels[file.stem] for number, file in enumerate(sample)}
 
 
 def print_rows(name: str, results: dict[str, tuple[Scores, Cost]]) -> None:
@@ -138,6 +139,7 @@ def main() -> None:
     )
     parser.add_argument("folders", nargs="+", type=Path, metavar="FOLDER")
     parser.add_argument("--limit", type=int, help="take this many images from each folder")
+    parser.add_argument("--repeat", type=int, default=1, help="copies of each, for a longer job")
     parser.add_argument("--readers", nargs="+", choices=READERS, default=list(READERS))
     parser.add_argument("--turn", action="store_true", help="turn half the images a quarter")
     options = parser.parse_args()
@@ -152,7 +154,7 @@ def main() -> None:
     for folder in options.folders:
         results = {}
         with TemporaryDirectory() as images:
-            labels = stage(folder, Path(images), options.limit, options.turn)
+            labels = stage(folder, Path(images), options.limit, options.repeat, options.turn)
             for reader in options.readers:
                 with TemporaryDirectory() as scratch:
                     answers, cost = READERS[reader](Path(images), Path(scratch))
