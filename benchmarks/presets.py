@@ -14,18 +14,18 @@ import pandas as pd
 from molxlate.translator.config import PRESETS
 from molxlate.translator.train.run import train_translator
 
-SMALL = PRESETS["small"].but(points=40, save_steps=300)
+SMALL = PRESETS["small"].but(points=40, save_steps=100)
 SIZE = "width", "heads", "encoder_layers", "decoder_layers", "dropout", "muon", "rate"
 ORIGINAL = PRESETS["original"].but(
-    batch_size=8, warmup_steps=30, length_buckets=1, average_last=0, rate=3e-4, save_steps=25
+    batch_size=8, warmup_steps=30, length_buckets=1, average_last=0, rate=3e-4, save_steps=15
 )
 RUNS = {
     "original": ORIGINAL,
     "original at small's size": ORIGINAL.but(
-        batch_size=16, save_steps=100, **{name: getattr(SMALL, name) for name in SIZE}
+        batch_size=16, save_steps=30, **{name: getattr(SMALL, name) for name in SIZE}
     ),
     "small": SMALL,
-    "small, writing SMILES": SMALL.but(target="smiles", save_steps=500),
+    "small, writing SMILES": SMALL.but(target="smiles", save_steps=150),
 }
 
 
