@@ -60,5 +60,5 @@ def plot_learning(validations: pd.DataFrame) -> Figure:
             axes.plot(rows["seconds"] / 60, rows[name], marker="o", ms=3, label=run)
         axes.set(title=_TITLES[name], xlabel="minutes of training", xlim=(0, None), ylim=(0, None))
     row[1].yaxis.set_major_formatter("{x:.0%}")
-    row[0].legend()
+    row[1].legend(loc="upper left")
     return figure
