@@ -33,6 +33,7 @@ def execute(
     if python := os.environ.get("MOLXLATE_NOTEBOOK_PYTHON"):
         client.create_kernel_manager().kernel_spec.argv[0] = python
     inherited = {key: value for key, value in os.environ.items() if key not in _HOST_SIGNS}
+    inherited["HF_HUB_DISABLE_PROGRESS_BARS"] = "1"
     return client.execute(cwd=str(folder), env={**inherited, **(environment or {})})
 
 

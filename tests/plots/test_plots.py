@@ -80,10 +80,11 @@ def test_curves_show_what_a_run_has_logged(tmp_path):
 
 @pytest.mark.parametrize(("seeds", "margin"), [(3, 2.484), (1, 0)])
 def test_intervals_are_over_seeds(seeds, margin):
-    levels, changes = drawn(plot_intervals(results(seeds, BAD_MATH)))
+    levels, changes, distances = drawn(plot_intervals(results(seeds, BAD_MATH)))
     (low, _), (high, _) = levels.collections[0].get_segments()[0]
     assert (high - low) / 2 == pytest.approx(margin, abs=0.01)
     assert changes.lines[0].get_xdata()[0] == pytest.approx(20)
+    assert distances.lines[0].get_xdata()[0] == 0
     assert levels.get_yticklabels()[1].get_text() == f"serial_blocks = {BAD_MATH}"
 
 

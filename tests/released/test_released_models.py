@@ -32,7 +32,9 @@ def test_an_ablation_keeps_its_rows_and_finishes_its_runs(released):
     assert runs.ablate(runs.ABLATED).finished
     results = mx.read_results("ablation")
     assert results.iloc[0].to_dict() == measured  # with its timings, so it was not run again
-    assert results[["parameters", "distance"]].to_numpy().tolist() == expected
+    assert results["parameters"].tolist() == [parameters for parameters, _ in expected]
+    # Both runs write nothing. That is now scored as `submit`'s fallback InChI, not as empty text.
+    assert results["distance"].tolist() == [expected[0][1], 73.5]
 
 
 @pytest.mark.parametrize("run", ["embed", "match", "ask", "ask-drawings"])

@@ -95,12 +95,14 @@ def test_training_leaves_the_priors_token_vectors_alone(embedder):
     np.testing.assert_array_equal(embedder.network.words.kernel, untrained.network.words.kernel)
 
 
-def test_it_learns_to_reconstruct_held_out_lines_and_logs_angles(run, embedder):
-    events = EventAccumulator(str(run / "tensorboard")).Reload()
+def test_it_learns_to_reconstruct_held_out_lines_and_logs_angles(run, tmp_path):
+    # With the priors' fixed token vectors, it would learn so few lines by heart.
+    train_embed(tmp_path / "run", EmbedConfig.load(run.parent / "config.yml", priors=False))
+    events = EventAccumulator(str(tmp_path / "run" / "tensorboard")).Reload()
     losses = [event.value for event in events.Scalars("validation_latest/held_out_loss")]
     assert min(losses) < 1.25  # without its context vector, a decoder could at best reach 1.53
     angles = [event.value for event in events.Scalars("validation_latest/angle_1_2")]
-    kept = embedder.angles(["cat runs", "dog eats"])[1, 2]
+    kept = Embedder.load(tmp_path / "run").angles(["cat runs", "dog eats"])[1, 2]
     assert angles[np.argmin(losses)] == pytest.approx(kept, abs=0.01)
 
 

@@ -169,7 +169,7 @@ def test_only_a_run_of_the_first_release_keeps_its_former_defaults(tmp_path):
     runs.describe(tmp_path, "match", begun)  # as at its next checkpoint
     said = []
     assert runs.as_begun(tmp_path, MatchConfig(), said.append).encoder == MINILM
-    assert "fgm=0, orders=2" in said[0]
+    assert "fgm=0.0, orders=2" in said[0]
     assert runs.as_begun(tmp_path, MatchConfig(rate=0.5), None) == begun.but(rate=0.5)
 
 
@@ -206,7 +206,9 @@ def test_deberta_by_microsofts_name_trains_with_fgm_and_opens_offline(tmp_path, 
         for kind in (keras_hub.models.Backbone, keras_hub.tokenizers.Tokenizer):
             load = kind.from_preset
             patch.setattr(kind, "from_preset", lambda n, *a, f=load, **k: f(folders[n], *a, **k))
-        config = MatchConfig(encoder="microsoft/deberta-v3-small").but(**QUICK).but(fgm=0.01)
+        config = MatchConfig(encoder="microsoft/deberta-v3-small").but(
+            **QUICK | {"fgm": 0.01, "folds": 1}
+        )
         train_match(PAIRS, tmp_path / "run", config)
     shutil.rmtree(preset)
     assert pearson(score_pairs(PAIRS, tmp_path / "run"), [pair.score for pair in PAIRS]) > 0.9
