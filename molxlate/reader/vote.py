@@ -88,8 +88,6 @@ def _is_misjudged(view: View, tolerance: float = 0.25) -> bool:
 
 def _may_be_upside_down(view: View) -> bool:
     """O, N, S and H look the same either way, so there may be no telling but to try."""
-    if view.options.on_a_page and not view.pose.turns:
-        return False
     spelt = any(atom.symbol == TEXT for atom in view.guesses[0].sketch.atoms)
     if spelt and view.guesses[0].probability < _UNLIKELY:
         return True

@@ -164,7 +164,7 @@ def test_only_an_unsure_view_calls_for_other_scales(probability, count):
 
 @pytest.mark.parametrize(
     ("label", "probability", "alone", "on_a_page"),
-    [("R", 0.99, 4, 1), ("Qq", 0.99, 4, 4), ("OMe", 0.01, 5, 1)],
+    [("R", 0.99, 4, 1), ("Qq", 0.99, 4, 4), ("OMe", 0.01, 5, 2)],
 )
 def test_a_page_spends_no_views_on_a_clear_variable_or_on_what_is_hopeless(
     label, probability, alone, on_a_page
