@@ -38,3 +38,10 @@ def test_a_run_that_ended_hot_takes_a_last_leg_and_one_that_ended_cold_trains_on
     hot = replace(FAR, steps=10, decay="inverse_sqrt")
     calls = hot, replace(hot, steps=20, last_leg=True), replace(hot, steps=30)
     assert [train(tmp_path, call) for call in calls] == [10, 20, 30]
+
+
+def test_a_run_that_ended_cold_takes_a_last_leg_at_its_full_rate_if_given_more_steps(tmp_path):
+    cold = replace(FAR, steps=10, decay="inverse_sqrt", cooldown=0.5)
+    more = replace(cold, steps=30, last_leg=True)
+    assert [train(tmp_path, call) for call in (cold, more, more)] == [10, 30, 30]
+    assert rates(tmp_path)[10] == pytest.approx(replace(cold, cooldown=0).rate(10, 0))

@@ -26,7 +26,7 @@ class Progress(NamedTuple):
     step: int = 0
     seconds: float = 0  # of training, over all calls
     elapsed: float = 0  # the same with validation: the clock that a schedule may end by
-    cooled: bool = False  # the schedule ended here, with the rate at zero
+    ended_plan: int = 0  # if a schedule ended here with the rate at zero, the steps that it planned
 
 
 @contextmanager
@@ -104,7 +104,7 @@ def _progress(folder: Path, identity: Mapping[str, Any]) -> Progress:
     require_same_settings(folder, identity, header.get("identity", {}))
     seconds = float(header.get("seconds", 0))
     elapsed = float(header.get("elapsed", seconds))
-    return Progress(int(header["step"]), seconds, elapsed, bool(header.get("cooled")))
+    return Progress(int(header["step"]), seconds, elapsed, int(header.get("ended_plan", 0)))
 
 
 def _restore(path: Path, update: Update) -> None:

@@ -70,8 +70,11 @@ def train(
             selection = Selection(update, run, plan.average_last, validate, logs, clock, background)
         if selection and now.step:  # an earlier call may have been cut off just after saving
             selection.after_checkpoint(now, update.saved())
-        leg = Leg(now.step, now.elapsed, update.last_rate()) if plan.last_leg else WHOLE_RUN
-        if plan.done(now.step, now.elapsed, leg) >= 1 or (plan.last_leg and now.cooled):
+        leg = WHOLE_RUN
+        if plan.last_leg:  # after a cold end, more steps begin at the full rate
+            leg = Leg(now.step, now.elapsed, math.inf if now.ended_plan else update.last_rate())
+        has_ended = plan.last_leg and now.ended_plan >= plan.steps
+        if has_ended or plan.done(now.step, now.elapsed, leg) >= 1:
             if selection:
                 selection.at_end(now)
             minutes = now.seconds / 60
@@ -108,7 +111,8 @@ def train(
             last = finished or clock.is_up()
             due = now.step % plan.save_steps == 0 if plan.save_steps else now.seconds >= next_save
             if last or due:
-                save(now._replace(cooled=finished and plan.cooling_share > 0), rate)
+                is_cold = finished and plan.cooling_share > 0
+                save(now._replace(ended_plan=plan.steps if is_cold else 0), rate)
                 logged, next_save = now.seconds, now.seconds + plan.save_seconds
                 last = last or clock.is_up()  # validation takes time too
             elif now.seconds - logged >= plan.log_seconds:
