@@ -59,10 +59,15 @@ class Measurements:
                 f"{folder} holds {taken[0]}, which is no ablation's: give a new folder"
             )
         self._save()
+        # Format 1 scored a missing answer otherwise, so its rows compare only with each other.
+        self._takes_format_1 = not any("distances" in row for row in self._rows.values())
+        self._takes_format_1 = self._takes_format_1 and all(map(self.has, design.arms()))
 
     def has(self, arm: Arm) -> bool:
         row = self._rows.get(f"{arm.run} {arm.search}")
-        return row is not None and self._drawings in ("", row.get("drawings"))
+        if row is None or not ("distances" in row or self._takes_format_1):
+            return False
+        return self._drawings in ("", row.get("drawings"))
 
     def add(self, arm: Arm, row: Mapping[str, Any]) -> None:
         self._rows[f"{arm.run} {arm.search}"] = {**row, "drawings": self._drawings}

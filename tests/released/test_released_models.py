@@ -26,15 +26,17 @@ def test_the_other_trunk_and_decoder_blocks_score_the_same(released):
     assert runs.log_scores(runs.translator("t2t")) == runs.about(expected)
 
 
-def test_an_ablation_keeps_its_rows_and_finishes_its_runs(released):
+def test_an_ablation_keeps_its_rows_until_it_gains_one_and_then_scores_all_alike(released):
     expected = released("ablation")
     measured = mx.read_results("ablation").iloc[0].to_dict()
+    assert runs.ablate({"convolutions": [0]}).finished
+    assert mx.read_results("ablation").iloc[0].to_dict() == measured  # with its timings
     assert runs.ablate(runs.ABLATED).finished
     results = mx.read_results("ablation")
-    assert results.iloc[0].to_dict() == measured  # with its timings, so it was not run again
+    assert results["training_seconds"][0] == measured["training_seconds"]  # not trained again
     assert results["parameters"].tolist() == [parameters for parameters, _ in expected]
-    # Both runs write nothing. That is now scored as `submit`'s fallback InChI, not as empty text.
-    assert results["distance"].tolist() == [expected[0][1], 73.5]
+    # Both runs write nothing. That is scored as `submit`'s fallback InChI, and was as empty text.
+    assert results["distance"][0] == results["distance"][1] != measured["distance"]
 
 
 @pytest.mark.parametrize("run", ["embed", "match", "ask", "ask-drawings"])
