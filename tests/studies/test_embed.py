@@ -65,6 +65,19 @@ def test_the_orthogonality_loss_counts_by_its_weight():
     assert 0 < difference == pytest.approx(10 * float(turned["overlap"]), abs=1e-4)
 
 
+def test_with_priors_the_loss_weighs_tokens_by_their_rarity_and_training_lowers_it(embedder):
+    idf = embedder.network.idf.numpy()
+    untrained = Embedder.untrained(embedder.config, embedder.tokenizer, idf).network
+    tokens = np.array(embedder.tokenizer.pieces(["cat runs indoors"], 8)[0], "int32")
+    losses = []
+    for network in (untrained, embedder.network):
+        each = network.token_losses(tokens, network.context(tokens))
+        measures = network({"tokens": tokens})
+        losses.append(float(measures["loss"] - network.orthogonal * measures["overlap"]))
+        assert losses[-1] == pytest.approx(np.average(each, weights=idf[tokens]), rel=1e-4)
+    assert losses[1] < losses[0] / 2
+
+
 def test_priors_liken_spellings_and_favour_rare_tokens(embedder):
     idf = inverse_document_frequencies([[1, 1, 2], [1]], ["Ġ?", "a", "b", "é"])
     assert idf == pytest.approx([0.1, *1 + np.log([1, 3 / 2, 3])])
