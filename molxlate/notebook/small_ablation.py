@@ -12,6 +12,7 @@ from molxlate.notebook.records import find_records, training_data
 from molxlate.notebook.runs import cold_preset, for_devices, warm_config
 from molxlate.notebook.workspace import Workspace
 from molxlate.translator.config import make_config
+from molxlate.translator.folder import BUILTIN
 
 _TEST_SIZE = 4000  # with three seeds, enough for intervals of about a point
 
@@ -46,8 +47,11 @@ def miniature_study(
         if preset
         else warm_config(work, **settings | changes)
     )
+    # A sample holds out more images, and a run of the user's own has trained on most of those.
+    is_unseen = base.start_from in ("", BUILTIN)
+    is_whole = devices.accelerator() != "cpu" and find_records(work)
     return ablate(
-        training_data(work, sample=devices.accelerator() == "cpu" or not find_records(work)),
+        training_data(work, sample=is_unseen and not is_whole),
         work.output / name,
         Study(base, factors, seeds, _TEST_SIZE),
         minutes=work.minutes_left,

@@ -15,7 +15,8 @@ from molxlate.translator.tokens import Target
 
 PAGE = 16  # positions in a page of the decoder's cache
 SearchMethod = Literal["greedy", "beam", "refiner"]
-OF_THE_WEIGHTS = "encoder", "level", "width", "heads", "expansion"  # a warm start keeps these
+# A warm start keeps these.
+OF_THE_WEIGHTS = "encoder", "weights", "level", "width", "heads", "expansion"
 _PRETRAINED = "efficientnet", "reader"
 
 

@@ -2,6 +2,7 @@
 
 import ast
 import inspect
+import re
 import textwrap
 from collections.abc import Callable
 from contextlib import suppress
@@ -60,9 +61,12 @@ def chosen(name: str, built_in: Part) -> Part:
 
 def _code_of(part: Callable[..., Any]) -> str:
     """Without comments or layout. In a notebook, a class has no source, but its methods have."""
-    members = vars(part).values() if inspect.isclass(part) else [part]
-    sources = []
+    members: list[Any] = [part]
+    if inspect.isclass(part):  # Python's own attributes include the line on which it was defined
+        members = [m for name, m in vars(part).items() if callable(m) or name[0] != "_"]
+    sources = [repr(m) for m in members if isinstance(m, int | float | str | tuple | list)]
     for function in filter(inspect.isfunction, members):
         with suppress(OSError):  # it was typed at a prompt
-            sources.append(ast.unparse(ast.parse(textwrap.dedent(inspect.getsource(function)))))
+            source = ast.unparse(ast.parse(textwrap.dedent(inspect.getsource(function))))
+            sources.append(re.sub(r"^@.*\bregister\n", "", source))  # however it was imported
     return digest_json(sources)

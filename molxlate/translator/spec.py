@@ -41,6 +41,7 @@ class ModelSpec:
     def save(self, run: Path) -> None:
         stored = {
             "config": asdict(self.config),
+            "code": code_of_parts(self.config),
             "image_size": self.image_size,
             "vocabulary": self.vocabulary.tokens,
             "preparation": self.preparation.version,
@@ -67,6 +68,18 @@ class ModelSpec:
 
 def code_of_parts(config: Config) -> dict[str, str]:
     return {f"the code of {name}": part.code for name, part in config.own_parts.items()}
+
+
+def require_same_code(run: Path, config: Config) -> None:
+    """Weights give other answers under an edited part. The loss takes no part in reading."""
+    with FORMAT.read(spec_file(run)) as stored:
+        trained = dict(stored.get("code", {}))
+    for name, code in code_of_parts(config.but(loss=Config.loss)).items():
+        if trained.get(name, code) != code:
+            raise ValueError(
+                f"{name} is not what {run} was trained with: define it as it was or, if it "
+                f'still does the same, delete its line under "code" in {SPEC_FILE}'
+            )
 
 
 def fitted(config: Config, labels: Labels, least: Config | None = None) -> Config:

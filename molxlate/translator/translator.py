@@ -27,6 +27,7 @@ from molxlate.translator.canvas import prepared
 from molxlate.translator.drafts import Drafter
 from molxlate.translator.folder import run_folder
 from molxlate.translator.networks import build, inference
+from molxlate.translator.spec import require_same_code
 from molxlate.translator.tokens import END, PAD
 
 BEAMS = 4
@@ -68,6 +69,8 @@ class Translator(BatchModel):
         with devices.all_devices(precision):
             self.networks, specs = zip(*map(build.load_network, paths), strict=True)
             refiners = [build.load_refiner(first, specs[0])] if refine else []
+        for path, spec in zip(paths, specs, strict=True):
+            require_same_code(path, spec.config)
         self.vocabulary, self.target = specs[0].vocabulary, specs[0].config.target
         if any(spec.vocabulary != self.vocabulary for spec in specs):
             raise ValueError("the runs of an ensemble must have the same target and vocabulary")

@@ -9,7 +9,7 @@ from molxlate.api.trial import Trial
 from molxlate.chem.scores import is_valid
 from molxlate.core.platforms import COMPETITION
 from molxlate.nn import checkpoint, devices
-from molxlate.notebook import runs, submission
+from molxlate.notebook import runs, small_ablation, submission
 from molxlate.notebook.molecules import example_drugs, example_molecules
 from molxlate.notebook.records import training_data
 from molxlate.notebook.trials import choose_model
@@ -95,6 +95,23 @@ def test_unfinished_records_and_those_of_other_data_are_refused(work, tmp_path):
     (work.data / "train_labels.csv").write_text(f"image_id,InChI\nabc,{WATER}\n")
     with pytest.raises(ValueError, match="made from other data"):
         training_data(work)
+
+
+def test_a_branch_of_the_users_run_keeps_the_split_that_it_was_trained_with(work, monkeypatch):
+    samples = []
+    monkeypatch.setattr(devices, "accelerator", lambda: "cpu")
+    monkeypatch.setattr(small_ablation, "training_data", lambda _, sample: samples.append(sample))
+    monkeypatch.setattr(small_ablation, "ablate", lambda *_, **__: None)
+    (run := work.output / "translator").mkdir(parents=True)
+    FORMAT.write(run / "translator.json", {"config": asdict(runs.make_config("tiny"))})
+    for changes in ({}, {"start_from": run}):
+        small_ablation.miniature_study(work, "study", {"convolutions": [1]}, [0], **changes)
+    assert samples == [True, False]
+
+
+def test_a_trunk_of_the_users_own_is_not_lost_to_a_warm_start(work, monkeypatch):
+    monkeypatch.setattr(devices, "accelerator", lambda: "cpu")
+    assert runs.suited_config(work, weights="mine") == runs.make_config("small", weights="mine")
 
 
 def test_held_out_samples_are_apart_from_the_others(work):

@@ -43,8 +43,21 @@ def test_added_layers_and_blocks_begin_by_changing_nothing(trained):
     assert float(first(batch)["accuracy"]) == 1
     assert float(second(batch)["loss"]) == pytest.approx(float(first(batch)["loss"]), abs=1e-5)
     assert (same.rate, same.width) == (trained.config.rate / 4, trained.config.width)
-    with pytest.raises(ValueError, match="has another width"):
+    with pytest.raises(ValueError, match="another value of width"):
         mx.build_network(trained.records, same.but(width=32))
+    with pytest.raises(ValueError, match="another value of weights"):
+        mx.build_network(trained.records, same.but(weights="my-reader"))
+
+
+def test_a_fold_does_not_start_from_weights_that_were_trained_on_it(trained, others, tmp_path):
+    config = mx.make_config(start_from=trained.run, folds=2, fold=1)
+    with pytest.raises(ValueError, match="not trained with fold 1 of 2 held out"):
+        mx.build_network(trained.records, config)
+    mx.train_translator(others, tmp_path, config.but(steps=1, refiner_steps=0, validation_size=0))
+    config = config.but(start_from=tmp_path)
+    assert mx.build_network(others, config).config.fold == 1
+    with pytest.raises(ValueError, match="not trained with fold 0 of 2 held out"):
+        mx.build_network(others, config.but(fold=0))
 
 
 def test_a_warm_start_at_another_size_learns_to_write_smiles(trained, tmp_path):
@@ -109,6 +122,33 @@ def test_a_mixture_gives_each_source_its_share_and_goes_on_from_any_step(
     assert [sum(label in trained.inchis for label in batch) for batch in batches] == [2] * 4
     assert len({label for batch in batches for label in batch}) == 8 + 2
     assert labels_in(data.batches(3), 1) == batches[3:]
+
+
+@pytest.mark.filterwarnings("error:labels that RDKit")
+@pytest.mark.parametrize("target", ["inchi", "smiles"])
+@pytest.mark.parametrize("other", ["records", "data/train_labels.csv"])
+def test_what_is_mixed_in_does_not_teach_the_held_out_labels(trained, tmp_path, other, target):
+    mix = {trained.root / other: 3}
+    source = Mixture(Records(trained.records, Fold(2, 0)), mix)
+    network = mx.build_network(trained.records, trained.config.but(target=target), mix)
+    labels = Labels(source, target)
+    with closing(training_set.TrainingSet(network, source, labels, tmp_path, len).batches(0)) as it:
+        texts = {labels.vocabulary.decode(row) for b in islice(it, 4) for row in b["tokens"]}
+    assert "" in texts
+    taught = {
+        t if target == "inchi" else Chem.MolToInchi(Chem.MolFromSmiles(t)) for t in texts - {""}
+    }
+    assert taught == set(trained.inchis) - {e.inchi for e in source.examples("validation")}
+
+
+def test_a_fold_also_holds_out_the_labels_of_the_validation_split(trained, tmp_path):
+    records = mx.preprocess(trained.data, tmp_path / "records", validation=0.5).records
+    split, fold = (
+        {example.inchi for example in Records(records, fold).examples("validation")}
+        for fold in (None, Fold(2, 0))
+    )
+    assert split - fold
+    assert Records(records, Fold(2, 0)).held_out_labels() == split | fold
 
 
 @pytest.mark.parametrize(

@@ -79,9 +79,36 @@ def test_a_run_trains_with_its_parts_and_names_those_that_are_missing_or_edited(
 
     with pytest.raises(ValueError, match=r"other settings \(the code of raised\)"):
         mx.train_translator(trained.records, run, config)
+    mx.Translator(run)  # reading takes no loss
+
+    @mx.register
+    class Negated(mx.Encoder):
+        def run(self, output, training=False):
+            return super().run(output, training)
+
+    with pytest.raises(ValueError, match=r"the code of Negated is not what .* was trained with"):
+        mx.Translator(run)
     del parts.REGISTRY["Negated"]
     with pytest.raises(ValueError, match=r"not 'Negated': .*register"):
         mx.Translator(run)
+
+
+def test_the_constants_of_a_class_count_as_its_code():
+    def code(scale):
+        mx.register(type("Scaled", (mx.DecoderBlock,), {"SCALE": scale}))
+        return parts.REGISTRY["Scaled"].code
+
+    assert code(1.0) == code(1.0) != code(5.0)
+
+
+@pytest.mark.parametrize(
+    ("name", "part"), [("self_mask", lambda before: True), ("drop", mx.keras.layers.Dropout(0.5))]
+)
+def test_a_method_or_a_dropout_that_is_set_by_hand_is_refused(trained, tmp_path, name, part):
+    network = mx.build_network(trained.records, trained.config)
+    setattr(network.decoder, name, part)
+    with pytest.raises(ValueError, match="not what its config and data describe"):
+        mx.train_translator(trained.records, tmp_path / "run", network)
 
 
 def test_a_part_that_is_replaced_in_any_other_way_is_refused(trained, tmp_path):

@@ -11,7 +11,7 @@ from typing import Any
 from molxlate.nn.train.feed import Batch
 from molxlate.translator.data.augmentation import augmented
 from molxlate.translator.data.examples import Fold, PreparedImage
-from molxlate.translator.data.shards import parsed, tf
+from molxlate.translator.data.shards import labels_of, parsed, tf
 from molxlate.translator.tokens import PAD
 
 _OPEN_SHARDS = 16
@@ -22,15 +22,20 @@ _ORDER, _AUGMENTATION = 0, 1  # streams of random numbers
 
 def examples(files: Sequence[str], fold: Fold | None, limit: int | None) -> Iterator[PreparedImage]:
     with tf.device("CPU"):
-        paths = tf.data.Dataset.from_tensor_slices(tf.constant(files, tf.string))
-        records = paths.flat_map(lambda path: _records(path, fold))
-        dataset = records.take(-1 if limit is None else limit).map(parsed, tf.data.AUTOTUNE)
-        stream = dataset.as_numpy_iterator()
+        records = _in_order(files, fold).take(-1 if limit is None else limit)
+        stream = records.map(parsed, tf.data.AUTOTUNE).as_numpy_iterator()
     with _reading(files):
         for one in stream:
             yield PreparedImage(
                 one["image_id"].decode(), one["image"][..., 0], one["inchi"].decode()
             )
+
+
+def labels(files: Sequence[str], fold: Fold | None) -> set[str]:
+    with tf.device("CPU"):
+        stream = _in_order(files, fold).batch(_WINDOW).map(labels_of).as_numpy_iterator()
+    with _reading(files):
+        return {inchi.decode() for inchis in stream for inchi in inchis}
 
 
 def batches(
@@ -69,6 +74,11 @@ def batches(
         )
     with _reading(files):
         yield from stream
+
+
+def _in_order(files: Sequence[str], fold: Fold | None) -> Any:
+    paths = tf.data.Dataset.from_tensor_slices(tf.constant(files, tf.string))
+    return paths.flat_map(lambda path: _records(path, fold))
 
 
 def _records(path: Any, fold: Fold | None) -> Any:

@@ -42,7 +42,7 @@ class Labels:
         texts = self._parser.map(smiles_of, inchis)
         encoded = [self.vocabulary.encode(text) if text else [] for text in texts]
         usable = [ids if len(ids) <= self.longest else [] for ids in encoded]
-        if not all(usable):
+        if any(inchi and not ids for inchi, ids in zip(inchis, usable, strict=True)):
             warnings.warn("labels that RDKit cannot write as SMILES are passed over", stacklevel=1)
         return padded(usable, self.longest)
 

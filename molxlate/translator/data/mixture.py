@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, closing
+from functools import cached_property
 from itertools import zip_longest
 from typing import Any
 
@@ -11,6 +12,7 @@ import numpy as np
 from molxlate.core.paths import StrPath
 from molxlate.translator.data.buckets import BatchStream
 from molxlate.translator.data.examples import PreparedImage
+from molxlate.translator.data.labels import Tokens
 from molxlate.translator.data.sources import Source, open_source
 from molxlate.translator.tokens import PAD
 
@@ -48,9 +50,26 @@ class Mixture:
     def examples(self, split: str, limit: int | None = None) -> Iterator[PreparedImage]:
         return self.sources[0].examples(split, limit)
 
+    def held_out_labels(self) -> set[str]:
+        return self._held_out
+
+    def without_held_out(self, source: Source, tokens: Tokens) -> Tokens:
+        """Another source may have a molecule that the main one holds out: it becomes padding."""
+        if source is self.sources[0]:
+            return tokens
+        leaks = [self.vocabulary.decode(row) in self._held_out for row in tokens.tolist()]
+        return np.where(np.array(leaks)[:, None], PAD, tokens)
+
+    @cached_property
+    def _held_out(self) -> set[str]:
+        return self.sources[0].held_out_labels()
+
     def batches(self, first_step: int, *, batch_size: int, seed: int, augment: bool) -> BatchStream:
         def own(source: Source, rows: int) -> BatchStream:
-            return source.batches(first_step, batch_size=rows, seed=seed, augment=augment)
+            stream = source.batches(first_step, batch_size=rows, seed=seed, augment=augment)
+            with closing(stream):
+                for batch in stream:
+                    yield batch | {"tokens": self.without_held_out(source, batch["tokens"])}
 
         return self.mixed(own, batch_size)
 

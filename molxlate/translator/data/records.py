@@ -53,6 +53,13 @@ class Records:
 
         return input_pipeline.examples(self._files(split), self._folds.get(split), limit)
 
+    def held_out_labels(self) -> set[str]:
+        """Beside a fold, the records' own validation split is kept for judging an ensemble."""
+        from molxlate.translator.data import input_pipeline
+
+        labels = input_pipeline.labels(self._files("validation"), self._folds.get("validation"))
+        return labels | Records(self.folder).held_out_labels() if self._folds else labels
+
     def batches(
         self, first_step: int, *, batch_size: int, seed: int, augment: bool
     ) -> Generator[Batch, None, None]:

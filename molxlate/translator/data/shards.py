@@ -17,7 +17,7 @@ if os.environ["KERAS_BACKEND"] != "tensorflow":
     with suppress(RuntimeError):  # TensorFlow is already running
         tf.config.set_visible_devices([], "GPU")  # or it would claim the memory that JAX needs
 
-__all__ = ["parsed", "read_shard", "tf", "write_shard"]
+__all__ = ["labels_of", "parsed", "read_shard", "tf", "write_shard"]
 
 Stored: TypeAlias = tuple[str, str, bytes, Sequence[int]]  # id, label, PNG file and tokens
 
@@ -54,6 +54,11 @@ def read_shard(path: Path) -> Iterator[Stored]:
             yield image_id.decode(), inchi.decode(), png, features["tokens"].int64_list.value
     except tf.errors.OpError as error:
         raise ValueError(f"{path} is damaged: delete it, and run the same command again") from error
+
+
+def labels_of(records: Any) -> Any:
+    """The InChIs of a batch of records, with no image decoded."""
+    return tf.io.parse_example(records, {"inchi": _FEATURES["inchi"]})["inchi"]
 
 
 def parsed(record: Any) -> dict[str, Any]:

@@ -38,6 +38,9 @@ class Source(Examples, Protocol):
     def count(self, split: str) -> int | None:
         """How many examples a split has, or None if it is endless."""
 
+    def held_out_labels(self) -> set[str]:
+        """The InChIs of every image that a run on this source may be scored on."""
+
     def batches(
         self, first_step: int, *, batch_size: int, seed: int, augment: bool
     ) -> Generator[Batch, None, None]:

@@ -76,7 +76,7 @@ class Synthetic:
         lengths = np.array([len(VOCABULARY.encode(one.inchi)) for one in labelled])
         self.longest = math.ceil(_HEADROOM * np.quantile(lengths, _USUAL_SHARE, method="higher"))
         held_out = np.array([is_held_out(one.inchi, _HELD_OUT) for one in labelled])
-        self._held_out = [one.entry for one in itertools.compress(labelled, held_out)]
+        self._held_out = list(itertools.compress(labelled, held_out))
         self._trained = [one.entry for one in itertools.compress(labelled, ~held_out)]
         self.lengths: Sequence[int] = np.bincount(lengths[~held_out])[: self.longest + 1].tolist()
 
@@ -111,6 +111,9 @@ class Synthetic:
             for one, drawing in itertools.islice(drawings, limit)
         )
 
+    def held_out_labels(self) -> set[str]:
+        return {one.inchi for one in self._held_out}
+
     def batches(
         self, first_step: int, *, batch_size: int, seed: int, augment: bool
     ) -> Generator[Batch, None, None]:
@@ -133,7 +136,7 @@ class Synthetic:
 
     @cached_property
     def _validation(self) -> list[tuple[_Drawn, Pixels]]:
-        return list(self._drawings(self._held_out, ahead=True))
+        return list(self._drawings([one.entry for one in self._held_out], ahead=True))
 
     def _drawings(
         self, entries: Iterable[Entry], *, ahead: bool

@@ -76,7 +76,7 @@ def checked_against(given: TranslatorNetwork, built: TranslatorNetwork) -> Trans
     """A run is rebuilt from its config, so a part that was replaced by hand would be lost."""
 
     def parts_of(network: TranslatorNetwork) -> list[Any]:
-        kinds = [type(layer) for layer in layers_of(network).values()]
+        kinds = [_description(layer) for layer in (network, *layers_of(network).values())]
         shapes = [weight.shape for weight in network.weights]
         return [kinds, shapes, network.token_losses, np.asarray(network.decoder.mask).tolist()]
 
@@ -87,6 +87,12 @@ def checked_against(given: TranslatorNetwork, built: TranslatorNetwork) -> Trans
             "and build the network again"
         )
     return given
+
+
+def _description(layer: keras.Layer) -> list[Any]:
+    """Its class, the methods that were set over the class's, and its rate if it is a dropout."""
+    methods = {name for name in vars(layer) if callable(getattr(type(layer), name, None))}
+    return [type(layer), methods, getattr(layer, "rate", None)]
 
 
 def load_network(run: Path) -> tuple[TranslatorNetwork, ModelSpec]:

@@ -30,9 +30,10 @@ def warm_network(
     A serial block that is added starts as a copy of the first, and any other layer as the identity.
     """
     source, theirs = load_network(run)
-    if changed := [s for s in OF_THE_WEIGHTS if getattr(config, s) != getattr(theirs.config, s)]:
+    changed = [s for s in OF_THE_WEIGHTS if getattr(config, s) not in ("", vars(theirs.config)[s])]
+    if changed:
         raise ValueError(
-            f"the run to start from has another {' and '.join(changed)}: "
+            f"the run to start from has another value of {' and '.join(changed)}: "
             "keep its own, by giving no preset and no change to that, or start from nothing"
         )
     weights = checkpoint.values(named_variables(source))

@@ -151,6 +151,8 @@ def _opened(
     labels = Labels(source, config.target)
     config = fitted(config, labels, before.config if before else None)
     size, vocabulary = source.image_size, labels.vocabulary
+    if start and before and fold:
+        _require_unseen(fold, start, before.config, data)
     if start:
         network, spec = warm_network(start, config, size, vocabulary)
     elif stored and (stored.config.encoder, stored.config.weights) == (
@@ -163,6 +165,21 @@ def _opened(
     else:
         network, spec = build.new_network(config, size, vocabulary, source.preparation)
     return network, spec, source, labels
+
+
+def _require_unseen(fold: Fold, start: Path, theirs: Config, data: StrPath) -> None:
+    """A fold cannot judge weights that were trained on it."""
+    if theirs.folds:
+        has_seen = fold != Fold(theirs.folds, theirs.fold)
+    else:
+        path = start / CHECKPOINT
+        trained = checkpoint.load_header(path).get("identity", {}) if path.exists() else {}
+        has_seen = open_source(data).identity().items() <= trained.items()
+    if has_seen:
+        raise ValueError(
+            f"{start} was not trained with fold {fold.number} of {fold.folds} held out: "
+            "start from a run of that fold, or from one that had other data and no folds"
+        )
 
 
 def _stored_spec(*folders: Path | None) -> ModelSpec | None:

@@ -37,7 +37,7 @@ class TrainingSet:
         report: Callable[[str], None],
     ) -> None:
         self._network, self.config = network, network.config
-        self.source, self.labels = source, labels
+        self.source, self.labels, self._report = source, labels, report
         self._cache = FeatureCache(network, cache, report)
 
     def prepare(self) -> None:
@@ -79,6 +79,7 @@ class TrainingSet:
         c = self.config
         scored = max(c.validation_size, c.reserved)
         if (self.source.count("validation") or 0) < scored + FEWEST_SPARE:
+            self._report("too few validation images are spare, so it learns from training images")
             return self.batches(c.steps + first_step)
         spare = {name: rows[scored:] for name, rows in self._held_out(scored + _MOST_SPARE).items()}
         spare["tokens"] = self._cache.converted(spare["tokens"], self.labels)
@@ -93,8 +94,9 @@ class TrainingSet:
     @cached_property
     def _tables(self) -> dict[Source, Batch]:
         tables = {source: self._cache.features(source, "train") for source in self.source.sources}
-        for table in tables.values():
-            table["tokens"] = self._cache.converted(table["tokens"], self.labels)
+        for source, table in tables.items():
+            tokens = self.source.without_held_out(source, table["tokens"])
+            table["tokens"] = self._cache.converted(tokens, self.labels)
         return tables
 
     @cached_property
