@@ -106,7 +106,11 @@ def test_another_version_is_refused(address, monkeypatch, request):
         list(molxlate.read_many([png(1)], cluster=address))
 
 
-def test_a_worker_killed_midway_costs_nothing_and_a_crash_only_its_picture(address, remote):
+def test_a_worker_killed_midway_costs_nothing_and_a_crash_only_its_picture(
+    cluster, remote, monkeypatch
+):
+    monkeypatch.chdir(remote)  # Dask restarts the worker in this process's folder
+    address = cluster.scheduler_address
     sizes = [*range(1, 51), WAITS, *range(1, 51), CRASHES, 1]
     with ThreadPoolExecutor() as threads:
         job = threads.submit(list, molxlate.read_many(map(png, sizes), cluster=address))
