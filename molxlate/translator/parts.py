@@ -64,9 +64,16 @@ def _code_of(part: Callable[..., Any]) -> str:
     members: list[Any] = [part]
     if inspect.isclass(part):  # Python's own attributes include the line on which it was defined
         members = [m for name, m in vars(part).items() if callable(m) or name[0] != "_"]
-    sources = [repr(m) for m in members if isinstance(m, int | float | str | tuple | list)]
+    sources = [repr(m) for m in members if _is_plain(m)]
     for function in filter(inspect.isfunction, members):
         with suppress(OSError):  # it was typed at a prompt
             source = ast.unparse(ast.parse(textwrap.dedent(inspect.getsource(function))))
             sources.append(re.sub(r"^@.*\bregister\n", "", source))  # however it was imported
     return digest_json(sources)
+
+
+def _is_plain(value: Any) -> bool:
+    """Whether its repr is the same in every process. That of a function holds an address."""
+    if isinstance(value, tuple | list):
+        return all(map(_is_plain, value))
+    return isinstance(value, int | float | str | None)

@@ -99,6 +99,8 @@ def test_the_constants_of_a_class_count_as_its_code():
         return parts.REGISTRY["Scaled"].code
 
     assert code(1.0) == code(1.0) != code(5.0)
+    assert code((1, [2])) != code((1, [3]))
+    assert code((as_ours,)) == code((only_itself,))  # an address would differ in the next process
 
 
 @pytest.mark.parametrize(
