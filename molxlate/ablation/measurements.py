@@ -60,24 +60,23 @@ class Measurements:
             )
         self._save()
         # Format 1 scored a missing answer otherwise, so its rows compare only with each other.
-        self._takes_format_1 = not any("distances" in row for row in self._rows.values())
-        self._takes_format_1 = self._takes_format_1 and all(map(self.has, design.arms()))
+        has_newer = any("distances" in row for row in self._rows.values())
+        self._takes_format_1 = not has_newer and all(map(self._is_stored, design.arms()))
 
     def has(self, arm: Arm) -> bool:
-        row = self._rows.get(f"{arm.run} {arm.search}")
-        if row is None or not ("distances" in row or self._takes_format_1):
-            return False
-        return self._drawings in ("", row.get("drawings"))
+        return self._is_stored(arm) and (
+            self._takes_format_1 or "distances" in self._rows[_key(arm)]
+        )
 
     def add(self, arm: Arm, row: Mapping[str, Any]) -> None:
-        self._rows[f"{arm.run} {arm.search}"] = {**row, "drawings": self._drawings}
+        self._rows[_key(arm)] = {**row, "drawings": self._drawings}
         self._save()
 
     def write_tables(self, arms: Sequence[Arm]) -> int:
         """Gives the number of rows."""
         results, positions, distances = [], [], []
         for arm in filter(self.has, arms):
-            row = dict(self._rows[f"{arm.run} {arm.search}"])
+            row = dict(self._rows[_key(arm)])
             reached, wrong, boundaries = map(row.pop, _BY_POSITION)
             names = {"factor": arm.factor, "value": arm.value, "seed": arm.seed}
             row.pop("drawings", None)
@@ -106,6 +105,10 @@ class Measurements:
             advice = "add runs with the molxlate that began it, or give a new folder"
             require_same_settings(self._folder, wanted, found, advice)
 
+    def _is_stored(self, arm: Arm) -> bool:
+        row = self._rows.get(_key(arm))
+        return row is not None and self._drawings in ("", row.get("drawings"))
+
     def _read(self, folder: Path) -> None:
         if not (folder / MEASUREMENTS).is_file():
             raise ValueError(f"{folder} holds no {MEASUREMENTS}: give an ablation's folder")
@@ -130,6 +133,10 @@ class Measurements:
             "rows": self._rows,
         }
         FORMAT.write(self._folder / MEASUREMENTS, stored)
+
+
+def _key(arm: Arm) -> str:
+    return f"{arm.run} {arm.search}"
 
 
 def _trunk_digest(reader: Path) -> str:

@@ -36,7 +36,8 @@ def test_an_ablation_keeps_its_rows_until_it_gains_one_and_then_scores_all_alike
     assert results["training_seconds"][0] == measured["training_seconds"]  # not trained again
     assert results["parameters"].tolist() == [parameters for parameters, _ in expected]
     # Both runs write nothing. That is scored as `submit`'s fallback InChI, and was as empty text.
-    assert results["distance"][0] == results["distance"][1] != measured["distance"]
+    assert measured["distance"] == expected[0][1]
+    assert results["distance"].tolist() == [73.5, 73.5]
 
 
 @pytest.mark.parametrize("run", ["embed", "match", "ask", "ask-drawings"])
